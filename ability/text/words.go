@@ -1,0 +1,47 @@
+package text
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Near returns up to three candidates that name could be a slip for, the closest first.
+func Near(name string, candidates []string) []string {
+	distance := func(candidate string) int {
+		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
+	}
+	var near []string
+	for _, candidate := range candidates {
+		partOf := len(name) >= 3 && strings.Contains(candidate, name)
+		if (partOf || distance(candidate) <= max(2, len(name)/4)) && !slices.Contains(near, candidate) {
+			near = append(near, candidate)
+		}
+	}
+	slices.SortStableFunc(near, func(a, b string) int { return distance(a) - distance(b) })
+	return near[:min(len(near), 3)]
+}
+
+// Count writes a number with its noun: "1 tool", "2 abilities".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	if stem, ok := strings.CutSuffix(noun, "y"); ok && !strings.HasSuffix(stem, "e") {
+		return fmt.Sprintf("%d %sies", n, stem)
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// ShellWord quotes s, where it has to be, for a command line that the user may paste.
+func ShellWord(s string) string {
+	if plainWord.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
