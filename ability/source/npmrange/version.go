@@ -1,0 +1,121 @@
+// Package npmrange reads versions and ranges as npm does in its loose mode.
+package npmrange
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/Masterminds/semver/v3"
+)
+
+// npm's own limits on a version.
+const (
+	maxLength = 256
+	maxNumber = 1<<53 - 1
+)
+
+const (
+	identifiers = `[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*`
+	prerelease  = `(?:-?(` + identifiers + `))?`
+)
+
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+var versionPattern = lazily(`^[v=\s]*(\d+)\.(\d+)\.(\d+)` + prerelease + `(?:\+` + identifiers + `)?$`)
+
+// Valid reports whether s is one exact version.
+func Valid(s string) bool {
+	return parseVersion(s) != nil
+}
+
+// Clean returns a version as registries list it: "v1.2.3beta+7" is "1.2.3-beta". It is empty if s is no version.
+func Clean(s string) string {
+	if v := parseVersion(s); v != nil {
+		return v.String()
+	}
+	return ""
+}
+
+// Compare orders two versions. What is not a version comes before all that are.
+func Compare(a, b string) int {
+	left, right := parseVersion(a), parseVersion(b)
+	switch {
+	case left != nil && right != nil:
+		return left.Compare(right)
+	case left != nil:
+		return 1
+	case right != nil:
+		return -1
+	}
+	return strings.Compare(a, b)
+}
+
+func parseVersion(s string) *semver.Version {
+	if len(s) > maxLength {
+		return nil
+	}
+	match := versionPattern().FindStringSubmatch(strings.TrimSpace(s))
+	if match == nil {
+		return nil
+	}
+	p, ok := newPartial(match[1:])
+	if !ok {
+		return nil
+	}
+	return p.floor()
+}
+
+// partial is a version whose trailing numbers may be wildcards, such as 1.2.x.
+type partial struct {
+	numbers [3]uint64
+	// known counts the numbers before the first wildcard.
+	known int
+	// disordered marks a number after a wildcard, as in 1.x.3.
+	disordered bool
+	pre        string
+}
+
+// newPartial takes the texts of major, minor, patch and prerelease.
+func newPartial(texts []string) (p partial, ok bool) {
+	for i, text := range texts[:3] {
+		switch {
+		case strings.Contains("xX*", text):
+		case p.known < i:
+			p.disordered = true
+		default:
+			n, err := strconv.ParseUint(text, 10, 64)
+			if err != nil || n > maxNumber {
+				return p, false
+			}
+			p.numbers[i] = n
+			p.known++
+		}
+	}
+	if p.known == 3 {
+		parts := strings.Split(texts[3], ".")
+		for i, part := range parts {
+			if n, err := strconv.ParseUint(part, 10, 53); err == nil {
+				parts[i] = strconv.FormatUint(n, 10)
+			}
+		}
+		p.pre = strings.Join(parts, ".")
+	}
+	return p, true
+}
+
+// floor is the lowest version that p stands for.
+func (p partial) floor() *semver.Version {
+	return semver.New(p.numbers[0], p.numbers[1], p.numbers[2], p.pre, "")
+}
+
+// bump adds one to the number at index and zeroes those after it.
+func (p partial) bump(index int, pre string) *semver.Version {
+	next := partial{pre: pre}
+	copy(next.numbers[:], p.numbers[:index+1])
+	next.numbers[index]++
+	return next.floor()
+}
