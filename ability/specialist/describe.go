@@ -1,0 +1,53 @@
+package specialist
+
+import (
+	"maps"
+	"regexp"
+	"strings"
+	"sync"
+
+	"git-loopengine/ability/text"
+)
+
+const mask = "***"
+
+var (
+	secretName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)token|secret|passw|key|auth|cookie|credential`)
+	})
+	secretInText = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(://[^/:@\s]*:)[^/@\s$]+(@)|((?:token|secret|password|key)=)[^&\s$]+`)
+	})
+)
+
+// Masked returns the server for showing: secrets that were written into the file are hidden.
+// A ${VAR} stays, since a reader needs to see which variables a server gets.
+func (s Server) Masked() Server {
+	hide := func(setting string) string { return secretInText().ReplaceAllString(setting, "$1$3"+mask+"$2") }
+	s.URL = hide(s.URL)
+	args := s.Args
+	s.Args, s.Env, s.Headers = nil, maps.Clone(s.Env), maps.Clone(s.Headers)
+	for _, arg := range args {
+		s.Args = append(s.Args, hide(arg))
+	}
+	for _, table := range []map[string]string{s.Env, s.Headers} {
+		for key, setting := range table {
+			if table[key] = hide(setting); secretName().MatchString(key) && !variable().MatchString(setting) {
+				table[key] = mask
+			}
+		}
+	}
+	return s
+}
+
+// Target is the server's command line or URL.
+func (s Server) Target() string {
+	if s.Command == "" {
+		return s.URL
+	}
+	words := []string{text.ShellWord(s.Command)}
+	for _, arg := range s.Args {
+		words = append(words, text.ShellWord(arg))
+	}
+	return strings.Join(words, " ")
+}
