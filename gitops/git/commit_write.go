@@ -1,0 +1,87 @@
+package git
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// NewCommit makes a commit as the user, signed if commit.gpgSign says so. It may stay pending.
+func (r *Repo) NewCommit(tree Tree, message string, parents ...ID) (ID, error) {
+	config, err := r.Config()
+	if err != nil {
+		return "", err
+	}
+	sign := config.Bool("commit.gpgsign")
+	if !sign && config.namesUser() {
+		return r.putCommit(tree, parents, config["GIT_AUTHOR_IDENT"], config["GIT_COMMITTER_IDENT"], message), nil
+	}
+
+	// Only git can sign, or judge an identity that it would have to guess.
+	if err := r.Flush(append([]ID{tree.ID}, parents...)...); err != nil {
+		return "", err
+	}
+	args := []string{"commit-tree", string(tree.ID)}
+	for _, parent := range parents {
+		args = append(args, "-p", string(parent))
+	}
+	if sign {
+		args = append(args, "-S")
+	}
+	out, err := r.WithConfig("i18n.commitEncoding=UTF-8").Pipe(r.ctx, strings.NewReader(message), args...)
+	if err != nil && (strings.Contains(err.Error(), "identity unknown") || strings.Contains(err.Error(), "empty ident")) {
+		return "", errors.New("git does not know who you are, so it cannot commit\n" +
+			"run `git config --global user.name \"Your Name\"` and `git config --global user.email you@example.test`")
+	}
+	return ID(bytes.TrimSpace(out)), err
+}
+
+func (c Config) namesUser() bool {
+	for _, role := range []string{"author", "committer"} {
+		for _, part := range []string{"name", "email"} {
+			if os.Getenv(strings.ToUpper("git_"+role+"_"+part))+c[role+"."+part]+c["user."+part] == "" {
+				return false
+			}
+		}
+	}
+	return c["GIT_AUTHOR_IDENT"] != "" && c["GIT_COMMITTER_IDENT"] != ""
+}
+
+// CheckMessage shows a message to the user's commit-msg hook, and returns it as the hook leaves it.
+func (r *Repo) CheckMessage(message string) (string, error) {
+	if hooked, err := r.hasHook("commit-msg"); err != nil || !hooked {
+		return message, err
+	}
+	file, err := r.scratchFile("COMMIT_EDITMSG", []byte(message))
+	if err != nil {
+		return "", err
+	}
+	// The hook is the user's program, so it gets the user's environment.
+	asUser := Runner{Dir: r.Top, Env: append(os.Environ(), "GIT_EDITOR=:")}
+	if _, err := asUser.Output(r.ctx, "hook", "run", "--ignore-missing", "commit-msg", "--", file); err != nil {
+		if failed, ok := errors.AsType[*Error](err); ok {
+			return "", fmt.Errorf("your commit-msg hook refused the commit, so nothing was changed:\n%s\npass --no-verify to skip the hook", failed.Stderr)
+		}
+		return "", err
+	}
+	checked, err := os.ReadFile(file)
+	return string(checked), err
+}
+
+// hasHook saves a process in the usual case. New gits also take hooks from the configuration.
+func (r *Repo) hasHook(event string) (bool, error) {
+	config, err := r.Config()
+	for key, value := range config {
+		if strings.HasPrefix(key, "hook.") && strings.HasSuffix(key, ".event") && value != "" {
+			return true, nil
+		}
+	}
+	file := filepath.Join(r.HooksDir, event)
+	_, noScript := os.Stat(file)
+	_, noProgram := exec.LookPath(file)
+	return noScript == nil || noProgram == nil, err
+}

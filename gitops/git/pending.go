@@ -1,0 +1,172 @@
+package git
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"io"
+	"sync"
+
+	"github.com/klauspost/compress/zlib"
+)
+
+// pendingObject is an object that we made and git has not been given yet.
+type pendingObject struct {
+	Header
+	open func() io.Reader
+	// needs are the objects it names that may be pending too.
+	needs []ID
+	// flushed objects stay here to be read.
+	flushed bool
+}
+
+// Beyond these, objects are kept as a pack, as git's own fetch does; below, as loose files.
+const (
+	looseObjects = 100
+	looseBytes   = 4 << 20
+)
+
+var copyBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+func copyAll(to io.Writer, from io.Reader) (int64, error) {
+	buffer := copyBuffers.Get().(*[32 << 10]byte)
+	defer copyBuffers.Put(buffer)
+	return io.CopyBuffer(to, from, buffer[:])
+}
+
+func (o *Objects) newHash() hash.Hash {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.idBytes == sha256.Size {
+		return sha256.New()
+	}
+	return sha1.New()
+}
+
+// PutBlob adds a file's content as it is, and returns its id.
+func (o *Objects) PutBlob(data []byte) ID {
+	return o.put(KindBlob, data, nil)
+}
+
+func (o *Objects) put(kind Kind, data []byte, needs []ID) ID {
+	// Reading from memory cannot fail.
+	id, _ := o.putStream(kind, int64(len(data)), func() io.Reader { return bytes.NewReader(data) }, needs, io.Discard)
+	return id
+}
+
+// putStream hashes the content now, showing it to observer, and opens it again when it is flushed.
+func (o *Objects) putStream(kind Kind, size int64, open func() io.Reader, needs []ID, observer io.Writer) (ID, error) {
+	sum := o.newHash()
+	fmt.Fprintf(sum, "%s %d\x00", kind, size)
+	if n, err := copyAll(io.MultiWriter(sum, observer), open()); err != nil {
+		return "", err
+	} else if n != size {
+		return "", io.ErrUnexpectedEOF
+	}
+	id := ID(hex.EncodeToString(sum.Sum(nil)))
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.pending[id] == nil {
+		o.pending[id] = &pendingObject{Header: Header{ID: id, Kind: kind, Size: size}, open: open, needs: needs}
+	}
+	return id, nil
+}
+
+func (o *Objects) isPending(id ID) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.pending[id] != nil
+}
+
+// unflushed returns the objects that git lacks for roots to be whole, each after those it names.
+func (o *Objects) unflushed(roots []ID) []*pendingObject {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	var found []*pendingObject
+	seen := map[ID]bool{}
+	var visit func([]ID)
+	visit = func(ids []ID) {
+		for _, id := range ids {
+			if object := o.pending[id]; object != nil && !object.flushed && !seen[id] {
+				seen[id] = true
+				visit(object.needs)
+				found = append(found, object)
+			}
+		}
+	}
+	visit(roots)
+	return found
+}
+
+func fitLoose(objects []*pendingObject) bool {
+	var size int64
+	for _, object := range objects {
+		size += object.Size
+	}
+	return len(objects) < looseObjects && size < looseBytes
+}
+
+// Flush writes the pending objects that roots lead to into the repository.
+func (o *Objects) Flush(roots ...ID) error {
+	objects := o.unflushed(roots)
+	if len(objects) == 0 {
+		return nil
+	}
+	args, level := []string{"index-pack", "--stdin"}, zlib.BestSpeed
+	if fitLoose(objects) {
+		args, level = []string{"unpack-objects", "-q"}, zlib.NoCompression // git compresses them again
+	}
+	receiver, err := o.runner.WithConfig(lowMemory...).start(o.ctx, args...)
+	if err != nil {
+		return err
+	}
+	if err := o.writePack(receiver.in, objects, level); err != nil {
+		return receiver.broken(err)
+	}
+	if err := receiver.end(); err != nil {
+		return err
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, object := range objects {
+		object.flushed = true
+	}
+	return nil
+}
+
+// writePack writes version 2 of the format in gitformat-pack(5), without deltas.
+func (o *Objects) writePack(to io.Writer, objects []*pendingObject, level int) error {
+	sum := o.newHash()
+	pack := bufio.NewWriterSize(io.MultiWriter(to, sum), 64<<10)
+	_, _ = pack.Write(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(objects))))
+	deflate, err := zlib.NewWriterLevel(pack, level)
+	if err != nil {
+		return err
+	}
+	typeCodes := map[Kind]byte{KindCommit: 1, KindTree: 2, KindBlob: 3}
+	for _, object := range objects {
+		header := []byte{typeCodes[object.Kind]<<4 | byte(object.Size&15)}
+		if rest := uint64(object.Size >> 4); rest > 0 {
+			header[0] |= 0x80
+			header = binary.AppendUvarint(header, rest)
+		}
+		_, _ = pack.Write(header) // a bufio.Writer repeats its error at Flush
+		deflate.Reset(pack)
+		if _, err := copyAll(deflate, object.open()); err != nil {
+			return err
+		}
+		if err := deflate.Close(); err != nil {
+			return err
+		}
+	}
+	if err := pack.Flush(); err != nil {
+		return err
+	}
+	_, err = to.Write(sum.Sum(nil))
+	return err
+}

@@ -1,0 +1,131 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// RefUpdate moves a ref from Old to New. An empty Old means that the ref must not exist, and
+// an empty New deletes it.
+type RefUpdate struct {
+	Name     string
+	Old, New ID
+	// Optional updates are dropped if git cannot make them.
+	Optional bool
+}
+
+// Branch is a branch, and whether any work tree has it checked out.
+type Branch struct {
+	Tip        ID
+	CheckedOut bool
+}
+
+// Branches returns those of the full ref names that exist.
+func (r *Repo) Branches(refs ...string) (map[string]Branch, error) {
+	headers, err := r.Headers(refs...)
+	args := []string{"for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)"}
+	for i, header := range headers {
+		if header.ID != "" {
+			args = append(args, refs[i])
+		}
+	}
+	if err != nil || len(args) == 2 {
+		return nil, err
+	}
+	out, err := r.Output(r.ctx, args...)
+	branches := map[string]Branch{}
+	for line := range strings.Lines(string(out)) {
+		if fields := strings.Fields(line); len(fields) >= 2 {
+			branches[fields[0]] = Branch{Tip: ID(fields[1]), CheckedOut: len(fields) > 2}
+		}
+	}
+	return branches, err
+}
+
+// UpdateRefs makes all of the updates or none, and returns the optional ones that it dropped.
+func (r *Repo) UpdateRefs(reason string, updates []RefUpdate) (dropped []string, err error) {
+	transaction, dropped, err := r.lockRefs(r.ctx, reason, updates)
+	if err != nil {
+		return nil, err
+	}
+	return dropped, transaction.commit()
+}
+
+// refTransaction holds the locks of refs that git has found it can update.
+type refTransaction struct {
+	*dialogue
+	updates []RefUpdate
+}
+
+func (r *Repo) lockRefs(ctx context.Context, reason string, updates []RefUpdate) (transaction *refTransaction, dropped []string, err error) {
+	var roots []ID
+	for _, update := range updates {
+		roots = append(roots, update.New)
+	}
+	if err := r.Flush(roots...); err != nil {
+		return nil, nil, err
+	}
+	if transaction, err = r.prepare(ctx, reason, updates); err == nil {
+		return transaction, nil, nil
+	}
+	var possible []RefUpdate
+	for _, update := range updates {
+		if update.Optional {
+			alone, err := r.prepare(ctx, reason, []RefUpdate{update})
+			if err != nil {
+				dropped = append(dropped, update.Name)
+				continue
+			}
+			alone.abort()
+		}
+		possible = append(possible, update)
+	}
+	if len(dropped) == 0 {
+		return nil, nil, err
+	}
+	transaction, err = r.prepare(ctx, reason, possible)
+	return transaction, dropped, err
+}
+
+func (r *Repo) prepare(ctx context.Context, reason string, updates []RefUpdate) (*refTransaction, error) {
+	orZero := func(id ID) string {
+		if id == "" {
+			return strings.Repeat("00", r.idBytes)
+		}
+		return string(id)
+	}
+	script := "start\x00"
+	for _, update := range updates {
+		if update.Old == update.New {
+			script += fmt.Sprintf("verify %s\x00%s\x00", update.Name, orZero(update.Old))
+		} else {
+			script += fmt.Sprintf("update %s\x00%s\x00%s\x00", update.Name, orZero(update.New), orZero(update.Old))
+		}
+	}
+	process, err := r.start(ctx, "update-ref", "-m", reason, "--stdin", "-z")
+	if err != nil {
+		return nil, err
+	}
+	_, err = io.WriteString(process.in, script+"prepare\x00")
+	for line := ""; err == nil && line != "prepare: ok\n"; {
+		line, err = process.out.ReadString('\n')
+	}
+	if err != nil {
+		return nil, process.broken(err)
+	}
+	return &refTransaction{dialogue: process, updates: updates}, nil
+}
+
+func (t *refTransaction) commit() error {
+	if _, err := io.WriteString(t.in, "commit\x00"); err != nil {
+		return t.broken(err)
+	}
+	return t.end()
+}
+
+// abort does nothing after commit. Git aborts a transaction whose input ends.
+func (t *refTransaction) abort() {
+	_ = t.end()
+}

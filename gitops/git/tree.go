@@ -1,0 +1,249 @@
+package git
+
+import (
+	"bytes"
+	"encoding/hex"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Mode is a tree entry's mode, spelled as in a tree.
+type Mode string
+
+// The modes that git stores.
+const (
+	ModeFile       Mode = "100644"
+	ModeExecutable Mode = "100755"
+	ModeLink       Mode = "120000"
+	ModeDir        Mode = "40000"
+	ModeSubmodule  Mode = "160000"
+)
+
+// FileMode returns the mode of a regular file.
+func FileMode(executable bool) Mode {
+	if executable {
+		return ModeExecutable
+	}
+	return ModeFile
+}
+
+// Entry is what a tree has at a path. The zero Entry is nothing.
+type Entry struct {
+	Mode Mode
+	ID   ID
+}
+
+// Exists says whether there is anything.
+func (e Entry) Exists() bool { return e.ID != "" }
+
+// IsDir says whether it is a folder.
+func (e Entry) IsDir() bool { return e.Mode == ModeDir }
+
+// IsFile says whether it is a regular file.
+func (e Entry) IsFile() bool { return e.Mode == ModeFile || e.Mode == ModeExecutable }
+
+// NamedEntry is an entry with its name in its folder.
+type NamedEntry struct {
+	Name string
+	Entry
+}
+
+// Tree is a folder in the repository. Paths are slash-separated; "" and "." are the tree itself.
+// A Tree with no ID is empty.
+type Tree struct {
+	ID      ID
+	objects *Objects
+}
+
+// Tree returns the tree with that id. "" gives the empty tree.
+func (o *Objects) Tree(id ID) Tree {
+	return Tree{ID: id, objects: o}
+}
+
+// List returns the tree's own entries, sorted by name. Callers must not change the list.
+func (t Tree) List() ([]NamedEntry, error) {
+	if t.ID == "" {
+		return nil, nil
+	}
+	t.objects.mu.Lock()
+	entries, parsed := t.objects.trees[t.ID]
+	t.objects.mu.Unlock()
+	if parsed {
+		return entries, nil
+	}
+	object, err := t.objects.Read(string(t.ID))
+	if err != nil {
+		return nil, err
+	}
+	if entries, err = parseTree(object); err != nil {
+		return nil, err
+	}
+	t.objects.mu.Lock()
+	t.objects.trees[t.ID] = entries
+	t.objects.mu.Unlock()
+	return entries, nil
+}
+
+func parseTree(object Object) ([]NamedEntry, error) {
+	var entries []NamedEntry
+	idBytes := len(object.ID) / 2
+	for data := object.Data; len(data) > 0; {
+		head, rest, _ := bytes.Cut(data, []byte{0})
+		mode, name, ok := strings.Cut(string(head), " ")
+		if !ok || len(rest) < idBytes || object.Kind != KindTree {
+			return nil, fmt.Errorf("object %s is not a well-formed tree; run `git fsck`", object.ID)
+		}
+		entry := Entry{Mode: canonicalMode(mode), ID: ID(hex.EncodeToString(rest[:idBytes]))}
+		entries, data = append(entries, NamedEntry{name, entry}), rest[idBytes:]
+	}
+	slices.SortFunc(entries, func(a, b NamedEntry) int { return strings.Compare(a.Name, b.Name) })
+	return entries, nil
+}
+
+// canonicalMode reads the spellings that old gits wrote as git does today.
+func canonicalMode(mode string) Mode {
+	if mode == "100664" {
+		return ModeFile
+	}
+	return Mode(strings.TrimLeft(mode, "0"))
+}
+
+func findEntry(entries []NamedEntry, name string) Entry {
+	i, found := slices.BinarySearchFunc(entries, name, func(e NamedEntry, name string) int { return strings.Compare(e.Name, name) })
+	if !found {
+		return Entry{}
+	}
+	return entries[i].Entry
+}
+
+// Entry returns what is at a path.
+func (t Tree) Entry(at string) (Entry, error) {
+	entry := Entry{Mode: ModeDir, ID: t.ID}
+	if at == "" || at == "." {
+		return entry, nil
+	}
+	for name := range strings.SplitSeq(at, "/") {
+		entries, err := t.folder(entry).List()
+		if err != nil {
+			return Entry{}, err
+		}
+		entry = findEntry(entries, name)
+	}
+	return entry, nil
+}
+
+// folder returns the tree of an entry: empty, unless the entry is a folder.
+func (t Tree) folder(entry Entry) Tree {
+	if !entry.IsDir() {
+		return t.objects.Tree("")
+	}
+	return t.objects.Tree(entry.ID)
+}
+
+// Subtree returns the folder at a path, which is empty when there is none.
+func (t Tree) Subtree(dir string) (Tree, error) {
+	entry, err := t.Entry(dir)
+	return t.folder(entry), err
+}
+
+// Content returns the file at a path, or nil when there is nothing. An empty file is not nil.
+func (t Tree) Content(at string) ([]byte, error) {
+	entry, err := t.Entry(at)
+	if err != nil || !entry.Exists() {
+		return nil, err
+	}
+	if !entry.IsFile() {
+		return nil, fmt.Errorf("%s is a link or a folder, where a regular file is needed", at)
+	}
+	return t.objects.Blob(entry.ID)
+}
+
+// Files returns everything below the tree but folders, by path. It takes one round trip a level.
+func (t Tree) Files() (map[string]Entry, error) {
+	files := map[string]Entry{}
+	level := []NamedEntry{{Entry: Entry{Mode: ModeDir, ID: t.ID}}}
+	for t.ID != "" && len(level) > 0 {
+		ids := make([]ID, len(level))
+		for i, dir := range level {
+			ids[i] = dir.ID
+		}
+		if err := t.objects.Preload(ids); err != nil {
+			return nil, err
+		}
+		var below []NamedEntry
+		for _, dir := range level {
+			entries, err := t.folder(dir.Entry).List()
+			if err != nil {
+				return nil, err
+			}
+			for _, entry := range entries {
+				if dir.Name != "" {
+					entry.Name = dir.Name + "/" + entry.Name
+				}
+				if entry.IsDir() {
+					below = append(below, entry)
+				} else {
+					files[entry.Name] = entry.Entry
+				}
+			}
+		}
+		level = below
+	}
+	return files, nil
+}
+
+// Change is a path that is not a folder and differs between two trees.
+type Change struct {
+	Path     string
+	From, To Entry
+}
+
+// Diff lists what differs from t to other, reading only the folders that differ.
+func (t Tree) Diff(other Tree) ([]Change, error) {
+	return t.appendDiff(nil, "", other)
+}
+
+func (t Tree) appendDiff(changes []Change, dir string, other Tree) ([]Change, error) {
+	if t.ID == other.ID {
+		return changes, nil
+	}
+	from, err := t.List()
+	if err != nil {
+		return nil, err
+	}
+	to, err := other.List()
+	if err != nil {
+		return nil, err
+	}
+	for len(from) > 0 || len(to) > 0 {
+		var a, b NamedEntry
+		takeFrom := len(to) == 0 || len(from) > 0 && from[0].Name <= to[0].Name
+		takeTo := len(from) == 0 || len(to) > 0 && to[0].Name <= from[0].Name
+		if takeFrom {
+			a, from = from[0], from[1:]
+		}
+		if takeTo {
+			b, to = to[0], to[1:]
+		}
+		if a == b {
+			continue
+		}
+		at := path.Join(dir, max(a.Name, b.Name))
+		if change := (Change{at, unlessDir(a.Entry), unlessDir(b.Entry)}); change.From != change.To {
+			changes = append(changes, change)
+		}
+		if changes, err = t.folder(a.Entry).appendDiff(changes, at, t.folder(b.Entry)); err != nil {
+			return nil, err
+		}
+	}
+	return changes, nil
+}
+
+func unlessDir(entry Entry) Entry {
+	if entry.IsDir() {
+		return Entry{}
+	}
+	return entry
+}
