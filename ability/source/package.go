@@ -13,6 +13,15 @@ const (
 	MaxFiles         = 20_000
 	// MaxConfigBytes bounds package.json, the manifest and the rules file.
 	MaxConfigBytes = 4 << 20
+
+	maxPathBytes = 1024
+	// maxEntries counts folders and what is left out, too.
+	maxEntries = 5 * MaxFiles
+	// maxArchiveBytes leaves room for the headers of the entries.
+	maxArchiveBytes = MaxUnpackedBytes + 64<<20
+	// maxRepositoryBytes is higher because the package may be one folder of a large repository.
+	maxRepositoryBytes = 2 << 30
+	maxPackumentBytes  = 64 << 20
 )
 
 // Pin names one immutable package. No field holds a credential or an absolute path that the user did not type.
@@ -38,6 +47,8 @@ type Package struct {
 	Files []File
 	// Skipped are the entries that the source has and the package does not.
 	Skipped []Skipped
+	// BuildScript names the script with which a folder or repository builds itself, if any. It was not run.
+	BuildScript string
 	// Notes are things the user should hear, such as a tag that has moved.
 	Notes []string
 }
@@ -63,10 +74,13 @@ type SkipReason string
 
 // The reasons for which an entry is left out.
 const (
-	SkippedLink    SkipReason = "is a link"
-	SkippedSpecial SkipReason = "is not a regular file"
-	SkippedUnsafe  SkipReason = "leads outside the package"
-	SkippedIgnored SkipReason = "is left out by npm's packing rules (\"files\" in package.json, .npmignore or .gitignore)"
+	SkippedLink      SkipReason = "is a link"
+	SkippedSpecial   SkipReason = "is not a regular file"
+	SkippedUnsafe    SkipReason = "leads outside the package"
+	SkippedName      SkipReason = "has a name that is not UTF-8"
+	SkippedSubmodule SkipReason = "is a git submodule, and those are not fetched"
+	SkippedLFS       SkipReason = "is kept in Git LFS, which is not fetched"
+	SkippedIgnored   SkipReason = "is left out by npm's packing rules (\"files\" in package.json, .npmignore or .gitignore)"
 )
 
 // Open returns a reader of the file's content.

@@ -21,8 +21,12 @@ type Credentials struct {
 	Advice string
 }
 
-// Credentials returns those of the longest "//host/path/:" key that u falls under.
+// Credentials returns those in u itself, or else those of the longest "//host/path/:" key that it falls under.
 func (c *Config) Credentials(u *url.URL) (Credentials, bool) {
+	if u.User != nil {
+		password, _ := u.User.Password()
+		return Credentials{Authorization: basic(u.User.Username(), password), Advice: "check the credentials in the URL"}, true
+	}
 	for prefix := "//" + hostKey(u) + u.EscapedPath(); len(prefix) > len("//"); {
 		if found, ok := c.credentialsAt(prefix); ok {
 			return found, true
@@ -34,6 +38,10 @@ func (c *Config) Credentials(u *url.URL) (Credentials, bool) {
 		}
 	}
 	return Credentials{Advice: fmt.Sprintf("run `npm login`, or put //%s/:_authToken=TOKEN in .npmrc", hostKey(u))}, false
+}
+
+func basic(user, password string) string {
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
 }
 
 // hostKey leaves out the scheme's default port, as the URLs that npm compares do.
@@ -59,7 +67,7 @@ func (c *Config) credentialsAt(prefix string) (found Credentials, ok bool) {
 	case get("username") != "" && get("_password") != "":
 		// A password that is not base64 is left for the server to refuse, with the advice below.
 		password, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(get("_password"), "="))
-		field, found.Authorization = "_password", "Basic "+base64.StdEncoding.EncodeToString([]byte(get("username")+":"+string(password)))
+		field, found.Authorization = "_password", basic(get("username"), string(password))
 	}
 	if field == "" {
 		return found, false

@@ -33,7 +33,7 @@ func (c *Config) Registry(name string) (Registry, error) {
 		// Some registries take the token as part of the path, so a variable there stays a variable.
 		written, _ := c.written(key)
 		if parts := strings.SplitN(written[0], "/", 4); len(parts) == 4 && strings.Contains(parts[3], "${") {
-			registry.Label = registry.URL.Scheme + "://" + registry.URL.Host + "/" + strings.TrimRight(parts[3], "/") + "/"
+			registry.Label = registry.URL.Scheme + "://" + registry.URL.Host + "/" + strings.TrimRight(strings.ReplaceAll(parts[3], "?}", "}"), "/") + "/"
 		}
 		return registry, nil
 	}

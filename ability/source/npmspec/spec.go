@@ -20,7 +20,7 @@ const (
 	Path
 	// Web is an archive at an http(s) URL.
 	Web
-	// Bucket is an archive or a folder in S3 or Google Cloud Storage.
+	// Bucket is an archive in S3 or Google Cloud Storage.
 	Bucket
 )
 

@@ -1,0 +1,213 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"git-loopengine/ability/source/npmrc"
+	"git-loopengine/ability/source/npmspec"
+)
+
+// Options say where a Fetcher works and what it may use.
+type Options struct {
+	// Project is the absolute root of the project. npm's configuration is looked up from there,
+	// and recorded paths are relative to it.
+	Project string
+	// Cwd is the base of the relative paths that the user types.
+	Cwd string
+	// Offline allows only the cache and paths on this machine.
+	Offline bool
+	Git     Transport
+	// Progress is the terminal, or nil if there is none. Without one, nothing prompts.
+	Progress io.Writer
+}
+
+// ErrChanged says that a source answered, but not with the content that is pinned.
+var ErrChanged = errors.New("the source no longer has the content that was installed")
+
+var errNotCached = errors.New("it is not in the cache; run the command without --offline")
+
+// Fetcher gets packages, and asks each source only once. It is safe for concurrent use.
+type Fetcher struct {
+	options  Options
+	cache    *cache
+	progress progress
+	npm      func() (*npmrc.Config, error)
+
+	packages   memo[packageKey, *Package]
+	checkouts  memo[packageKey, checkout]
+	packuments memo[string, *packument]
+	refs       memo[string, refList]
+	builtIn    memo[struct{}, npmrc.Registry]
+	transports memo[string, *http.Transport]
+}
+
+// packageKey tells apart what is asked of the source itself from what the cache may answer.
+type packageKey struct {
+	location string
+	fresh    bool
+}
+
+// NewFetcher returns a Fetcher, which must be closed.
+func NewFetcher(options Options) *Fetcher {
+	return &Fetcher{
+		options:  options,
+		cache:    newCache(),
+		progress: progress{terminal: options.Progress},
+		npm:      sync.OnceValues(func() (*npmrc.Config, error) { return npmrc.Load(options.Project) }),
+	}
+}
+
+// Close releases the files of every package that was fetched.
+func (f *Fetcher) Close() error {
+	return f.cache.close()
+}
+
+// Fetch gets the package that a spec names, as the user typed it.
+func (f *Fetcher) Fetch(ctx context.Context, spec string) (*Package, error) {
+	s, err := npmspec.Parse(spec)
+	if err != nil {
+		return nil, err
+	}
+	if isRelative(s.Path) && f.options.Cwd != "" {
+		relative, err := filepath.Rel(f.options.Project, filepath.Join(f.options.Cwd, s.Path))
+		if err != nil {
+			return nil, err
+		}
+		s = s.WithPath(filepath.ToSlash(relative))
+	}
+	return f.fetch(ctx, s, false)
+}
+
+// FetchRecorded is Fetch for a spec whose path is relative to the project.
+func (f *Fetcher) FetchRecorded(ctx context.Context, spec string) (*Package, error) {
+	s, err := npmspec.Parse(spec)
+	if err != nil {
+		return nil, err
+	}
+	return f.fetch(ctx, s, false)
+}
+
+// FetchPinned gets exactly the pinned package, from the cache if it is there.
+func (f *Fetcher) FetchPinned(ctx context.Context, pin Pin) (*Package, error) {
+	resolved, err := parseResolved(pin)
+	if err != nil {
+		return nil, err
+	}
+	if cached := f.cache.load(pin.Integrity); cached != nil && cached.Name == pin.Name && cached.Version == pin.Version {
+		return f.present(cached, resolved, pin.Spec, pin.Resolved), nil
+	}
+	p, err := f.FetchVerified(ctx, pin)
+	if err != nil && f.cache.wasDamaged(pin.Integrity) {
+		err = fmt.Errorf("the cached copy was damaged; %w", err)
+	}
+	return p, err
+}
+
+// FetchVerified gets the pinned package from its source, whatever the cache holds.
+func (f *Fetcher) FetchVerified(ctx context.Context, pin Pin) (*Package, error) {
+	resolved, err := parseResolved(pin)
+	if err != nil {
+		return nil, err
+	}
+	p, err := f.fetch(ctx, resolved, true)
+	if err != nil {
+		return nil, err
+	}
+	if p.Integrity != pin.Integrity || p.Name != pin.Name || p.Version != pin.Version {
+		return nil, fmt.Errorf("%s: %w (it has %s %s, %s)", resolved, ErrChanged, p.Name, p.Version, p.Integrity)
+	}
+	p.Pin = pin
+	return p, nil
+}
+
+func parseResolved(pin Pin) (npmspec.Spec, error) {
+	s, err := npmspec.Parse(pin.Resolved)
+	if err != nil {
+		return s, fmt.Errorf("the recorded source of %s: %w", pin.Name, err)
+	}
+	s.Checksum = "" // the pin's integrity takes its place
+	return s, nil
+}
+
+// fetch returns a Package of the caller's own. With fresh, its content does not come from the cache.
+func (f *Fetcher) fetch(ctx context.Context, s npmspec.Spec, fresh bool) (*Package, error) {
+	var content *Package
+	var err error
+	resolved := s
+	switch s.Kind {
+	case npmspec.Registry:
+		content, resolved, err = f.fromRegistry(ctx, s, fresh)
+	case npmspec.Git:
+		content, resolved, err = f.fromGit(ctx, s, fresh)
+	case npmspec.Path:
+		content, err = f.fromPath(ctx, s)
+		resolved.Location = "file:" + filepath.ToSlash(s.Path)
+	default:
+		content, err = f.fromURL(ctx, s, fresh)
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if err != nil {
+		return nil, cannotFetch(s, err)
+	}
+	resolved.Alias = ""
+	p := f.present(content, resolved, s.String(), resolved.String())
+	if len(s.Withheld) > 0 {
+		p.Notes = append(p.Notes, fmt.Sprintf("%s may be secret and was left out of the recorded URL; if the server needs it, upgrade with --spec and the whole URL",
+			strings.Join(s.Withheld, ", ")))
+	}
+	return p, nil
+}
+
+func cannotFetch(s npmspec.Spec, err error) error {
+	if s.Kind == npmspec.Registry {
+		s.Location = "" // the error names the registry where that matters
+	}
+	return fmt.Errorf("cannot fetch %s: %w", s, err)
+}
+
+// present copies content, which callers share, and says where it is from.
+func (f *Fetcher) present(content *Package, source npmspec.Spec, spec, resolved string) *Package {
+	p := *content
+	p.Spec, p.Resolved, p.Origin, p.Local = spec, resolved, source.Location, source.Local()
+	p.Notes = slices.Clone(p.Notes)
+	if f.cache.wasDamaged(p.Integrity) {
+		p.Notes = append(p.Notes, fmt.Sprintf("the cached copy of %s %s was damaged, so it was fetched again", p.Name, p.Version))
+	}
+	return &p
+}
+
+func isRelative(path string) bool {
+	return path != "" && path[0] != '/' && !filepath.IsAbs(path) && path != "~" && !strings.HasPrefix(path, "~/")
+}
+
+// locate returns the absolute form of a recorded path.
+func (f *Fetcher) locate(path string) (string, error) {
+	if isRelative(path) {
+		return filepath.Join(f.options.Project, path), nil
+	}
+	if rest, ok := strings.CutPrefix(path, "~"); ok {
+		home, err := os.UserHomeDir()
+		return filepath.Join(home, rest), err
+	}
+	return filepath.Abs(path)
+}
+
+// memo computes each value once, however many goroutines ask for it.
+type memo[K comparable, V any] struct {
+	calls sync.Map
+}
+
+func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
+	call, _ := m.calls.LoadOrStore(key, sync.OnceValues(compute))
+	return call.(func() (V, error))()
+}

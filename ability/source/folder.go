@@ -1,0 +1,154 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability/source/npmspec"
+	"git-loopengine/ability/source/packlist"
+)
+
+// fromPath takes a snapshot, so that the installed version can still be had when the folder has moved on.
+func (f *Fetcher) fromPath(ctx context.Context, s npmspec.Spec) (*Package, error) {
+	name, err := f.locate(s.Path)
+	if err != nil {
+		return nil, err
+	}
+	return f.packages.get(packageKey{location: name + "//" + s.Subdir + "?" + s.Checksum}, func() (*Package, error) {
+		info, err := os.Stat(name)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return nil, fmt.Errorf("%s does not exist", name)
+		case err != nil:
+			return nil, err
+		case info.Mode().IsRegular():
+			return f.storeArchiveFile(ctx, name, s)
+		case !info.IsDir():
+			return nil, fmt.Errorf("%s is neither a folder nor an archive", name)
+		case s.Checksum != "":
+			return nil, errors.New("?checksum= applies to an archive, and this is a folder")
+		}
+		return f.storeTree(ctx, os.DirFS(filepath.Join(name, s.Subdir)), false)
+	})
+}
+
+// PackFolder lists the package in dir without copying or caching it. Of the Pin, it sets only the name and version.
+func PackFolder(dir string) (*Package, error) {
+	p, err := listTree(context.Background(), os.DirFS(dir))
+	if err != nil {
+		return nil, err
+	}
+	for i, file := range p.Files {
+		p.Files[i].Content = diskFile(filepath.Join(dir, file.Path))
+	}
+	p.Origin, p.Local = dir, true
+	return p, nil
+}
+
+// diskFile holds no descriptor between reads, as a package may have more files than a process may keep open.
+type diskFile string
+
+func (name diskFile) ReadAt(buffer []byte, offset int64) (int, error) {
+	file, err := os.Open(string(name))
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	return file.ReadAt(buffer, offset)
+}
+
+// listTree applies npm's packing rules and the limits. The files that it returns have no Content.
+func listTree(ctx context.Context, tree fs.FS) (*Package, error) {
+	if info, err := fs.Lstat(tree, packageFile); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+		return nil, errNoPackageFile
+	}
+	file, err := tree.Open(packageFile)
+	if err != nil {
+		return nil, err
+	}
+	manifest, err := readPackageFile(file)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return nil, err
+	}
+	p := &Package{Pin: Pin{Name: manifest.name, Version: manifest.version}, BuildScript: manifest.buildScript}
+	var list listing
+	err = packlist.Walk(tree, manifest.packing, func(name string, entry fs.DirEntry, packed bool) error {
+		if err := list.see(ctx, name); err != nil {
+			return err
+		}
+		switch kind := entry.Type(); {
+		case kind&fs.ModeSymlink != 0:
+			list.skip(name, SkippedLink)
+		case kind&fs.ModeIrregular != 0:
+			list.skip(name, SkippedSubmodule)
+		case !packed:
+			list.skip(name, SkippedIgnored)
+		case kind.IsRegular():
+			info, err := entry.Info()
+			if err != nil {
+				return err
+			}
+			if admitted, err := list.admit(name, info.Size()); !admitted {
+				return err
+			}
+			p.Files = append(p.Files, File{Path: name, Size: info.Size(), Executable: info.Mode()&0o100 != 0 || slices.Contains(manifest.bins, name)})
+		case !kind.IsDir():
+			list.skip(name, SkippedSpecial)
+		}
+		return nil
+	})
+	slices.SortFunc(p.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	p.Skipped = list.skipped
+	return p, err
+}
+
+const (
+	lfsPointerStart    = "version https://git-lfs.github.com/spec/v1\n"
+	maxLFSPointerBytes = 1024
+)
+
+// storeTree packs a folder or a commit. In a commit, a file may be only a pointer to its content in Git LFS.
+func (f *Fetcher) storeTree(ctx context.Context, tree fs.FS, isCommit bool) (*Package, error) {
+	listed, err := listTree(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
+	return f.cache.store(func(w *bundleWriter) error {
+		w.Skipped, w.BuildScript = listed.Skipped, listed.BuildScript
+		for _, file := range listed.Files {
+			if err := copyFile(ctx, w, tree, file, isCommit); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func copyFile(ctx context.Context, w *bundleWriter, tree fs.FS, file File, isCommit bool) error {
+	opened, err := tree.Open(file.Path)
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	var content io.Reader = interruptible{ctx, opened}
+	if isCommit && file.Size < maxLFSPointerBytes {
+		data, err := io.ReadAll(content)
+		if err != nil {
+			return err
+		}
+		if bytes.HasPrefix(data, []byte(lfsPointerStart)) {
+			w.Skipped = append(w.Skipped, Skipped{file.Path, SkippedLFS})
+			return nil
+		}
+		content = bytes.NewReader(data)
+	}
+	return w.add(file.Path, file.Executable, file.Size, content)
+}

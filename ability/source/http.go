@@ -1,0 +1,186 @@
+package source
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"git-loopengine/ability/source/npmrc"
+)
+
+const (
+	defaultRetries = 2
+	firstRetryWait = 200 * time.Millisecond
+	maxRetryWait   = 30 * time.Second
+	maxRedirects   = 10
+)
+
+// request is one download. Errors name its host and never its URL, which may hold a secret.
+type request struct {
+	url *url.URL
+	// registry, if set, lends its credentials to a URL on the same server.
+	registry *url.URL
+	// accept is empty for an archive, whose bytes must arrive as they are.
+	accept string
+}
+
+// statusError is an answer other than 200.
+type statusError struct {
+	host       string
+	code       int
+	advice     string
+	retryAfter time.Duration
+}
+
+func (e *statusError) Error() string {
+	message := fmt.Sprintf("%s answered %d %s", e.host, e.code, http.StatusText(e.code))
+	if e.code == http.StatusUnauthorized || e.code == http.StatusForbidden {
+		message += "; " + e.advice
+	}
+	return message
+}
+
+func isNotFound(err error) bool {
+	status, ok := errors.AsType[*statusError](err)
+	return ok && status.code == http.StatusNotFound
+}
+
+// networkError is a failure to connect, or a connection that broke.
+type networkError struct {
+	error
+}
+
+func (e networkError) Unwrap() error { return e.error }
+
+// download hands the body to consume, and again from the start if a retry may help.
+func (f *Fetcher) download(ctx context.Context, r request, consume func(context.Context, io.Reader) error) error {
+	config, err := f.npm()
+	if err != nil {
+		return err
+	}
+	retries, err := strconv.Atoi(config.Get("fetch-retries"))
+	if err != nil {
+		retries = defaultRetries
+	}
+	for wait := firstRetryWait; ; wait, retries = min(4*wait, maxRetryWait), retries-1 {
+		body := &countedBody{}
+		err := f.watch(ctx, transfer{received: body.count.Load, limit: maxArchiveBytes}, func(ctx context.Context) error {
+			response, err := f.get(ctx, config, r)
+			if err != nil {
+				return err
+			}
+			defer response.Body.Close()
+			body.r = response.Body
+			if err = consume(ctx, body); err != nil && body.broken != nil {
+				return networkError{fmt.Errorf("the download from %s was cut short: %w", r.url.Host, body.broken)}
+			}
+			return err
+		})
+		if retries <= 0 || !mayPass(err) {
+			return err
+		}
+		if status, ok := errors.AsType[*statusError](err); ok {
+			wait = min(max(wait, status.retryAfter), maxRetryWait)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(wait):
+		}
+	}
+}
+
+// mayPass reports whether the same request could succeed a moment later.
+func mayPass(err error) bool {
+	if status, ok := errors.AsType[*statusError](err); ok {
+		return status.code >= 500 || status.code == http.StatusRequestTimeout || status.code == http.StatusTooManyRequests
+	}
+	if dns, ok := errors.AsType[*net.DNSError](err); ok {
+		return !dns.IsNotFound
+	}
+	_, network := errors.AsType[networkError](err)
+	return network && !errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, errChecksum)
+}
+
+// get follows redirects itself, so that each server gets only the credentials that are its own.
+func (f *Fetcher) get(ctx context.Context, config *npmrc.Config, r request) (*http.Response, error) {
+	at := r.url
+	for range maxRedirects {
+		credentials := r.credentials(config, at)
+		transport, err := f.transports.get(credentials.CertFile, func() (*http.Transport, error) {
+			security, err := config.TLS(credentials)
+			return &http.Transport{Proxy: config.Proxy, TLSClientConfig: security, ForceAttemptHTTP2: true, IdleConnTimeout: maxRetryWait}, err
+		})
+		if err != nil {
+			return nil, err
+		}
+		header := http.Header{"User-Agent": {"git-loopengine"}, "Accept": {r.accept}}
+		if r.accept == "" {
+			header["Accept"], header["Accept-Encoding"] = []string{"*/*"}, []string{"identity"}
+		}
+		if credentials.Authorization != "" {
+			header.Set("Authorization", credentials.Authorization)
+		}
+		response, err := transport.RoundTrip((&http.Request{Method: http.MethodGet, URL: at, Header: header}).WithContext(ctx))
+		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+			return nil, fmt.Errorf("%s: %w; to trust its authority, set cafile in .npmrc", at.Host, err)
+		} else if err != nil {
+			return nil, networkError{fmt.Errorf("%s cannot be reached: %w", at.Host, err)}
+		}
+		if response.StatusCode == http.StatusOK {
+			return response, nil
+		}
+		_ = response.Body.Close()
+		next, err := response.Location()
+		if response.StatusCode/100 != 3 || err != nil {
+			seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+			return nil, &statusError{at.Host, response.StatusCode, credentials.Advice, time.Duration(seconds) * time.Second}
+		}
+		if at.Scheme == "https" && next.Scheme != "https" {
+			return nil, fmt.Errorf("%s redirects from https to an address that is not encrypted", at.Host)
+		}
+		at = next
+	}
+	return nil, fmt.Errorf("%s redirects more than %d times", r.url.Host, maxRedirects)
+}
+
+func (r request) credentials(config *npmrc.Config, at *url.URL) npmrc.Credentials {
+	if r.registry != nil && r.registry.Scheme == "https" && at.Scheme != "https" {
+		return npmrc.Credentials{Advice: "the registry named a tarball that is not on https, so no credentials were sent"}
+	}
+	for _, owner := range []*url.URL{at, r.url, r.registry} {
+		if owner == nil || owner.Scheme != at.Scheme || owner.Host != at.Host {
+			continue
+		}
+		if credentials, ok := config.Credentials(owner); ok {
+			return credentials
+		}
+	}
+	credentials, _ := config.Credentials(at)
+	return credentials
+}
+
+// countedBody tells a broken connection from a bad archive.
+type countedBody struct {
+	r      io.Reader
+	count  atomic.Int64
+	broken error
+}
+
+func (b *countedBody) Read(buffer []byte) (int, error) {
+	n, err := b.r.Read(buffer)
+	b.count.Add(int64(n))
+	if err != nil && !errors.Is(err, io.EOF) {
+		b.broken = err
+	}
+	return n, err
+}
