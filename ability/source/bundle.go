@@ -126,7 +126,7 @@ func (w *bundleWriter) seal() error {
 	if !ok {
 		return errNoPackageFile
 	}
-	manifest, err := readPackageFile(file.Open())
+	manifest, err := readPackageFile(file.Size, file.Bytes)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,8 @@
 package source
 
 import (
-	"bytes"
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,7 @@ func (f *Fetcher) fromPath(ctx context.Context, s npmspec.Spec) (*Package, error
 		case s.Checksum != "":
 			return nil, errors.New("?checksum= applies to an archive, and this is a folder")
 		}
-		return f.storeTree(ctx, os.DirFS(filepath.Join(name, s.Subdir)), false)
+		return f.storeTree(ctx, os.DirFS(filepath.Join(name, s.Subdir)))
 	})
 }
 
@@ -67,15 +68,14 @@ func (name diskFile) ReadAt(buffer []byte, offset int64) (int, error) {
 
 // listTree applies npm's packing rules and the limits. The files that it returns have no Content.
 func listTree(ctx context.Context, tree fs.FS) (*Package, error) {
-	if info, err := fs.Lstat(tree, packageFile); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+	info, err := fs.Stat(tree, packageFile)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
 		return nil, errNoPackageFile
-	}
-	file, err := tree.Open(packageFile)
-	if err != nil {
+	} else if err != nil {
 		return nil, err
 	}
-	manifest, err := readPackageFile(file)
-	if err := errors.Join(err, file.Close()); err != nil {
+	manifest, err := readPackageFile(info.Size(), func() ([]byte, error) { return fs.ReadFile(tree, packageFile) })
+	if err != nil {
 		return nil, err
 	}
 	p := &Package{Pin: Pin{Name: manifest.name, Version: manifest.version}, BuildScript: manifest.buildScript}
@@ -115,16 +115,28 @@ const (
 	maxLFSPointerBytes = 1024
 )
 
-// storeTree packs a folder or a commit. In a commit, a file may be only a pointer to its content in Git LFS.
-func (f *Fetcher) storeTree(ctx context.Context, tree fs.FS, isCommit bool) (*Package, error) {
+// commitTree is a tree that git reads best in one go. A file in it may be only a pointer to its content in Git LFS.
+type commitTree interface {
+	ReadEach(paths []string, visit func(i int, content io.Reader) error) error
+}
+
+// storeTree packs a folder or a commit.
+func (f *Fetcher) storeTree(ctx context.Context, tree fs.FS) (*Package, error) {
 	listed, err := listTree(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
 	return f.cache.store(func(w *bundleWriter) error {
 		w.Skipped, w.BuildScript = listed.Skipped, listed.BuildScript
+		if commit, ok := tree.(commitTree); ok {
+			return copyCommit(w, commit, listed.Files)
+		}
 		for _, file := range listed.Files {
-			if err := copyFile(ctx, w, tree, file, isCommit); err != nil {
+			content, err := tree.Open(file.Path)
+			if err != nil {
+				return err
+			}
+			if err := cmp.Or(w.add(file.Path, file.Executable, file.Size, interruptible{ctx, content}), content.Close()); err != nil {
 				return err
 			}
 		}
@@ -132,23 +144,19 @@ func (f *Fetcher) storeTree(ctx context.Context, tree fs.FS, isCommit bool) (*Pa
 	})
 }
 
-func copyFile(ctx context.Context, w *bundleWriter, tree fs.FS, file File, isCommit bool) error {
-	opened, err := tree.Open(file.Path)
-	if err != nil {
-		return err
+func copyCommit(w *bundleWriter, commit commitTree, files []File) error {
+	paths := make([]string, len(files))
+	for i, file := range files {
+		paths[i] = file.Path
 	}
-	defer opened.Close()
-	var content io.Reader = interruptible{ctx, opened}
-	if isCommit && file.Size < maxLFSPointerBytes {
-		data, err := io.ReadAll(content)
-		if err != nil {
-			return err
-		}
-		if bytes.HasPrefix(data, []byte(lfsPointerStart)) {
+	content := bufio.NewReader(nil)
+	return commit.ReadEach(paths, func(i int, blob io.Reader) error {
+		file := files[i]
+		content.Reset(blob)
+		if start, _ := content.Peek(len(lfsPointerStart)); string(start) == lfsPointerStart && file.Size < maxLFSPointerBytes {
 			w.Skipped = append(w.Skipped, Skipped{file.Path, SkippedLFS})
 			return nil
 		}
-		content = bytes.NewReader(data)
-	}
-	return w.add(file.Path, file.Executable, file.Size, content)
+		return w.add(file.Path, file.Executable, file.Size, content)
+	})
 }

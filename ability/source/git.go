@@ -21,7 +21,7 @@ type Transport interface {
 	// Download makes the empty folder dir a repository that has commit, whose id may be abbreviated.
 	Download(ctx context.Context, address, commit, dir string, prompt bool) error
 	// Read hands use the first of revisions that the repository at dir has, and does not call it if there is none.
-	// In the tree, a submodule has the mode fs.ModeIrregular.
+	// The tree is a commitTree, in which a submodule has the mode fs.ModeIrregular.
 	Read(ctx context.Context, dir string, revisions []string, use func(revision, commit string, tree fs.FS) error) error
 }
 
@@ -197,7 +197,7 @@ func (f *Fetcher) readCommit(ctx context.Context, dir string, s npmspec.Spec) (f
 			return err
 		}
 		found.commit, found.tag = commit, tagOf(revision)
-		switch found.content, err = f.storeTree(ctx, tree, true); {
+		switch found.content, err = f.storeTree(ctx, tree); {
 		case errors.Is(err, errNoPackageFile) && s.Subdir == "":
 			return fmt.Errorf("%w at the top; name the package's folder with #path:FOLDER or #REF::path:FOLDER", err)
 		case errors.Is(err, errNoPackageFile):

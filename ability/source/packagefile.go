@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"path"
 	"slices"
@@ -34,14 +33,14 @@ type packageJSON struct {
 	buildScript string
 }
 
-func readPackageFile(r io.Reader) (packageJSON, error) {
+func readPackageFile(size int64, read func() ([]byte, error)) (packageJSON, error) {
 	var p packageJSON
-	data, err := io.ReadAll(io.LimitReader(r, MaxConfigBytes+1))
+	if size > MaxConfigBytes {
+		return p, fmt.Errorf("%s is over the limit of %d MiB", packageFile, MaxConfigBytes>>20)
+	}
+	data, err := read()
 	if err != nil {
 		return p, err
-	}
-	if len(data) > MaxConfigBytes {
-		return p, fmt.Errorf("%s is over the limit of %d MiB", packageFile, MaxConfigBytes>>20)
 	}
 	if data, err = text.Decode(data); err != nil {
 		return p, fmt.Errorf("%s: %w", packageFile, err)

@@ -3,7 +3,6 @@ package packlist
 
 import (
 	"fmt"
-	"io"
 	"io/fs"
 	"path"
 	"slices"
@@ -139,21 +138,17 @@ func (w *walker) strictRulesOf(dir *folder) []string {
 
 func (w *walker) readIgnoreFile(dir string, entries []fs.DirEntry) ([]string, error) {
 	for _, name := range []string{".npmignore", ".gitignore"} {
-		if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name && e.Type().IsRegular() }) {
+		i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name && e.Type().IsRegular() })
+		if i < 0 {
 			continue
 		}
 		name = path.Join(dir, name)
-		file, err := w.fsys.Open(name)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		data, err := io.ReadAll(io.LimitReader(file, maxIgnoreBytes+1))
-		if err != nil {
-			return nil, err
-		}
-		if len(data) > maxIgnoreBytes {
+		if info, err := entries[i].Info(); err == nil && info.Size() > maxIgnoreBytes {
 			return nil, fmt.Errorf("%q is over the limit of %d KiB", name, maxIgnoreBytes>>10)
+		}
+		data, err := fs.ReadFile(w.fsys, name)
+		if err != nil {
+			return nil, err
 		}
 		data, err = text.Decode(data)
 		return strings.Split(string(data), "\n"), err
