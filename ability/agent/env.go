@@ -1,0 +1,156 @@
+package agent
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The scopes of a variable, from the widest to the narrowest.
+const (
+	ScopeShared      = "shared"
+	ScopeOverridable = "overridable"
+	ScopeAgent       = "agent"
+)
+
+// EnvVar is an environment variable that an ability declares.
+type EnvVar struct {
+	Name        string   `json:"name"`
+	Description string   `json:"description,omitempty"`
+	Secret      bool     `json:"secret,omitempty"`
+	Options     []string `json:"options,omitempty"`
+	Multiline   bool     `json:"multiline,omitempty"`
+	Scope       string   `json:"scope,omitempty"`
+	PerAgent    bool     `json:"perAgent,omitempty"`
+}
+
+func scopes() []string { return []string{ScopeShared, ScopeOverridable, ScopeAgent} }
+
+// EffectiveScope is Scope, or what its absence means.
+func (v EnvVar) EffectiveScope() string {
+	switch {
+	case v.Scope != "":
+		return v.Scope
+	case v.PerAgent:
+		return ScopeOverridable
+	}
+	return ScopeShared
+}
+
+// ValidEnvName reports whether name matches ^[A-Z_][A-Z0-9_]*$.
+func ValidEnvName(name string) bool { return name != "" && name == envWord(name) }
+
+// envWord turns any name into one that a variable can have.
+func envWord(name string) string {
+	word := strings.Map(func(r rune) rune {
+		if r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' {
+			return r
+		}
+		return '_'
+	}, strings.ToUpper(name))
+	if word != "" && word[0] <= '9' {
+		return "_" + word
+	}
+	return word
+}
+
+// ParseEnvVars reads the env list of a manifest or a record entry. Nil is an empty list.
+func ParseEnvVars(list json.RawMessage) ([]EnvVar, error) {
+	if len(list) == 0 {
+		return nil, nil
+	}
+	var vars []EnvVar
+	if err := json.Unmarshal(list, &vars); err != nil {
+		if mismatch := (*json.UnmarshalTypeError)(nil); errors.As(err, &mismatch) && mismatch.Field != "" {
+			return nil, fmt.Errorf("env: %s cannot be a JSON %s", mismatch.Field, mismatch.Value)
+		}
+		return nil, errors.New(`env must be a list of objects, such as [{"name": "API_KEY"}]`)
+	}
+	for _, v := range vars {
+		if !ValidEnvName(v.Name) {
+			return nil, fmt.Errorf("env: %q is not a variable name: use capitals, digits and _, and no digit first", v.Name)
+		}
+		if !slices.Contains(scopes(), v.EffectiveScope()) {
+			return nil, fmt.Errorf("env: the scope of %s is %q, and must be shared, overridable or agent", v.Name, v.Scope)
+		}
+	}
+	return vars, nil
+}
+
+// CombineEnvVars gives one declaration for each name, as the runtime does: a secret for one
+// ability is a secret for all, and the narrowest scope wins.
+func CombineEnvVars(declared []EnvVar) []EnvVar {
+	var combined []EnvVar
+	place := map[string]int{}
+	for _, v := range declared {
+		v.Scope = v.EffectiveScope()
+		i, seen := place[v.Name]
+		if !seen {
+			place[v.Name], combined = len(combined), append(combined, v)
+			continue
+		}
+		first := &combined[i]
+		first.Secret, first.Multiline = first.Secret || v.Secret, first.Multiline || v.Multiline
+		if slices.Index(scopes(), v.Scope) > slices.Index(scopes(), first.Scope) {
+			first.Scope = v.Scope
+		}
+	}
+	return combined
+}
+
+// Env looks variables up as the runtime does for one agent.
+type Env struct {
+	agent        Agent
+	own, project DotEnv
+	agentOnly    map[string]bool
+}
+
+// NewEnv reads the project's and the agent's .env, either of which may be missing.
+// declared is what all of the agent's abilities declare.
+func NewEnv(projectDir string, a Agent, declared []EnvVar) (*Env, error) {
+	env := &Env{agent: a, agentOnly: map[string]bool{}}
+	for _, v := range declared {
+		env.agentOnly[v.Name] = env.agentOnly[v.Name] || v.Scope == ScopeAgent
+	}
+	for dir, parsed := range map[string]*DotEnv{".": &env.project, a.Dir: &env.own} {
+		data, err := os.ReadFile(filepath.Join(projectDir, dir, EnvFile))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		*parsed = ParseDotEnv(data)
+	}
+	return env, nil
+}
+
+// Lookup returns a variable's value and says where it is set: "agents/a/.env", ".env" or
+// "environment", followed by " as A_NAME" when it has the agent's prefix. Empty counts as set.
+func (e *Env) Lookup(name string) (value, where string, ok bool) {
+	if value, ok := e.own.Lookup(name); ok {
+		return value, path.Join(e.agent.Dir, EnvFile), true
+	}
+	prefixed := envWord(e.agent.Name) + "_" + name
+	if value, where, ok := e.process(prefixed); ok {
+		return value, where + " as " + prefixed, true
+	}
+	if e.agentOnly[name] {
+		return "", "", false
+	}
+	return e.process(name)
+}
+
+// process is the runtime's process.env: Node lets the environment win over --env-file.
+func (e *Env) process(name string) (value, where string, ok bool) {
+	if value, ok := os.LookupEnv(name); ok {
+		return value, "environment", true
+	}
+	if value, ok := e.project.Lookup(name); ok {
+		return value, EnvFile, true
+	}
+	return "", "", false
+}

@@ -1,0 +1,291 @@
+package agent
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tdewolff/parse/v2/js"
+)
+
+// addition is a part to write into an index.
+type addition struct {
+	kind partKind
+	// code has no closing semicolon or comma. comment ends its line, where it gets one of its own.
+	code, comment string
+	// after is the part that it follows. With none it comes last, or first if that is set.
+	after *part
+	first bool
+}
+
+type splice struct {
+	start, end int
+	text       string
+}
+
+func (x *Index) spliced(splices []splice) []byte {
+	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
+	out := make([]byte, 0, len(x.source))
+	done := 0
+	for _, s := range splices {
+		out = append(out, x.source[done:max(done, s.start)]...)
+		out = append(out, s.text...)
+		done = max(done, s.end)
+	}
+	return append(out, x.source[done:]...)
+}
+
+// edited adds parts and then removes others, so that a replacement takes the place and
+// the layout of what it replaces.
+func (x *Index) edited(additions []addition, removals []*part) (*Index, error) {
+	gone := map[string]bool{}
+	for _, p := range removals {
+		gone[p.key] = true
+	}
+	var err error
+	if len(additions) > 0 {
+		if x, err = ParseIndex(x.spliced(x.insertions(additions))); err != nil {
+			return nil, err
+		}
+	}
+	if len(removals) == 0 {
+		return x, nil
+	}
+	return ParseIndex(x.spliced(x.deletions(gone)))
+}
+
+// style is how the file spells what a formatter is free to choose.
+type style struct {
+	newline, quote, semicolon, bracePad string
+}
+
+func (x *Index) style() style {
+	s := style{newline: newlineOf(x.source), quote: "'", bracePad: " "}
+	model := x.tools.statement
+	if imports := x.partsOf(importPart); len(imports) > 0 {
+		model = imports[len(imports)-1].span
+	}
+	for i := model.from; i < model.to; i++ {
+		switch t := x.at(i); {
+		case t.kind == js.StringToken:
+			s.quote = t.text[:1]
+		case t.text == "{" && x.at(i+1).start == t.end && x.at(i+1).isWord():
+			s.bracePad = ""
+		case t.text == ";" && i == model.to-1:
+			s.semicolon = ";"
+		}
+	}
+	return s
+}
+
+func newlineOf(source string) string {
+	if line, _, found := strings.Cut(source, "\n"); found && strings.HasSuffix(line, "\r") {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+// lineEnd returns where the line of token i ends, if only comments follow that token on it.
+func (x *Index) lineEnd(i int) (int, bool) {
+	offset, limit := x.at(i).end, x.at(i+1).start
+	for offset < limit {
+		switch rest := x.source[offset:limit]; {
+		case rest[0] == '\n' || rest[0] == '\r':
+			return offset, true
+		case strings.HasPrefix(rest, "/*"):
+			offset += strings.Index(rest[2:], "*/") + 4
+		case strings.HasPrefix(rest, "//"):
+			offset += strings.IndexAny(rest+"\n", "\r\n")
+		default:
+			offset++
+		}
+	}
+	return offset, limit == len(x.source)
+}
+
+// indent returns the blanks before an offset, and whether they start its line.
+func (x *Index) indent(offset int) (string, bool) {
+	before := strings.TrimRight(x.source[:offset], " \t")
+	return x.source[len(before):offset], before == "" || before == bom || strings.HasSuffix(before, "\n")
+}
+
+// lastToken returns the index of the part's last token, an element's comma included.
+func (x *Index) lastToken(p *part) int {
+	if p.kind == elementPart && x.at(p.to).text == "," {
+		return p.to
+	}
+	return p.to - 1
+}
+
+// ownLines returns the indentation and the line end of a part that shares its lines with no code.
+func (x *Index) ownLines(p *part) (indent string, end int, own bool) {
+	indent, starts := x.indent(x.at(p.from).start)
+	end, ends := x.lineEnd(x.lastToken(p))
+	return indent, end, starts && ends
+}
+
+func (x *Index) insertions(additions []addition) []splice {
+	s := x.style()
+	// Imports, wrappers and elements are each in order in parts, and come in that order.
+	var last [elementPart + 1]*part
+	for _, p := range x.parts {
+		if p.kind == elementPart || p.from < x.array {
+			last[p.kind] = p
+		}
+	}
+	type place struct {
+		kind  partKind
+		after *part
+	}
+	var places []place
+	groups := map[place][]addition{}
+	slices.SortStableFunc(additions, func(a, b addition) int { return cmp.Compare(a.kind, b.kind) })
+	for _, a := range additions {
+		at := place{a.kind, a.after}
+		if a.after == nil && !a.first {
+			at.after = last[a.kind]
+		}
+		if at.after == nil && a.kind == wrapperPart {
+			at.after = last[importPart]
+		}
+		if groups[at] == nil {
+			places = append(places, at)
+		}
+		groups[at] = append(groups[at], a)
+	}
+	var splices []splice
+	for _, at := range places {
+		if at.kind == elementPart {
+			splices = append(splices, x.insertElements(at.after, groups[at], s)...)
+		} else {
+			splices = append(splices, x.insertStatements(at.after, groups[at], s))
+		}
+	}
+	return splices
+}
+
+func joined(group []addition, spell func(i int, a addition) string) string {
+	var out strings.Builder
+	for i, a := range group {
+		out.WriteString(spell(i, a))
+	}
+	return out.String()
+}
+
+func (x *Index) insertStatements(after *part, group []addition, s style) splice {
+	if after == nil {
+		at := x.top()
+		return splice{at, at, joined(group, func(_ int, a addition) string { return a.code + s.semicolon + a.comment + s.newline })}
+	}
+	if end, ends := x.lineEnd(after.to - 1); ends {
+		indent, _ := x.indent(x.at(after.from).start)
+		return splice{end, end, joined(group, func(_ int, a addition) string { return s.newline + indent + a.code + s.semicolon + a.comment })}
+	}
+	at := x.at(after.to - 1).end
+	return splice{at, at, joined(group, func(_ int, a addition) string { return " " + a.code + ";" })}
+}
+
+// top returns where a first import goes: below what heads the file, above the comment of
+// the first statement.
+func (x *Index) top() int {
+	top := len(x.source) - len(strings.TrimPrefix(x.source, bom))
+	offset, inComment := top, false
+	for line := range strings.Lines(x.source[top:x.at(0).start]) {
+		offset += len(line)
+		trimmed := strings.TrimSpace(line)
+		if opens, closes := strings.LastIndex(line, "/*"), strings.LastIndex(line, "*/"); opens != closes {
+			inComment = opens > closes
+		}
+		heads := trimmed == "" || strings.HasPrefix(trimmed, "#!") || strings.HasPrefix(trimmed, "///") || strings.Contains(trimmed, "@ts-nocheck")
+		if heads && !inComment && strings.HasSuffix(line, "\n") {
+			top = offset
+		}
+	}
+	return top
+}
+
+func (x *Index) insertElements(after *part, group []addition, s style) []splice {
+	lines := func(at int, indent string, lastComma bool) splice {
+		return splice{at, at, joined(group, func(i int, a addition) string {
+			if i == len(group)-1 && !lastComma {
+				return s.newline + indent + a.code + a.comment
+			}
+			return s.newline + indent + a.code + "," + a.comment
+		})}
+	}
+	separator := ", "
+	if comma := x.expressionEnd(x.array + 1); x.at(comma).text == "," && x.at(comma+1).start == x.at(comma).end && x.at(comma+1).text != "]" {
+		separator = ","
+	}
+	inline := joined(group, func(_ int, a addition) string { return separator + a.code })
+
+	if after != nil {
+		end := x.at(after.to - 1).end
+		indent, lineEnd, own := x.ownLines(after)
+		switch {
+		case !own:
+			for gap := x.source[end:x.at(after.to).start]; strings.HasPrefix(strings.TrimLeft(gap, " "), "/*"); {
+				length := strings.Index(gap, "/*") + 2
+				length += strings.Index(gap[length:], "*/") + 2
+				end, gap = end+length, gap[length:]
+			}
+			return []splice{{end, end, inline}}
+		case x.at(after.to).text == ",":
+			return []splice{lines(lineEnd, indent, true)}
+		}
+		return []splice{{end, end, ","}, lines(lineEnd, indent, false)}
+	}
+	first := x.at(x.array + 1)
+	indent, _ := x.indent(first.start)
+	inline = inline[len(separator):]
+	end, broken := x.lineEnd(x.array)
+	switch {
+	case broken && first.text == "]":
+		return []splice{lines(end, indent+"  ", true)}
+	case broken:
+		return []splice{lines(end, indent, true)}
+	case first.text == "]":
+		return []splice{{end, end, inline}}
+	}
+	return []splice{{first.start, first.start, inline + separator}}
+}
+
+// deletions undoes exactly what insertions does.
+func (x *Index) deletions(gone map[string]bool) []splice {
+	var splices []splice
+	doomed := slices.DeleteFunc(slices.Clone(x.parts), func(p *part) bool { return !gone[p.key] })
+	slices.SortFunc(doomed, func(a, b *part) int { return cmp.Compare(a.from, b.from) })
+	// keptAfter finds the first token after a part that is not deleted with it.
+	keptAfter := map[int]int{}
+	for _, p := range slices.Backward(doomed) {
+		next := x.lastToken(p) + 1
+		keptAfter[p.from] = cmp.Or(keptAfter[next], next)
+	}
+	fileStart := len(x.source) - len(strings.TrimPrefix(x.source, bom))
+	for _, p := range doomed {
+		start, end := x.at(p.from).start, x.at(x.lastToken(p)).end
+		indent, lineEnd, own := x.ownLines(p)
+		kept := x.at(keptAfter[p.from])
+		switch lineStart := start - len(indent); {
+		case own && lineStart == fileStart:
+			fileStart = lineEnd + strings.IndexByte(x.source[lineEnd:], '\n') + 1
+			splices = append(splices, splice{start: lineStart, end: max(fileStart, lineEnd)})
+		case own:
+			before := strings.TrimSuffix(strings.TrimSuffix(x.source[:lineStart], "\n"), "\r")
+			splices = append(splices, splice{start: len(before), end: lineEnd})
+		case kept.line == x.at(x.lastToken(p)).line && kept.text != "]":
+			splices = append(splices, splice{start: start, end: len(x.source) - len(strings.TrimLeft(x.source[end:], " \t"))})
+		default:
+			splices = append(splices, splice{start: lineStart, end: end})
+		}
+	}
+	// A list that had no trailing comma does not gain one.
+	if x.at(x.at(x.array).closer-1).text != "," {
+		for _, p := range doomed {
+			if comma := x.at(p.from - 1); p.kind == elementPart && keptAfter[p.from] == x.at(x.array).closer && comma.text == "," {
+				splices = append(splices, splice{start: comma.start, end: comma.end})
+			}
+		}
+	}
+	return splices
+}

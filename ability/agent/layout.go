@@ -1,0 +1,126 @@
+// Package agent reads and edits an agent's own files: its config, tools/index.ts, the
+// record of its abilities and .env. Nothing here runs the agent's code.
+package agent
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Paths relative to an agent's folder.
+const (
+	IndexFile = "tools/index.ts"
+	// IndexFileJS is what the runtime loads when there is no IndexFile, so creating
+	// IndexFile beside it would hide its tools.
+	IndexFileJS  = "tools/index.js"
+	RulesFile    = "actauth.yml"
+	RecordFile   = ".loopengine-abilities.json"
+	TrailersDir  = ".loopengine"
+	MCPCacheFile = ".loopengine-mcp-cache.json"
+	EnvFile      = ".env"
+	SubagentsDir = "subagents"
+)
+
+// AgentsDir is the folder of a project that holds its agents.
+const AgentsDir = "agents"
+
+// Agent says where an agent is. Its paths are relative to the project and use slashes.
+type Agent struct {
+	// ID is what --agent takes: "a" or "a/subagents/b".
+	ID string
+	// Name is the last segment of ID.
+	Name string
+	// Dir holds the agent's tools, skills and rules. A flat agent's may not exist yet.
+	Dir string
+	// Entry is the file that exports the agent's config.
+	Entry string
+}
+
+// Discover lists a project's agents, each before its subagents. It reads no file.
+func Discover(project fs.FS) ([]Agent, error) {
+	agents, err := discover(project, AgentsDir)
+	slices.SortFunc(agents, func(a, b Agent) int {
+		return slices.Compare(strings.Split(a.ID, "/"), strings.Split(b.ID, "/"))
+	})
+	return agents, err
+}
+
+func discover(project fs.FS, parent string) ([]Agent, error) {
+	siblings, err := fs.ReadDir(project, parent)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	files := map[string]bool{}
+	var names, nested []string
+	for _, sibling := range siblings {
+		dir := path.Join(parent, sibling.Name())
+		if !sibling.IsDir() {
+			files[dir] = true
+			names = append(names, strings.TrimSuffix(sibling.Name(), path.Ext(dir)))
+			continue
+		}
+		children, err := fs.ReadDir(project, dir)
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, sibling.Name())
+		for _, child := range children {
+			if !child.IsDir() {
+				files[path.Join(dir, child.Name())] = true
+			} else if child.Name() == SubagentsDir {
+				nested = append(nested, path.Join(dir, SubagentsDir))
+			}
+		}
+	}
+	slices.Sort(names)
+	var agents []Agent
+	for _, name := range slices.Compact(names) {
+		id := strings.TrimPrefix(parent+"/"+name, AgentsDir+"/")
+		if found, ok := locate(id, func(file string) bool { return files[file] }); ok {
+			agents = append(agents, found)
+		}
+	}
+	for _, dir := range nested {
+		subagents, err := discover(project, dir)
+		if err != nil {
+			return nil, err
+		}
+		agents = append(agents, subagents...)
+	}
+	return agents, nil
+}
+
+// Find returns the agent with that ID without listing the others.
+func Find(project fs.FS, id string) (Agent, bool) {
+	return locate(id, func(file string) bool {
+		info, err := fs.Stat(project, file)
+		return err == nil && !info.IsDir()
+	})
+}
+
+func locate(id string, exists func(file string) bool) (Agent, bool) {
+	segments := strings.Split(id, "/")
+	for i, segment := range segments {
+		if i%2 == 1 && segment != SubagentsDir || segment == "" || segment[0] == '.' || strings.Contains(segment, `\`) {
+			return Agent{}, false
+		}
+	}
+	if len(segments)%2 == 0 {
+		return Agent{}, false
+	}
+	dir := AgentsDir + "/" + id
+	entries := []string{dir + "/index.ts", dir + "/index.js"}
+	// A dot marks a companion file, such as desk.d.ts or desk.test.ts. Subagents are never flat.
+	if len(segments) == 1 && !strings.Contains(id, ".") {
+		entries = append(entries, dir+".ts", dir+".js")
+	}
+	if i := slices.IndexFunc(entries, exists); i >= 0 {
+		return Agent{ID: id, Name: path.Base(id), Dir: dir, Entry: entries[i]}, true
+	}
+	return Agent{}, false
+}

@@ -1,0 +1,27 @@
+package agent
+
+import "strings"
+
+// ValidToolName reports whether name matches ^[a-z][a-z0-9_]*$.
+func ValidToolName(name string) bool {
+	return name != "" && name[0] >= 'a' && name[0] <= 'z' &&
+		!strings.ContainsFunc(name, func(r rune) bool { return r != '_' && !lowerOrDigit(r) })
+}
+
+// Camel returns the identifier under which a tool's file exports it: get_order is getOrder.
+func Camel(name string) string {
+	var out strings.Builder
+	for i := 0; i < len(name); i++ {
+		if name[i] == '_' && i+1 < len(name) && lowerOrDigit(rune(name[i+1])) {
+			i++
+			out.WriteString(strings.ToUpper(name[i : i+1]))
+		} else {
+			out.WriteByte(name[i])
+		}
+	}
+	return out.String()
+}
+
+func lowerOrDigit(r rune) bool {
+	return r >= 'a' && r <= 'z' || r >= '0' && r <= '9'
+}

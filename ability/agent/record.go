@@ -1,0 +1,253 @@
+package agent
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// RecordEntry is what the runtime knows of one installed ability. Names are the installed ones.
+type RecordEntry struct {
+	Version      string     `json:"version"`
+	Spec         string     `json:"spec"`
+	Tools        []string   `json:"tools"`
+	MCP          *RecordMCP `json:"mcp"`
+	Skills       []string   `json:"skills"`
+	ActauthRules []string   `json:"actauthRules"`
+	// Env is the manifest's list, verbatim. ParseEnvVars reads it.
+	Env           json.RawMessage `json:"env"`
+	Dependencies  []string        `json:"dependencies"`
+	ContentHashes Hashes          `json:"contentHashes"`
+}
+
+// RecordMCP is the MCP server of an ability and the tools that it provides.
+type RecordMCP struct {
+	Server json.RawMessage `json:"server"`
+	Tools  []RecordMCPTool `json:"tools"`
+}
+
+// RecordMCPTool pairs a tool's installed name with the server's name for it.
+type RecordMCPTool struct {
+	Name   string `json:"name"`
+	Remote string `json:"remote"`
+}
+
+// Hash is the SHA-256, in hex, of a file as published. Path is relative to the agent's folder.
+type Hash struct {
+	Path, SHA256 string
+}
+
+// Hashes is an object in JSON, whose order is kept.
+type Hashes []Hash
+
+// UnmarshalJSON reads an object of strings.
+func (h *Hashes) UnmarshalJSON(data []byte) error {
+	members, err := parseMembers(data)
+	if err != nil {
+		return fmt.Errorf("contentHashes is %w", err)
+	}
+	*h = make(Hashes, len(members))
+	for i, m := range members {
+		(*h)[i].Path = m.key
+		if json.Unmarshal(m.value, &(*h)[i].SHA256) != nil {
+			return fmt.Errorf("the hash of %q is not a string", m.key)
+		}
+	}
+	return nil
+}
+
+// MarshalJSON writes an object of strings.
+func (h Hashes) MarshalJSON() ([]byte, error) {
+	members := make([]member, len(h))
+	for i, hash := range h {
+		members[i] = member{key: hash.Path, value: stringify(hash.SHA256)}
+	}
+	return compactObject(members), nil
+}
+
+// Record is an agent's list of installed abilities. Entries that are not set keep their bytes.
+type Record struct {
+	items   []recordItem
+	newline string
+	// head, indent and tail are the text before the object, before each key and after the object.
+	head, indent, tail string
+}
+
+type recordItem struct {
+	name  string
+	entry RecordEntry
+	value json.RawMessage
+	// text is the key and the value as the file has them.
+	text string
+	line int
+}
+
+const recordFix = "restore the file with `git checkout`, or correct it by hand"
+
+// ParseRecord reads a record. Nil is an empty one. An error is a finding.List.
+func ParseRecord(data []byte) (*Record, error) {
+	r := &Record{newline: newlineOf(string(data)), indent: "  ", tail: "\n"}
+	if data == nil {
+		return r, nil
+	}
+	body, marked := bytes.CutPrefix(data, []byte(bom))
+	if marked {
+		r.head = bom
+	}
+	fail := func(offset int, format string, values ...any) (*Record, error) {
+		return nil, problemAt(body, offset, "record-syntax", fmt.Sprintf(format, values...), recordFix)
+	}
+	if !json.Valid(body) {
+		if marker := bytes.Index(append([]byte("\n"), body...), []byte("\n<<<<<<<")); marker >= 0 {
+			return nil, unresolvedConflict(body, marker)
+		}
+		syntax := &json.SyntaxError{}
+		errors.As(json.Unmarshal(body, &struct{}{}), &syntax)
+		return fail(int(syntax.Offset)-1, "the record is not JSON: %v", syntax)
+	}
+	members, err := parseMembers(body)
+	if err != nil {
+		return fail(0, "the record is %v", err)
+	}
+	r.tail = string(body[bytes.LastIndexByte(body, '}')+1:])
+	seen := map[string]bool{}
+	line, counted := 1, 0
+	for i, m := range members {
+		if lineStart := bytes.LastIndexByte(body[counted:m.start], '\n') + 1; i == 0 && lineStart > 0 {
+			r.indent = string(body[lineStart:m.start])
+		}
+		line, counted = line+bytes.Count(body[counted:m.start], []byte("\n")), m.start
+		item := recordItem{name: m.key, value: m.value, text: string(body[m.start:m.end]), line: line}
+		var mismatch *json.UnmarshalTypeError
+		switch err := json.Unmarshal(m.value, &item.entry); {
+		case seen[m.key]:
+			return fail(m.start, "%q is listed twice", m.key)
+		case m.value[0] != '{':
+			return fail(m.start, "the entry of %q is not an object", m.key)
+		case errors.As(err, &mismatch):
+			return fail(m.end-len(m.value)+int(mismatch.Offset)-1, "%s of %q cannot be a JSON %s", mismatch.Field, m.key, mismatch.Value)
+		case err != nil:
+			return fail(m.start, "in the entry of %q, %v", m.key, err)
+		}
+		seen[m.key] = true
+		r.items = append(r.items, item)
+	}
+	return r, nil
+}
+
+// Names returns the abilities in the file's order.
+func (r *Record) Names() []string {
+	names := make([]string, len(r.items))
+	for i, item := range r.items {
+		names[i] = item.name
+	}
+	return names
+}
+
+func (r *Record) find(name string) int {
+	return slices.IndexFunc(r.items, func(item recordItem) bool { return item.name == name })
+}
+
+// Get returns an ability's entry.
+func (r *Record) Get(name string) (RecordEntry, bool) {
+	if i := r.find(name); i >= 0 {
+		return r.items[i].entry, true
+	}
+	return RecordEntry{}, false
+}
+
+// Line returns the line on which an ability's entry was read, or 0.
+func (r *Record) Line(name string) int {
+	if i := r.find(name); i >= 0 {
+		return r.items[i].line
+	}
+	return 0
+}
+
+// Set writes an ability's entry. One that is there keeps its place and its unknown fields.
+// Env and MCP.Server must be valid JSON.
+func (r *Record) Set(name string, entry RecordEntry) {
+	i := r.find(name)
+	if i < 0 {
+		i = len(r.items)
+		r.items = append(r.items, recordItem{name: name, value: json.RawMessage("{}")})
+	}
+	item := &r.items[i]
+	members, _ := parseMembers(item.value)
+	after := ""
+	for _, field := range entry.members() {
+		if members = setMember(members, field.key, field.value, after); field.value != nil {
+			after = field.key
+		}
+	}
+	item.entry = entry
+	if value := compactObject(members); !sameJSON(value, item.value) {
+		item.value = value
+		item.text = r.spell(*item)
+	}
+}
+
+func (e RecordEntry) members() []member {
+	list := func(names []string) json.RawMessage { return stringify(append([]string{}, names...)) }
+	var spec, mcp json.RawMessage
+	if e.Spec != "" {
+		spec = stringify(e.Spec)
+	}
+	if e.MCP != nil {
+		mcp = stringify(&RecordMCP{e.MCP.Server, append([]RecordMCPTool{}, e.MCP.Tools...)})
+	}
+	env := e.Env
+	if len(env) == 0 || string(env) == "null" {
+		env = list(nil)
+	}
+	hashes, _ := e.ContentHashes.MarshalJSON()
+	return []member{
+		{key: "version", value: stringify(e.Version)},
+		{key: "spec", value: spec},
+		{key: "tools", value: list(e.Tools)},
+		{key: "mcp", value: mcp},
+		{key: "skills", value: list(e.Skills)},
+		{key: "actauthRules", value: list(e.ActauthRules)},
+		{key: "env", value: env},
+		{key: "dependencies", value: list(e.Dependencies)},
+		{key: "contentHashes", value: hashes},
+	}
+}
+
+// spell lays an item out as JSON.stringify does, with this file's indentation and line ends.
+func (r *Record) spell(item recordItem) string {
+	var value bytes.Buffer
+	_ = json.Indent(&value, bytes.TrimSpace(item.value), r.indent, r.indent)
+	return string(stringify(item.name)) + ": " + strings.ReplaceAll(value.String(), "\n", r.newline)
+}
+
+func sameJSON(a, b json.RawMessage) bool {
+	var compactA, compactB bytes.Buffer
+	_, _ = json.Compact(&compactA, a), json.Compact(&compactB, b)
+	return bytes.Equal(compactA.Bytes(), compactB.Bytes())
+}
+
+// Delete removes an ability's entry, if it has one.
+func (r *Record) Delete(name string) {
+	r.items = slices.DeleteFunc(r.items, func(item recordItem) bool { return item.name == name })
+}
+
+// Bytes returns the file.
+func (r *Record) Bytes() []byte {
+	if len(r.items) == 0 {
+		return []byte(r.head + "{}" + r.tail)
+	}
+	var out bytes.Buffer
+	out.WriteString(r.head + "{")
+	for i, item := range r.items {
+		if i > 0 {
+			out.WriteByte(',')
+		}
+		out.WriteString(r.newline + r.indent + item.text)
+	}
+	out.WriteString(r.newline + "}" + r.tail)
+	return out.Bytes()
+}

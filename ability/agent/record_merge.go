@@ -1,0 +1,125 @@
+package agent
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability/merging"
+)
+
+// MergeRecord merges the record by ability. An entry describes one published version, so
+// two changes to it never combine; only fields that this tool does not know merge one by one.
+func MergeRecord(sides merging.Sides, options merging.Options) (merging.Result, error) {
+	if result, trivial := oneSided(sides); trivial {
+		return result, nil
+	}
+	var records [3]*Record
+	for i, side := range [][]byte{sides.Ours, sides.Base, sides.Theirs} {
+		record, err := ParseRecord(side)
+		if err != nil {
+			return byLine(sides, options)
+		}
+		records[i] = record
+	}
+	ours, base, theirs := records[0], records[1], records[2]
+	names := ours.Names()
+	for _, name := range theirs.Names() {
+		if ours.find(name) < 0 {
+			names = append(names, name)
+		}
+	}
+
+	// Each of the three outcomes takes its own side of every conflict.
+	var result merging.Result
+	outcomes := [3]Record{*ours, *ours, *ours}
+	for i := range outcomes {
+		outcomes[i].items = nil
+	}
+	for _, name := range names {
+		items := [3]recordItem{ours.item(name), base.item(name), theirs.item(name)}
+		if merged, clean := mergeItem(items[0], items[1], items[2]); clean {
+			items = [3]recordItem{merged, merged, merged}
+		} else {
+			result.Conflicts = append(result.Conflicts, fmt.Sprintf("%q is %s on one side and %s on the other", name, items[0].state(), items[2].state()))
+		}
+		for i, item := range items {
+			if item.value == nil {
+				continue
+			}
+			if item.text != ours.item(name).text {
+				item.text = ours.spell(item)
+			}
+			outcomes[i].items = append(outcomes[i].items, item)
+		}
+	}
+	if len(result.Conflicts) > 0 || len(outcomes[0].items) > 0 || sides.Ours != nil && sides.Theirs != nil {
+		result.Text = []byte(markDifference(string(outcomes[0].Bytes()), string(outcomes[1].Bytes()), string(outcomes[2].Bytes()), options.Labels))
+	}
+	return result, nil
+}
+
+// oneSided settles a merge in which at most one side changed anything.
+func oneSided(sides merging.Sides) (merging.Result, bool) {
+	if bytes.Equal(sides.Base, sides.Theirs) || bytes.Equal(sides.Ours, sides.Theirs) {
+		return merging.Result{Text: sides.Ours}, true
+	}
+	return merging.Result{Text: sides.Theirs}, bytes.Equal(sides.Base, sides.Ours)
+}
+
+func (r *Record) item(name string) recordItem {
+	if i := r.find(name); i >= 0 {
+		return r.items[i]
+	}
+	return recordItem{name: name}
+}
+
+func (item recordItem) state() string {
+	if item.value == nil {
+		return "removed"
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%q from %q", item.entry.Version, item.entry.Spec), ` from ""`)
+}
+
+// pick returns the side that changed, if the other did not or did the same.
+func pick[T any](ours, base, theirs T, same func(a, b T) bool) (T, bool) {
+	if same(base, theirs) || same(ours, theirs) {
+		return ours, true
+	}
+	return theirs, same(base, ours)
+}
+
+func mergeItem(ours, base, theirs recordItem) (recordItem, bool) {
+	if item, clean := pick(ours, base, theirs, func(a, b recordItem) bool { return sameJSON(a.value, b.value) }); clean {
+		return item, true
+	}
+	merged, clean := pick(ours, base, theirs, func(a, b recordItem) bool {
+		return (a.value == nil) == (b.value == nil) && sameJSON(compactObject(a.entry.members()), compactObject(b.entry.members()))
+	})
+	if !clean || merged.value == nil {
+		return merged, clean
+	}
+	var unknown [3]map[string]member
+	var keys []string
+	known := merged.entry.members()
+	for i, item := range []recordItem{ours, base, theirs} {
+		unknown[i] = map[string]member{}
+		members, _ := parseMembers(item.value)
+		for _, m := range members {
+			if !slices.ContainsFunc(known, func(field member) bool { return field.key == m.key }) {
+				unknown[i][m.key], keys = m, append(keys, m.key)
+			}
+		}
+	}
+	members, _ := parseMembers(merged.value)
+	for _, key := range keys {
+		field, clean := pick(unknown[0][key], unknown[1][key], unknown[2][key], func(a, b member) bool { return sameJSON(a.value, b.value) })
+		if !clean {
+			return merged, false
+		}
+		members = setMember(members, key, field.value, "contentHashes")
+	}
+	merged.value, merged.text = compactObject(members), ""
+	return merged, true
+}
