@@ -42,13 +42,13 @@ func (c *constants) resolve(s span) span {
 	for range maxConstantDepth {
 		s = c.withoutType(s)
 		first := c.at(s.from)
-		switch value := c.bindings[first.text].value; {
+		switch b := c.bindings[first.text]; {
 		case s.to != first.closer+1:
 			return s
 		case first.text == "(":
 			s = span{s.from + 1, s.to - 1}
-		case value != span{}:
-			s = value
+		case b.value != span{} && !b.mutable:
+			s = b.value
 		default:
 			return s
 		}

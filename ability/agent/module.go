@@ -36,6 +36,8 @@ type binding struct {
 	// value is a variable's initializer. statement is set when that statement declares nothing else.
 	value, statement span
 	typeOnly         bool
+	// mutable is set for let and var, whose initializer need not be their value.
+	mutable bool
 	// path and importedAs are set for an import.
 	path, importedAs string
 }
@@ -178,6 +180,7 @@ func (m *module) readDeclaration(start, i int) int {
 }
 
 func (m *module) readVariables(start, i int, ambient bool) int {
+	mutable := m.at(i-1).text != "const"
 	for first := true; ; first = false {
 		target := i
 		if i = m.next(i); m.at(i).isOneOf(":", "!") {
@@ -193,7 +196,7 @@ func (m *module) readVariables(start, i int, ambient bool) int {
 			statement = span{start, m.afterSemicolon(i)}
 		}
 		if m.at(target).isWord() {
-			m.bind(binding{name: m.at(target).text, at: target, value: value, statement: statement, typeOnly: ambient})
+			m.bind(binding{name: m.at(target).text, at: target, value: value, statement: statement, typeOnly: ambient, mutable: mutable})
 		}
 		m.bindPattern(target)
 		if last {

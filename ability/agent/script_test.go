@@ -1,0 +1,140 @@
+package agent
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+const toolSource = "\ufeff" + `import type { ToolDefinition } from 'loopengine'
+import zip, { type Entry, load as read } from 'jszip'
+import * as fs from 'node:fs'
+export { pad } from './pad.js'
+// process.env.IN_COMMENT https://comment.example.test
+const KEY = 'BY_CONST', { FIRST, SECOND: second = 'x' } = process.env
+export interface Options { a: string }
+export const getOrder: ToolDefinition<A, B> = {
+  name: 'get_order',
+  input_schema: { properties: { name: { type: 'string' } } },
+  async execute(input, ctx) {
+    if (input) /['"]/.test(input.id! / 2)
+    process.env.WRITTEN = 'process.env.IN_STRING'
+    await import('sharp'), require("left-pad"), import(input.name)
+    return fetch(` + "`https://u:p@API.example.test:8/${process.env.DOT}/${process.env['INDEXED']}`" + `, ctx.env?.get(KEY))
+  },
+}
+export const limits = { name: 'no tool' }, other = 1
+type Local = string
+function helper() {}
+export { helper as renamed, Local }
+export default class {}
+`
+
+func TestScan(t *testing.T) {
+	got, problems := Analyze("get_order.ts", []byte(toolSource))
+	want := Script{
+		Exports:     []string{"pad", "getOrder", "limits", "other", "renamed", "default"},
+		TypeExports: []string{"Options", "Local"},
+		Imports: []Import{
+			{"jszip", []string{"default", "load"}, 2, 47},
+			{"node:fs", nil, 3, 21},
+			{"./pad.js", []string{"pad"}, 4, 21},
+			{"sharp", nil, 14, 18},
+			{"left-pad", nil, 14, 36},
+		},
+		TypeImports: []Import{{"loopengine", []string{"ToolDefinition"}, 1, 37}},
+		EnvReads:    []EnvRead{{"FIRST", 6, 27}, {"SECOND", 6, 34}, {"DOT", 15, 64}, {"INDEXED", 15, 83}, {"BY_CONST", 15, 110}},
+		Hosts:       []string{"api.example.test"},
+		ToolNames:   []string{"get_order"},
+	}
+	if !reflect.DeepEqual(got, want) || problems != nil {
+		t.Errorf("got  %+v\nwant %+v\n%v", got, want, problems)
+	}
+	if got.MayExport("helper") || !Scan([]byte("export * from './all.js'")).MayExport("helper") {
+		t.Error("MayExport is wrong")
+	}
+}
+
+func TestSyntaxErrorIsPlaced(t *testing.T) {
+	problems := CheckSyntax("a.ts", []byte("\r\nconst é = = 1"))
+	if len(problems) != 1 || problems[0].File != "a.ts" || problems[0].Line != 2 || problems[0].Column != 11 {
+		t.Errorf("%v", problems)
+	}
+}
+
+func TestReadConfig(t *testing.T) {
+	got := ReadConfig([]byte(`const name = "desk", LIMIT = 1_000
+const model = { provider: 'openai', model: ` + "`m-${name}`" + `, maxTokens: LIMIT } as const
+const base = { maxTurns: 3 }
+const systemPrompt = ['It\'s', "\u00e9\ud83d\ude00"].join('\n') +
+  ` + "` up to ${LIMIT} `.trim()" + `
+export const config = { ...base, name, model, systemPrompt,
+  // rules: [],
+  'tools': [], nested: { skillsDirs: [] },
+} satisfies AgentConfig`))
+	want := Config{"desk", "It's\né😀up to 1000", true, "openai", "m-desk", 1000, 3, []Override{{"tools", 8, 3}}}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestComputedPromptIsNotGuessed(t *testing.T) {
+	doubling := "const s0 = 'xx'\n"
+	for i := range 40 {
+		doubling += fmt.Sprintf("const s%d = s%d + s%d\n", i+1, i, i)
+	}
+	for _, prompt := range []string{"read('p.md')", "'a' + b", "`a ${Date.now()}`", "x ? 'a' : 'b'", "'a'.repeat(2)", "loop", "s40", "'a', ...rest", "changing", "1 + 2 + 'a'"} {
+		source := doubling + "const loop = loop + 'a'\nlet changing = 'a'\nchanging += 'b'\nexport const config = { systemPrompt: " + prompt + " }"
+		if got := ReadConfig([]byte(source)); got.SystemPromptKnown {
+			t.Errorf("%s was read as %.20q", prompt, got.SystemPrompt)
+		}
+	}
+}
+
+func TestDiscover(t *testing.T) {
+	project := fstest.MapFS{}
+	for file := range strings.FieldsSeq(`a/index.ts a/index.js a/subagents/b/index.js a/subagents/b/subagents/c/index.ts a/subagents/flat.ts
+		a-b/index.ts flat.ts flat/actauth.yml flat/subagents/d/index.ts types.d.ts flat.test.ts lib/util.ts README.md .hidden/index.ts`) {
+		project["agents/"+file] = &fstest.MapFile{}
+	}
+	agents, err := Discover(project)
+	var entries []string
+	for _, a := range agents {
+		entries = append(entries, strings.TrimPrefix(a.Entry, "agents/"))
+		if found, ok := Find(project, a.ID); !ok || found != a {
+			t.Errorf("Find(%q) = %v", a.ID, found)
+		}
+	}
+	expectText(t, strings.Join(entries, " "), "a/index.ts a/subagents/b/index.js a/subagents/b/subagents/c/index.ts a-b/index.ts flat.ts flat/subagents/d/index.ts")
+	if want := (Agent{"a/subagents/b", "b", "agents/a/subagents/b", "agents/a/subagents/b/index.js"}); err != nil || agents[1] != want {
+		t.Errorf("%v, %v", agents[1], err)
+	}
+	for _, id := range []string{"", "lib", "../agents/a", "a/", "a/subagents", "types.d"} {
+		if _, ok := Find(project, id); ok {
+			t.Errorf("found %q", id)
+		}
+	}
+}
+
+func TestNames(t *testing.T) {
+	expectText(t, Camel("acme__get_x")+" "+Camel("a_1_")+" "+Camel("a"), "acme_GetX a1_ a")
+	for name, valid := range map[string]bool{"a_1": true, "": false, "1a": false, "_a": false, "aB": false, "a-b": false, "a\n": false} {
+		if ValidToolName(name) != valid {
+			t.Errorf("ValidToolName(%q) != %v", name, valid)
+		}
+	}
+}
+
+func BenchmarkScan(b *testing.B) {
+	for b.Loop() {
+		Scan([]byte(toolSource))
+	}
+}
+
+func BenchmarkCheckSyntax(b *testing.B) {
+	for b.Loop() {
+		CheckSyntax("a.ts", []byte(toolSource))
+	}
+}
