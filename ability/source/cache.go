@@ -189,7 +189,7 @@ func (c *cache) close() error {
 		errs = append(errs, file.Close())
 	}
 	for _, name := range c.temporary {
-		errs = append(errs, os.Remove(name))
+		errs = append(errs, os.RemoveAll(name))
 	}
 	c.open, c.temporary = nil, nil
 	return errors.Join(errs...)

@@ -105,19 +105,15 @@ func (f *Fetcher) FetchPinned(ctx context.Context, pin Pin) (*Package, error) {
 	if cached := f.cache.load(pin.Integrity); cached != nil && cached.Name == pin.Name && cached.Version == pin.Version {
 		return f.present(cached, resolved, pin.Spec, pin.Resolved), nil
 	}
-	p, err := f.FetchVerified(ctx, pin)
+	p, err := f.refetch(ctx, pin, resolved)
 	if err != nil && f.cache.wasDamaged(pin.Integrity) {
 		err = fmt.Errorf("the cached copy was damaged; %w", err)
 	}
 	return p, err
 }
 
-// FetchVerified gets the pinned package from its source, whatever the cache holds.
-func (f *Fetcher) FetchVerified(ctx context.Context, pin Pin) (*Package, error) {
-	resolved, err := parseResolved(pin)
-	if err != nil {
-		return nil, err
-	}
+// refetch gets the pinned package from its source, whatever the cache holds.
+func (f *Fetcher) refetch(ctx context.Context, pin Pin, resolved npmspec.Spec) (*Package, error) {
 	p, err := f.fetch(ctx, resolved, true)
 	if err != nil {
 		return nil, err
@@ -157,7 +153,7 @@ func (f *Fetcher) fetch(ctx context.Context, s npmspec.Spec, fresh bool) (*Packa
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	} else if err != nil {
-		return nil, cannotFetch(s, err)
+		return nil, f.withPathHint(s, cannotFetch(s, err))
 	}
 	resolved.Alias = ""
 	p := f.present(content, resolved, s.String(), resolved.String())
@@ -173,6 +169,14 @@ func cannotFetch(s npmspec.Spec, err error) error {
 		s.Location = "" // the error names the registry where that matters
 	}
 	return fmt.Errorf("cannot fetch %s: %w", s, err)
+}
+
+// withPathHint helps a user who typed a path that npm's grammar reads as a name or as GitHub's owner/repository.
+func (f *Fetcher) withPathHint(s npmspec.Spec, err error) error {
+	if _, statErr := os.Stat(filepath.Join(f.options.Cwd, s.String())); statErr != nil || s.Local() {
+		return err
+	}
+	return fmt.Errorf("%w\nfor the path of that name, write ./%s", err, s)
 }
 
 // present copies content, which callers share, and says where it is from.

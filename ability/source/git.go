@@ -18,14 +18,18 @@ import (
 type Transport interface {
 	// Refs maps HEAD and the full name of each ref to its commit, never to a tag object.
 	Refs(ctx context.Context, address string, prompt bool) (map[string]string, error)
-	// Download makes the empty folder dir a repository that has commit, whose id may be abbreviated.
+	// Download makes the empty folder dir a repository that has commit, if the remote has it.
+	// For an id that is abbreviated or empty, it takes the history of all branches and tags.
 	Download(ctx context.Context, address, commit, dir string, prompt bool) error
 	// Read hands use the first of revisions that the repository at dir has, and does not call it if there is none.
 	// The tree is a commitTree, in which a submodule has the mode fs.ModeIrregular.
 	Read(ctx context.Context, dir string, revisions []string, use func(revision, commit string, tree fs.FS) error) error
 }
 
-const tagPrefix = "refs/tags/"
+const (
+	tagPrefix    = "refs/tags/"
+	branchPrefix = "refs/heads/"
+)
 
 // refList is what a repository advertises.
 type refList struct {
@@ -107,7 +111,7 @@ func refNames(ref string) []string {
 	case strings.HasPrefix(ref, "refs/"), npmspec.IsCommit(ref):
 		return []string{ref}
 	}
-	return []string{tagPrefix + ref, "refs/heads/" + ref, "refs/" + ref, "refs/" + ref + "/head"}
+	return []string{tagPrefix + ref, branchPrefix + ref, "refs/" + ref, "refs/" + ref + "/head"}
 }
 
 func tagOf(ref string) string {
@@ -224,7 +228,7 @@ func (r refList) noSuchRef(ref string) error {
 	}
 	var names []string
 	for name := range r.commits {
-		names = append(names, strings.TrimPrefix(strings.TrimPrefix(name, tagPrefix), "refs/heads/"))
+		names = append(names, strings.TrimPrefix(strings.TrimPrefix(name, tagPrefix), branchPrefix))
 	}
 	if near := text.Near(ref, names); len(near) > 0 {
 		return fmt.Errorf("the repository has no branch, tag or commit %q; did you mean %s?", ref, text.OneLine(strings.Join(near, " or ")))

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -14,16 +15,16 @@ type installed struct {
 	spec, resolved npmspec.Spec
 }
 
-func parsePin(pin Pin) (installed, error) {
-	resolved, err := parseResolved(pin)
-	if err != nil {
-		return installed{}, err
+// parsePin allows for what was adopted from an old record, which may lack a spec or a source.
+func parsePin(pin Pin) (in installed, err error) {
+	in.Pin = pin
+	if in.spec, err = npmspec.Parse(cmp.Or(pin.Spec, pin.Name)); err != nil {
+		return in, fmt.Errorf("the recorded spec of %s: %w", pin.Name, err)
 	}
-	spec, err := npmspec.Parse(pin.Spec)
-	if err != nil {
-		return installed{}, fmt.Errorf("the recorded spec of %s: %w", pin.Name, err)
+	if pin.Resolved != "" {
+		in.resolved, err = parseResolved(pin)
 	}
-	return installed{pin, spec, resolved}, nil
+	return in, err
 }
 
 // Held reports whether a pin asks for one exact version, tag, commit or checksum.

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -110,9 +108,6 @@ func (f *Fetcher) downloadPackument(ctx context.Context, registry npmrc.Registry
 	}
 	if !isNotFound(err) {
 		return err
-	}
-	if _, err := os.Stat(filepath.Join(f.options.Cwd, name)); err == nil {
-		return fmt.Errorf("%s has no such package; for the path of that name, write ./%s", registry.Label, name)
 	}
 	return fmt.Errorf("%s has no such package; check the name and, if it is private, the registry and token in .npmrc", registry.Label)
 }

@@ -91,7 +91,8 @@ const (
 	sha256Digits = 64
 )
 
-// Download makes the empty folder dir a repository that has commit, if the remote has it. The id may be abbreviated.
+// Download makes the empty folder dir a repository that has commit, if the remote has it.
+// For an id that is abbreviated or empty, it takes the history of all branches and tags.
 func (r Remote) Download(ctx context.Context, address, commit, dir string, prompt bool) error {
 	digits := len(commit)
 	whole := digits == sha1Digits || digits == sha256Digits

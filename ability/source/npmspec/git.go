@@ -80,7 +80,7 @@ func parseHostedURL(text string) (s Spec, ok bool, err error) {
 	}
 	site, parts := hosts[i], strings.Split(strings.Trim(u.EscapedPath(), "/"), "/")
 	switch {
-	case parts[0] == "", len(parts) < 2 && site.shortcut != "gist":
+	case slices.Contains(parts, ""), len(parts) < 2 && site.shortcut != "gist":
 		return s, false, nil
 	case site.shortcut == "gitlab":
 		if slices.Contains(parts, "-") || slices.Contains(parts, "archive.tar.gz") || parts[0] == "api" {

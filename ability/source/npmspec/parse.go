@@ -56,7 +56,7 @@ func parse(text string) (Spec, error) {
 	case !ValidName(name):
 		return Spec{}, errors.New("it is not a package name, a path or a URL")
 	}
-	return parseSource(name, rest)
+	return parseSource(name, strings.TrimSpace(rest))
 }
 
 // parseSource reads what follows "name@", or a whole spec that has no name.

@@ -1,0 +1,264 @@
+package source_test
+
+import (
+	"crypto/sha1"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+
+	"git-loopengine/ability/source"
+	"git-loopengine/ability/testenv"
+)
+
+type release struct {
+	Name       string            `json:"name"`
+	Version    string            `json:"version"`
+	Deprecated string            `json:"deprecated,omitempty"`
+	Dist       map[string]string `json:"dist"`
+	tarball    []byte
+}
+
+// registry publishes @acme/orders below any path. The tests of the command use a real one.
+type registry struct {
+	Tags     map[string]string   `json:"dist-tags"`
+	Versions map[string]*release `json:"versions"`
+	Time     map[string]string   `json:"time"`
+
+	t      testing.TB
+	server *httptest.Server
+	// intercept may answer a request in the registry's place.
+	intercept func(http.ResponseWriter, *http.Request) bool
+
+	mu       sync.Mutex
+	requests []string
+}
+
+func newRegistry(t testing.TB, versions ...string) *registry {
+	r := &registry{t: t, Tags: map[string]string{}, Versions: map[string]*release{}, Time: map[string]string{}}
+	r.server = httptest.NewServer(r)
+	t.Cleanup(r.server.Close)
+	for _, version := range versions {
+		r.publish(version, orders(version))
+	}
+	return r
+}
+
+// registry starts one and configures it.
+func (w *world) registry(versions ...string) *registry {
+	r := newRegistry(w.t, versions...)
+	w.npmrc("registry=" + r.server.URL)
+	return r
+}
+
+func (r *registry) publish(version string, content files) {
+	tarball := content.under("package").tarball(r.t)
+	r.Tags["latest"], r.Time[version] = version, fmt.Sprintf("2020-01-%02dT12:00:00.000Z", len(r.Time)+1)
+	r.Versions[version] = &release{Name: "@acme/orders", Version: version, tarball: tarball, Dist: map[string]string{
+		"tarball": r.server.URL + "/@acme/orders/-/" + version + ".tgz", "integrity": integrity(tarball), "shasum": fmt.Sprintf("%x", sha1.Sum(tarball)),
+	}}
+}
+
+func (r *registry) ServeHTTP(out http.ResponseWriter, request *http.Request) {
+	r.mu.Lock()
+	r.requests = append(r.requests, strings.TrimSpace(request.URL.EscapedPath()+" "+request.Header.Get("Authorization")))
+	r.mu.Unlock()
+	_, file, _ := strings.Cut(request.URL.Path, "/-/")
+	switch published := r.Versions[strings.TrimSuffix(file, ".tgz")]; {
+	case r.intercept != nil && r.intercept(out, request):
+	case strings.HasSuffix(request.URL.EscapedPath(), "/@acme%2forders"):
+		_ = json.NewEncoder(out).Encode(r)
+	case published != nil:
+		_, _ = out.Write(published.tarball)
+	default:
+		http.NotFound(out, request)
+	}
+}
+
+// asked returns the requests since it was last called.
+func (r *registry) asked() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	requests := r.requests
+	r.requests = nil
+	return requests
+}
+
+// key starts a line of .npmrc that holds a credential for the registry.
+func (r *registry) key() string {
+	return "//" + r.server.Listener.Addr().String() + "/:"
+}
+
+const (
+	packumentPath = "/@acme%2forders"
+	tarballPath   = "/@acme/orders/-/1.0.0.tgz"
+)
+
+func TestPickedVersionAgreesWithNpm(t *testing.T) {
+	w := newWorld(t)
+	r := w.registry("0.9.0", "1.0.0", "1.1.0", "1.2.0", "1.3.0", "2.0.0-rc.1", "2.0.0", "2.1.0")
+	r.Versions["1.3.0"].Deprecated, r.Versions["0.9.0"].Deprecated = "broken", "old"
+	r.Tags["next"] = "2.1.0"
+	type question struct {
+		Registry             *registry
+		Latest, Want, Before string
+	}
+	var questions []question
+	for _, latest := range []string{"1.1.0", "1.3.0", "2.0.0-rc.1"} {
+		for _, before := range []string{"", "2020-01-03"} {
+			for _, want := range []string{"*", "latest", "next", "nope", "^1", "~1.2", ">=1.2", "0", "1.3.0", "v2.0.0", "^2.0.0-0", "^3", "9.9.9"} {
+				questions = append(questions, question{r, latest, want, before})
+			}
+		}
+	}
+	answers := testenv.AskNpm[string](t, `q => {
+		q.Registry['dist-tags'].latest = q.Latest
+		try { return require('npm-pick-manifest')({ name: '@acme/orders', ...q.Registry }, q.Want, { before: q.Before }).version } catch { return '' }
+	}`, questions)
+	for i, q := range questions {
+		r.Tags["latest"] = q.Latest
+		w.npmrc("registry="+r.server.URL, "before="+q.Before)
+		got := ""
+		if p, err := w.fetcher().Fetch(t.Context(), "@acme/orders@"+q.Want); err == nil {
+			got = p.Version
+		}
+		if got != answers[i] {
+			t.Errorf("%s with latest %s, before %q: %q; npm picks %q", q.Want, q.Latest, q.Before, got, answers[i])
+		}
+	}
+	w.npmrc("registry=" + r.server.URL)
+	equal(t, w.fetch("@acme/orders@1.3.0").Notes, []string{`@acme/orders 1.3.0 is deprecated: "broken"`})
+	_ = w.refuses("@acme/odrers", r.server.URL+"/ has no such package")
+}
+
+func TestRegistryUpgradeTargets(t *testing.T) {
+	w := newWorld(t)
+	r := w.registry("1.0.0")
+	r.Tags["lts"] = "1.0.0"
+	pins := map[string]source.Pin{}
+	for _, spec := range []string{"@acme/orders", "@acme/orders@1.0.0", "@acme/orders@^1", "@acme/orders@lts", "mine@npm:@acme/orders@1.0.0"} {
+		pins[spec] = w.fetch(spec).Pin
+		equal(t, pins[spec].Resolved, "registry+"+r.server.URL+"/#@acme/orders@1.0.0")
+		equal(t, source.Held(pins[spec]), strings.HasSuffix(spec, "1.0.0"))
+	}
+	w.clearCache()
+	r.asked()
+	equal(t, w.upgrade(pins["@acme/orders"]), "none")
+	equal(t, r.asked(), []string{packumentPath})
+
+	for _, version := range []string{"1.1.0", "1.2.0", "2.0.0"} {
+		r.publish(version, orders(version))
+	}
+	r.Tags["lts"] = "1.1.0"
+	other := w.registry("1.1.0", "9.0.0")
+	for spec, want := range map[string]string{
+		"@acme/orders":                "2.0.0 @acme/orders",
+		"@acme/orders@1.0.0":          "2.0.0 @acme/orders@2.0.0",
+		"@acme/orders@^1":             "1.2.0 @acme/orders@^1",
+		"@acme/orders@lts":            "1.1.0 @acme/orders@lts",
+		"mine@npm:@acme/orders@1.0.0": "2.0.0 mine@npm:@acme/orders@2.0.0",
+	} {
+		equal(t, w.upgrade(pins[spec]), want)
+	}
+	equal(t, w.available(pins["@acme/orders@1.0.0"]), source.Available{Wanted: "1.0.0", Latest: "2.0.0"})
+	equal(t, w.available(pins["@acme/orders@^1"]), source.Available{Wanted: "1.2.0", Latest: "2.0.0", Changed: true})
+	releases, err := w.fetcher().Releases(t.Context(), pins["@acme/orders"])
+	check(t, err)
+	equal(t, len(releases), 4)
+	equal(t, w.fetch(releases[1].Spec).Version, "1.1.0")
+	verified, err := w.fetcher().FetchVerified(t.Context(), pins["@acme/orders"])
+	check(t, err)
+	equal(t, verified.Notes, []string{"@acme/orders is from " + r.server.URL + "/, but npm's configuration here names " + other.server.URL + "/"})
+	equal(t, other.asked(), nil)
+	equal(t, w.upgrade(source.Pin{Name: "@acme/orders", Version: "1.0.0"}), "9.0.0 @acme/orders")
+
+	r.publish("0.1.0", orders("0.1.0"))
+	equal(t, w.upgrade(pins["@acme/orders"]), "none")
+	r.publish("1.0.0", orders("1.0.0").with("tools/a.ts", "republished"))
+	equal(t, w.upgrade(pins["@acme/orders"]), "1.0.0 @acme/orders")
+	w.clearCache()
+	_, err = w.fetcher().FetchPinned(t.Context(), pins["@acme/orders"])
+	equal(t, errors.Is(err, source.ErrChanged), true)
+}
+
+func TestSpecsAt(t *testing.T) {
+	for spec, want := range map[string][]string{
+		"":                           {"orders@1.2.0"},
+		"orders@^1":                  {"orders@1.2.0"},
+		"../orders":                  {"../orders"},
+		"not a spec":                 {"not a spec"},
+		"acme/all#main::path:o":      {"acme/all#main::path:o", "acme/all#semver:1.2.0::path:o"},
+		"https://example.test/o.tgz": {"https://example.test/o.tgz"},
+	} {
+		equal(t, source.SpecsAt(spec, "orders", "1.2.0"), want)
+	}
+}
+
+func TestEachSourceIsAskedOnceAndOfflineNever(t *testing.T) {
+	w := newWorld(t)
+	r := w.registry("0.9.0", "1.0.0")
+	f := w.fetcher()
+	var all sync.WaitGroup
+	for _, want := range []string{"", "@^1", "@latest", "@1.0.0"} {
+		all.Go(func() {
+			p, err := f.Fetch(t.Context(), "@acme/orders"+want)
+			check(t, err)
+			equal(t, p.Spec, "@acme/orders"+want)
+		})
+	}
+	all.Wait()
+	equal(t, r.asked(), []string{packumentPath, tarballPath})
+	pin := w.fetch("@acme/orders").Pin
+	w.pinned(pin)
+	equal(t, r.asked(), []string{packumentPath})
+	w.fetch(r.server.URL + tarballPath)
+	r.asked()
+
+	w.offline = true
+	equal(t, w.fetch("@acme/orders").Pin, pin)
+	equal(t, w.fetch(r.server.URL+tarballPath).Integrity, pin.Integrity)
+	for _, spec := range []string{"@acme/orders@0.9.0", "@acme/other", r.server.URL + "/other.tgz", "s3::" + r.server.URL + "/bucket/o.tgz"} {
+		_ = w.refuses(spec, "without --offline")
+	}
+	equal(t, r.asked(), nil)
+}
+
+func TestTarballMustBeWhatTheRegistryLists(t *testing.T) {
+	w := newWorld(t)
+	r := w.registry("1.0.0")
+	published := r.Versions["1.0.0"]
+	genuine := published.tarball
+	published.tarball = orders("1.0.0").with("tools/a.ts", "swapped").under("package").tarball(t)
+	w.npmrc("registry="+r.server.URL, "fetch-retries=0")
+	_ = w.refuses("@acme/orders", "does not match its checksum: its sha512")
+	delete(published.Dist, "integrity")
+	_ = w.refuses("@acme/orders", "does not match its checksum: its sha1")
+	published.tarball = genuine
+	equal(t, w.fetch("@acme/orders").Integrity, integrity(genuine))
+
+	r.publish("1.1.0", orders("6.6.6"))
+	_ = w.refuses("@acme/orders", "its tarball holds @acme/orders 6.6.6")
+}
+
+func TestNpmIsAskedOnceForItsBuiltInRegistry(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the stand-in for npm is a shell script")
+	}
+	w := newWorld(t)
+	r := newRegistry(t, "1.0.0")
+	w.npmrc()
+	bin := t.TempDir()
+	t.Setenv("PATH", bin)
+	_ = w.refuses("@acme/orders", "put registry=URL in .npmrc")
+	files{"npm*": "#!/bin/sh\necho " + r.server.URL}.write(t, bin)
+	equal(t, w.fetch("@acme/orders").Origin, r.server.URL+"/")
+	check(t, os.Remove(filepath.Join(bin, "npm")))
+	equal(t, w.fetch("@acme/orders").Origin, r.server.URL+"/")
+}
