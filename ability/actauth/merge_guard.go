@@ -1,0 +1,177 @@
+package actauth
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// mergedRules returns the slots that hold a rule when every conflict is resolved for one side.
+func mergedRules(list []*slot, choice side) []*slot {
+	return slices.DeleteFunc(slices.Clone(list), func(s *slot) bool { return !s.any().isItem || s.outcome[choice] == nil })
+}
+
+// byHand reports whether a person on side mine chose what the rule says.
+func (m *merger) byHand(s *slot, mine side) bool {
+	rule, was := s.rule(mine), s.rule(base)
+	edited := was == nil || !rule.named("").Equal(was.named(""))
+	if m.Published == nil {
+		// A rule that the other side has too was overridden knowingly.
+		return edited && !equal(rule, s.rule(mine.other()))
+	}
+	return edited || !m.Published(rule.Name) && equal(was, s.rule(theirs))
+}
+
+// override is a call that a hand-set rule decided, and that the merge decides more loosely.
+type override struct {
+	// by is nil when the default decides.
+	hand, by *slot
+	message  string
+}
+
+// overrides compares what side mine decided by hand with the merge, conflicts resolved for mine.
+func (m *merger) overrides(list []*slot, mine side) []override {
+	fallback := m.files[mine].doc.defaultDecision()
+	before, after := &File{Default: fallback}, &File{Default: fallback}
+	if fallback == m.files[base].doc.defaultDecision() {
+		after.Default = m.files[mine.other()].doc.defaultDecision()
+	}
+	own := slices.DeleteFunc(slices.Clone(m.lists[mine]), func(s *slot) bool { return !s.any().isItem })
+	merged := mergedRules(list, mine)
+	byHand, guarded := make([]bool, len(own)), map[string]bool{}
+	for i, s := range own {
+		rule := m.renamed(*s.rule(mine))
+		before.Rules = append(before.Rules, rule)
+		if byHand[i] = m.byHand(s, mine); byHand[i] {
+			guarded[rule.Tool] = true
+		}
+	}
+	for _, s := range merged {
+		after.Rules = append(after.Rules, *s.outcome[mine])
+	}
+	isGuarded := func(tool string) bool { return guarded[tool] }
+	was, is := before.policies(m.Agent, isGuarded), after.policies(m.Agent, isGuarded)
+
+	var found []override
+	seen := map[[2]int]bool{}
+	for _, tool := range slices.Sorted(maps.Keys(guarded)) {
+		old, now := was.of(tool), is.of(tool)
+		for _, class := range classes(old, now) {
+			for _, l := range loosenings(old.contenders(class, nil), now.contenders(class, nil)) {
+				if l.was.index < 0 || !byHand[l.was.index] || seen[[2]int{l.was.index, l.is.index}] {
+					continue
+				}
+				seen[[2]int{l.was.index, l.is.index}] = true
+				o := override{hand: own[l.was.index]}
+				if l.is.index >= 0 {
+					o.by = merged[l.is.index]
+				}
+				o.message = fmt.Sprintf("would loosen %s in %s from %s, which %s sets by hand, to %s",
+					tool, class, l.was.Decision, l.was.Label(), l.is.Decision)
+				found = append(found, o)
+			}
+		}
+	}
+	return found
+}
+
+// guard turns each change that overrides a decision of side mine into a conflict. It repeats,
+// since taking one change back can uncover the next. It returns the overrides that only a move explains.
+func (m *merger) guard(list []*slot, mine side) []override {
+	for {
+		var byMove []override
+		takenBack := map[*slot]bool{}
+		takeBack := func(s *slot, o override) bool {
+			if s != nil && !takenBack[s] && m.takeBack(s, mine, o) {
+				takenBack[s] = true
+			}
+			return takenBack[s]
+		}
+		for _, o := range m.overrides(list, mine) {
+			if !m.stranded(o, mine) && !takeBack(o.by, o) && !takeBack(o.hand, o) && o.by != nil {
+				byMove = append(byMove, o)
+			}
+		}
+		if len(takenBack) == 0 {
+			return byMove
+		}
+	}
+}
+
+// stranded makes a conflict of a hand-set rule that still names a tool which was renamed.
+func (m *merger) stranded(o override, mine side) bool {
+	rule := o.hand.outcome[mine]
+	if rule == nil || rule.Tool != o.hand.rule(mine).Tool || m.renamed(*rule).Tool == rule.Tool {
+		return false
+	}
+	if follows := m.renamed(*rule); o.hand.conflict == "" {
+		o.hand.outcome[mine.other()] = &follows
+		o.hand.conflict = fmt.Sprintf("the tool %s is now %s, so %s, set by hand, would no longer apply", rule.Tool, follows.Tool, rule.Label())
+	}
+	return true
+}
+
+// takeBack makes a conflict of the other side's change to a slot, if there is one. Renames stay.
+func (m *merger) takeBack(s *slot, mine side, o override) bool {
+	merged := s.outcome[mine]
+	if merged == nil {
+		return false
+	}
+	var own *Rule
+	if rule := s.rule(mine); rule != nil {
+		kept := rule.named(merged.Name)
+		if m.renamed(kept).Tool == merged.Tool {
+			kept.Tool = merged.Tool
+		}
+		own = &kept
+	}
+	if equal(own, merged) {
+		return false
+	}
+	if s.outcome[mine] = own; s.conflict == "" {
+		s.conflict = fmt.Sprintf("%s in %s %s", merged.Label(), m.label(mine.other()), o.message)
+	}
+	return true
+}
+
+// movedBack offers a rule that was moved above a hand-set one in both places, one for each side.
+func (m *merger) movedBack(list []*slot, mine side, moves []override) []*slot {
+	split := map[*slot]bool{}
+	for _, o := range slices.Backward(moves) {
+		at := slices.Index(list, o.hand)
+		if split[o.by] || at < slices.Index(list, o.by) {
+			continue
+		}
+		split[o.by] = true
+		below := &slot{versions: o.by.versions}
+		below.outcome[mine], o.by.outcome[mine] = o.by.outcome[mine], nil
+		below.conflict = fmt.Sprintf("moving %s %s", below.outcome[mine].Label(), o.message)
+		o.by.conflict = below.conflict
+		list = slices.Insert(list, at+1, below)
+	}
+	return list
+}
+
+// guarded returns the merged list, with conflicts where a decision that was set by hand would be loosened.
+func (m *merger) guarded() []*slot {
+	list, people := m.ordered(ours), []side{ours}
+	if m.Published == nil {
+		// What conflicts must not depend on whose additions come first.
+		people = append(people, theirs)
+		swapped := m.ordered(theirs)
+		for _, mine := range people {
+			m.guard(swapped, mine)
+		}
+	}
+	for _, mine := range people {
+		list = m.movedBack(list, mine, m.guard(list, mine))
+	}
+	return list
+}
+
+func (m *merger) label(s side) string {
+	if s == ours {
+		return m.Labels.Ours
+	}
+	return m.Labels.Theirs
+}
