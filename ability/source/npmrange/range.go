@@ -4,12 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/Masterminds/semver/v3"
 )
 
-// Range is a set of versions. The semver library only orders versions here: its ranges
-// differ from npm's on prereleases and wildcards.
+// Range is a set of versions. Go's semver libraries differ from npm on prereleases and wildcards,
+// so one is used only to order prereleases.
 type Range struct {
 	branches []branch
 }
@@ -19,7 +17,7 @@ type branch []bound
 
 type bound struct {
 	operator string
-	version  *semver.Version
+	version  *version
 }
 
 const (
@@ -111,25 +109,24 @@ func (r Range) Contains(version string) bool {
 	return v != nil && r.contains(v)
 }
 
-func (r Range) contains(v *semver.Version) bool {
+func (r Range) contains(v *version) bool {
 	return slices.ContainsFunc(r.branches, func(b branch) bool { return b.contains(v) })
 }
 
 // contains admits a prerelease only where a bound is a prerelease of the same three numbers.
-func (b branch) contains(v *semver.Version) bool {
-	admitted := v.Prerelease() == ""
+func (b branch) contains(v *version) bool {
+	admitted := v.pre == ""
 	for _, limit := range b {
 		if !limit.holds(v) {
 			return false
 		}
-		w := limit.version
-		admitted = admitted || w.Prerelease() != "" && w.Major() == v.Major() && w.Minor() == v.Minor() && w.Patch() == v.Patch()
+		admitted = admitted || limit.version.pre != "" && limit.version.numbers == v.numbers
 	}
 	return admitted
 }
 
-func (b bound) holds(v *semver.Version) bool {
-	switch order := v.Compare(b.version); {
+func (b bound) holds(v *version) bool {
+	switch order := v.compare(b.version); {
 	case order < 0:
 		return strings.HasPrefix(b.operator, "<")
 	case order > 0:
@@ -139,15 +136,15 @@ func (b bound) holds(v *semver.Version) bool {
 }
 
 // Min returns the lowest version in the range.
-func (r Range) Min() (version string, ok bool) {
+func (r Range) Min() (string, bool) {
 	for _, pre := range []string{"", lowest} {
-		if zero := semver.New(0, 0, 0, pre, ""); r.contains(zero) {
+		if zero := (&version{pre: pre}); r.contains(zero) {
 			return zero.String(), true
 		}
 	}
-	var least *semver.Version
+	var least *version
 	for _, b := range r.branches {
-		if floor := b.floor(); floor != nil && b.contains(floor) && (least == nil || floor.LessThan(least)) {
+		if floor := b.floor(); floor != nil && b.contains(floor) && (least == nil || floor.compare(least) < 0) {
 			least = floor
 		}
 	}
@@ -158,18 +155,18 @@ func (r Range) Min() (version string, ok bool) {
 }
 
 // floor returns the lowest version that passes the branch's lower bounds, or nil if it has none.
-func (b branch) floor() (floor *semver.Version) {
+func (b branch) floor() (floor *version) {
 	for _, limit := range b {
 		v := limit.version
 		switch {
 		case strings.HasPrefix(limit.operator, "<"):
 			continue
-		case limit.operator == ">" && v.Prerelease() == "":
-			v = semver.New(v.Major(), v.Minor(), v.Patch()+1, "", "")
+		case limit.operator == ">" && v.pre == "":
+			v = partial{numbers: v.numbers}.bump(2, "")
 		case limit.operator == ">":
-			v = semver.New(v.Major(), v.Minor(), v.Patch(), v.Prerelease()+"."+lowest, "")
+			v = &version{v.numbers, v.pre + "." + lowest}
 		}
-		if floor == nil || v.GreaterThan(floor) {
+		if floor == nil || v.compare(floor) > 0 {
 			floor = v
 		}
 	}

@@ -2,12 +2,15 @@
 package npmrange
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
-	"github.com/Masterminds/semver/v3"
+	"golang.org/x/mod/semver"
 )
 
 // npm's own limits on a version.
@@ -45,7 +48,7 @@ func Compare(a, b string) int {
 	left, right := parseVersion(a), parseVersion(b)
 	switch {
 	case left != nil && right != nil:
-		return left.Compare(right)
+		return left.compare(right)
 	case left != nil:
 		return 1
 	case right != nil:
@@ -54,7 +57,27 @@ func Compare(a, b string) int {
 	return strings.Compare(a, b)
 }
 
-func parseVersion(s string) *semver.Version {
+type version struct {
+	numbers [3]uint64
+	pre     string
+}
+
+func (v *version) String() string {
+	return fmt.Sprintf("%d.%d.%d%s", v.numbers[0], v.numbers[1], v.numbers[2], v.suffix())
+}
+
+func (v *version) suffix() string {
+	if v.pre == "" {
+		return ""
+	}
+	return "-" + v.pre
+}
+
+func (v *version) compare(other *version) int {
+	return cmp.Or(slices.Compare(v.numbers[:], other.numbers[:]), semver.Compare("v0.0.0"+v.suffix(), "v0.0.0"+other.suffix()))
+}
+
+func parseVersion(s string) *version {
 	if len(s) > maxLength {
 		return nil
 	}
@@ -108,14 +131,14 @@ func newPartial(texts []string) (p partial, ok bool) {
 }
 
 // floor is the lowest version that p stands for.
-func (p partial) floor() *semver.Version {
-	return semver.New(p.numbers[0], p.numbers[1], p.numbers[2], p.pre, "")
+func (p partial) floor() *version {
+	return &version{p.numbers, p.pre}
 }
 
 // bump adds one to the number at index and zeroes those after it.
-func (p partial) bump(index int, pre string) *semver.Version {
-	next := partial{pre: pre}
+func (p partial) bump(index int, pre string) *version {
+	next := &version{pre: pre}
 	copy(next.numbers[:], p.numbers[:index+1])
 	next.numbers[index]++
-	return next.floor()
+	return next
 }

@@ -44,6 +44,10 @@ func parse(text string) (Spec, error) {
 		return parseBucket(text)
 	case strings.HasPrefix(text, registryScheme):
 		return parseNamedRegistry(text)
+	case strings.HasPrefix(text, "s3://"), strings.HasPrefix(text, "gs://"):
+		return Spec{}, errors.New("write s3::https://s3.REGION.amazonaws.com/BUCKET/KEY or gcs::https://www.googleapis.com/storage/v1/BUCKET/KEY")
+	case strings.HasPrefix(text, "git::"):
+		return Spec{}, errors.New("write git+URL#REF::path:FOLDER for a git repository")
 	case scheme(text) != "", isPath(text):
 		return parseSource("", text)
 	case isSCP(text):
@@ -74,7 +78,7 @@ func parseSource(name, text string) (s Spec, err error) {
 		s, err = parseShortcut("github", text, "")
 	case hostNamed(protocol) != nil:
 		s, err = parseShortcut(protocol, text[len(protocol)+1:], protocol+":")
-	case protocol != "":
+	case protocol != "", strings.Contains(text, "://"):
 		s, err = parseURL(protocol, text)
 	case isSCP(text):
 		s, err = parseGitURL("git+ssh://" + text)

@@ -176,7 +176,7 @@ var refusedSpecs = []string{
 	"", "git+ssh://-oProxyCommand=x:y", "git+ssh://-oProxyCommand=x/y", "git+ssh://ext::sh -c x", "git+ssh://host:-x",
 	"git+https://example.test/o#--upload-pack=x", "git+https://example.test/o#main~1", "github:acme/o#path:../x", "github:acme/o#sem:1",
 	"./o.zip//../x", "./o\nAbility: forged", "git+https://example.test/o#a%0Ab", "./o\x1b[2J",
-	"https://me:SEC/RET@example.test/o.tgz", "me:SECRET@example.test:o", "registry+https://SECRET@example.test/#o",
+	"s3://bucket/key", "h2://me:SECRET@example.test/o", "https://me:SEC/RET@example.test/o.tgz", "me:SECRET@example.test:o", "registry+https://SECRET@example.test/#o",
 }
 
 func TestRefusals(t *testing.T) {
