@@ -118,7 +118,7 @@ func (w *bundleWriter) seal() error {
 	if err := w.out.Flush(); err != nil {
 		return err
 	}
-	p := w.index.open(w.file)
+	p := w.open(w.file)
 	if err := checkNoFileIsAFolder(p); err != nil {
 		return err
 	}

@@ -138,7 +138,7 @@ func (c *cache) store(fill func(*bundleWriter) error) (*Package, error) {
 	if info, err := file.Stat(); err != nil || !os.SameFile(info, written) {
 		return readBundle(file, w.Integrity)
 	}
-	return w.index.open(file), nil
+	return w.open(file), nil
 }
 
 // remember keeps what a source answered. The answer must hold no credential.

@@ -157,7 +157,7 @@ func withFragment(s Spec, fragment string) (Spec, error) {
 		case key == "tag":
 			field = &s.Tag
 		default:
-			return s, errors.New("after # come a branch, tag or commit, semver:RANGE and path:FOLDER, joined by ::")
+			return s, errors.New("after # write REF or semver:RANGE, and for a folder ::path:FOLDER")
 		}
 		value, err := url.PathUnescape(value)
 		if err != nil || !isPlainText(value) {

@@ -154,7 +154,7 @@ func parseURL(protocol, text string) (Spec, error) {
 		}
 		return parseArchiveURL(Web, text)
 	}
-	return Spec{}, errors.New("its scheme is not one of file:, npm:, https:, git+https:, git+ssh:, git+file:, github:, s3:: and gcs::")
+	return Spec{}, errors.New("its scheme is unknown; file:, npm:, https:, git+https:, git+ssh:, git+file:, github:, s3:: and gcs:: are known")
 }
 
 func parseBucket(text string) (Spec, error) {
