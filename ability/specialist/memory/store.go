@@ -1,0 +1,175 @@
+// Package memory keeps the facts that an agent and its specialists share. Git never sees them.
+package memory
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/gofrs/flock"
+
+	"git-loopengine/ability/text"
+)
+
+// Dir is the store's folder, under the agent's.
+const Dir = ".loopengine/memory"
+
+const (
+	format          = 1
+	defaultCategory = "general"
+	maxFactLength   = 4000
+	maxFacts        = 10_000
+	lockTimeout     = 30 * time.Second
+)
+
+// Fact is one thing remembered.
+type Fact struct {
+	Category string    `json:"category"`
+	Text     string    `json:"fact"`
+	Saved    time.Time `json:"saved"`
+}
+
+func (f Fact) String() string { return "[" + f.Category + "] " + f.Text }
+
+type document struct {
+	Format int    `json:"format"`
+	Facts  []Fact `json:"facts"`
+}
+
+// Store is one agent's memory. Any number of processes may use it at once.
+type Store struct{ dir string }
+
+// Of returns the store of the agent in a folder. Nothing is written before the first fact.
+func Of(agentDir string) Store { return Store{filepath.Join(agentDir, filepath.FromSlash(Dir))} }
+
+func (s Store) file() string { return filepath.Join(s.dir, "facts.json") }
+
+// Save adds a fact, unless its category has it already.
+func (s Store) Save(ctx context.Context, category, fact string) error {
+	category, fact = strings.TrimSpace(category), strings.TrimSpace(fact)
+	if category == "" {
+		category = defaultCategory
+	}
+	switch {
+	case fact == "":
+		return errors.New("the fact is empty")
+	case utf8.RuneCountInString(category+fact) > maxFactLength:
+		return fmt.Errorf("a fact may have at most %d characters; split it up", maxFactLength)
+	}
+	return s.update(ctx, func(facts []Fact) ([]Fact, error) {
+		switch {
+		case slices.ContainsFunc(facts, func(f Fact) bool { return f.Text == fact && f.isIn(category) }):
+			return facts, nil
+		case len(facts) >= maxFacts:
+			return nil, fmt.Errorf("the memory is full, at %d facts; forget some first", maxFacts)
+		}
+		return append(facts, Fact{category, fact, time.Now().UTC().Truncate(time.Second)}), nil
+	})
+}
+
+func (f Fact) isIn(category string) bool {
+	category = strings.TrimSpace(category)
+	return category == "" || strings.EqualFold(f.Category, category)
+}
+
+// Recall returns the facts of a category, or of all, that hold every word of query. The newest is first.
+func (s Store) Recall(category, query string) ([]Fact, error) {
+	facts, err := s.read()
+	words := strings.Fields(strings.ToLower(query))
+	facts = slices.DeleteFunc(facts, func(f Fact) bool {
+		line := strings.ToLower(f.String())
+		return !f.isIn(category) || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(line, word) })
+	})
+	slices.Reverse(facts)
+	return facts, err
+}
+
+// Forget removes the fact with exactly this text from a category, or from all.
+func (s Store) Forget(ctx context.Context, category, fact string) error {
+	return s.update(ctx, func(facts []Fact) ([]Fact, error) {
+		fact = strings.TrimSpace(fact)
+		kept := slices.DeleteFunc(facts, func(f Fact) bool { return (f.Text == fact || f.String() == fact) && f.isIn(category) })
+		if len(kept) == len(facts) {
+			return nil, errors.New("no fact has exactly that text; recall it first")
+		}
+		return kept, nil
+	})
+}
+
+func (s Store) read() ([]Fact, error) {
+	data, err := os.ReadFile(s.file())
+	if errors.Is(err, fs.ErrNotExist) {
+		return []Fact{}, nil
+	}
+	if err == nil {
+		data, err = text.Decode(data)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d := document{Facts: []Fact{}}
+	switch err := json.Unmarshal(data, &d); {
+	case d.Format > format:
+		return nil, fmt.Errorf("%s has format %d, and this version reads format %d; upgrade git loopengine", s.file(), d.Format, format)
+	case err != nil:
+		return nil, fmt.Errorf("%s is damaged (%w); mend it, or move it away to start afresh", s.file(), err)
+	case d.Format != format:
+		return nil, fmt.Errorf("%s has no format number; mend it, or move it away to start afresh", s.file())
+	}
+	return d.Facts, nil
+}
+
+// update changes the facts under a lock. The file is replaced whole, so readers need none.
+func (s Store) update(ctx context.Context, change func([]Fact) ([]Fact, error)) error {
+	if err := os.MkdirAll(filepath.Dir(s.dir), 0o777); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
+	defer cancel()
+	lock := flock.New(filepath.Join(s.dir, "lock"))
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return fmt.Errorf("locking %s: %w", lock.Path(), err)
+	}
+	defer lock.Close()
+	ignore := filepath.Join(s.dir, ".gitignore")
+	if _, err := os.Stat(ignore); err != nil {
+		if err := replace(ignore, []byte("*\n")); err != nil {
+			return err
+		}
+	}
+	facts, err := s.read()
+	if err != nil {
+		return err
+	}
+	if facts, err = change(facts); err != nil {
+		return err
+	}
+	data, err := json.MarshalIndent(document{format, facts}, "", "  ")
+	if err != nil {
+		return err
+	}
+	return replace(s.file(), append(data, '\n'))
+}
+
+func replace(name string, data []byte) error {
+	file, err := os.OpenFile(name+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), name)
+}
