@@ -79,7 +79,7 @@ func (v *View) Access(h Holder) (Access, error) {
 		switch server, ok := Find(v.Committed.Servers, name); {
 		case ok:
 			a.Servers, problems = append(a.Servers, server), append(problems, in(v.committedFindings, server.File)...)
-			if len(Compare(&Set{Servers: []Server{server}}, &Set{Servers: []Server{onDisk}})) > 0 {
+			if !SameServers([]Server{server}, []Server{onDisk}) {
 				a.Notes = append(a.Notes, server.File+": changes count once they are committed")
 			}
 		case isOnDisk && !isCommitted:
@@ -119,4 +119,9 @@ func (v *View) Offered(domain string) (offered []Specialist, held []string) {
 
 func in(findings finding.List, files ...string) finding.List {
 	return slices.DeleteFunc(findings.Errors(), func(f finding.Finding) bool { return !slices.Contains(files, f.File) })
+}
+
+// SameServers reports whether two lists define the same servers, however their files are written.
+func SameServers(a, b []Server) bool {
+	return len(Compare(&Set{Servers: a}, &Set{Servers: b})) == 0
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -17,6 +16,7 @@ import (
 
 	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/specialist/tool"
+	"git-loopengine/ability/text"
 )
 
 // protocolVersion opens with `initialize`. Later versions probe first, which older servers may never answer.
@@ -43,6 +43,7 @@ type Client struct {
 	Notes []string
 
 	server  specialist.Server
+	address string
 	session *mcp.ClientSession
 	process *process
 	hide    *strings.Replacer
@@ -71,6 +72,7 @@ func (c *Client) connect(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
+	c.address = server.URL
 	var transport mcp.Transport
 	if c.server.Command != "" {
 		if c.process, err = start(server, options.Dir); err != nil {
@@ -139,15 +141,9 @@ func (w withHeaders) RoundTrip(request *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(request)
 }
 
-// quotedURL matches the address in the errors of net/http. Its query may hold a key.
-var quotedURL = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\w+ "https?://[^"]*": `) })
-
 // explain adds how the server ended and what it last said, and takes out the values of its variables.
 func (c *Client) explain(what string, err error) error {
-	message := err.Error()
-	if c.server.URL != "" {
-		message = quotedURL().ReplaceAllString(message, "")
-	}
+	message := text.WithoutSecretsOf(c.address, err.Error())
 	if c.process != nil {
 		message += c.process.lastWords()
 	}

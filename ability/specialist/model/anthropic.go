@@ -61,7 +61,7 @@ func (c *anthropicConversation) Next(ctx context.Context, results []Result) (Rep
 	if refusal, ok := errors.AsType[*anthropic.Error](err); ok {
 		return Reply{}, c.model.failure(refusal.StatusCode, refusal.Error())
 	} else if err != nil {
-		return Reply{}, c.model.unreached(err)
+		return Reply{}, c.model.failure(0, err.Error())
 	} else if message == nil {
 		return Reply{}, c.model.failure(0, "the body holds no message")
 	}

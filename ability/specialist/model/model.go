@@ -14,6 +14,7 @@ import (
 
 	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/specialist/tool"
+	"git-loopengine/ability/text"
 )
 
 const (
@@ -132,6 +133,7 @@ func (m *Model) failure(status int, detail string) error {
 	if key := m.Key(); len(key) >= 8 { // shorter ones are placeholders, and words of the message
 		detail = strings.ReplaceAll(detail, key, "***")
 	}
+	detail = text.WithoutSecretsOf(m.baseURL, detail)
 	var hint string
 	switch {
 	case status == 0:
@@ -144,12 +146,4 @@ func (m *Model) failure(status int, detail string) error {
 		hint = "; still rate limited after retries, so try again later"
 	}
 	return fmt.Errorf("%s answered %s: %s%s", m.Spec, strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status))), tool.Cut(detail, 500), hint)
-}
-
-// unreached describes a failure that has no HTTP status, without the address, which may hold a password.
-func (m *Model) unreached(err error) error {
-	if request, ok := errors.AsType[*url.Error](err); ok {
-		err = request.Err
-	}
-	return m.failure(0, err.Error())
 }

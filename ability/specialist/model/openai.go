@@ -59,7 +59,7 @@ func (c *openAIConversation) Next(ctx context.Context, results []Result) (Reply,
 	if refusal, ok := errors.AsType[*openai.Error](err); ok {
 		return Reply{}, c.model.failure(refusal.StatusCode, cmp.Or(refusal.Message, refusal.RawJSON(), "no message"))
 	} else if err != nil {
-		return Reply{}, c.model.unreached(err)
+		return Reply{}, c.model.failure(0, err.Error())
 	} else if completion == nil || len(completion.Choices) == 0 {
 		return Reply{}, c.model.failure(0, "the body holds no choices")
 	}

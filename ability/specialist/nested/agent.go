@@ -1,0 +1,139 @@
+// Package nested runs a specialist: a fresh conversation with its caller's soul, model and
+// memory, and with servers and scopes of its own.
+package nested
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/specialist"
+	"git-loopengine/ability/specialist/launch"
+	"git-loopengine/ability/specialist/model"
+	"git-loopengine/ability/text"
+)
+
+const soulFile = "SOUL.md"
+
+// Committed hands use a folder of the project as the last commit has it, or nil where there is no repository.
+type Committed func(ctx context.Context, projectDir, dir string, use func(fs.FS) error) error
+
+// Caller is what a loopengine agent tells of itself through a generated tool file.
+type Caller struct {
+	Name  string     `json:"agent"`
+	Soul  *string    `json:"soul"`
+	Model model.Spec `json:"model"`
+}
+
+// Agent is an agent as it is at one moment. Load it anew for each call.
+type Agent struct {
+	View *specialist.View
+	// Dir is absolute.
+	Dir string
+
+	request launch.Request
+	caller  Caller
+	layout  agent.Agent
+	config  agent.Config
+	env     *agent.Env
+	rules   rules
+}
+
+// Load reads the agent of a request. The caller is zero unless a tool file made the request.
+func Load(ctx context.Context, request launch.Request, caller Caller, committed Committed) (*Agent, error) {
+	layout, ok := agent.Find(os.DirFS(request.ProjectDir), request.Agent)
+	if !ok {
+		return nil, fmt.Errorf("%s has no agent %s", request.ProjectDir, request.Agent)
+	}
+	a := &Agent{request: request, caller: caller, layout: layout, Dir: filepath.Join(request.ProjectDir, layout.Dir)}
+	source, err := os.ReadFile(filepath.Join(request.ProjectDir, layout.Entry))
+	if err != nil {
+		return nil, err
+	}
+	a.config = agent.ReadConfig(source)
+	work := os.DirFS(a.Dir)
+	if a.env, err = a.loadEnv(work); err != nil {
+		return nil, err
+	}
+	a.rules = rules{agent: cmp.Or(caller.Name, a.config.Name, layout.Name), tenant: request.Tenant, environment: cmp.Or(a.variable("LOOPENGINE_ENV"), "production")}
+	return a, committed(ctx, request.ProjectDir, layout.Dir, func(head fs.FS) error {
+		a.View = specialist.NewView(work, head)
+		return a.rules.read(work, head)
+	})
+}
+
+func (a *Agent) loadEnv(work fs.FS) (*agent.Env, error) {
+	data, err := readOptional(work, agent.RecordFile)
+	if err != nil {
+		return nil, err
+	}
+	record, err := agent.ParseRecord(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path.Join(a.layout.Dir, agent.RecordFile), err)
+	}
+	var declared []agent.EnvVar
+	for _, name := range record.Names() {
+		entry, _ := record.Get(name)
+		variables, err := agent.ParseEnvVars(entry.Env)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path.Join(a.layout.Dir, agent.RecordFile), err)
+		}
+		declared = append(declared, variables...)
+	}
+	return agent.NewEnv(a.request.ProjectDir, a.layout, declared)
+}
+
+func readOptional(dir fs.FS, name string) ([]byte, error) {
+	data, err := fs.ReadFile(dir, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return data, err
+}
+
+func (a *Agent) lookup(name string) (string, bool) {
+	value, _, ok := a.env.Lookup(name)
+	return value, ok
+}
+
+func (a *Agent) variable(name string) string {
+	value, _ := a.lookup(name)
+	return value
+}
+
+func (a *Agent) soul() (string, error) {
+	if a.caller.Soul != nil {
+		return *a.caller.Soul, nil
+	}
+	data, err := os.ReadFile(cmp.Or(a.request.SoulFile, filepath.Join(a.Dir, soulFile)))
+	switch {
+	case err == nil:
+		data, err = text.Decode(data)
+		return string(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))), err
+	case a.request.SoulFile != "" || !errors.Is(err, fs.ErrNotExist):
+		return "", fmt.Errorf("reading the soul: %w", err)
+	case !a.config.SystemPromptKnown:
+		return "", fmt.Errorf("%s has no systemPrompt that can be read without running it; write the prompt into %s, or pass --soul FILE",
+			a.layout.Entry, path.Join(a.layout.Dir, soulFile))
+	}
+	return a.config.SystemPrompt, nil
+}
+
+func (a *Agent) model() (*model.Model, error) {
+	spec := cmp.Or(a.caller.Model, model.Spec{Provider: a.config.Provider, Name: a.config.Model, MaxTokens: int64(a.config.MaxTokens)})
+	if a.request.Model != "" {
+		spec = model.ParseSpec(a.request.Model)
+	}
+	if spec.Provider == "" && a.request.Model == "" {
+		return nil, fmt.Errorf("%s names no model that can be read without running it; give its config `model: { provider, model }`, or pass --model provider/name", a.layout.Entry)
+	}
+	spec.MaxTokens = cmp.Or(a.request.MaxTokens, spec.MaxTokens)
+	return model.Open(spec, a.variable)
+}

@@ -1,0 +1,81 @@
+package serve
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"git-loopengine/ability/specialist"
+	"git-loopengine/ability/specialist/nested"
+	"git-loopengine/ability/specialist/tool"
+)
+
+// domain is the one that is on. The zero value is none.
+type domain struct {
+	name, guidance string
+	servers        []specialist.Server
+	box            *nested.Toolbox
+}
+
+func (d *domain) close() {
+	if d.box != nil {
+		d.box.Close()
+	}
+}
+
+// tools returns the domain's scopes as they are now, and its tools. Once its servers are defined
+// otherwise than when they started, it has no tools until the user picks it again.
+func (d *domain) tools(agent *nested.Agent) (scopes []string, tools []tool.Tool) {
+	holder, err := agent.View.Holder(specialist.KindDomain, d.name)
+	if err != nil {
+		return nil, nil
+	}
+	access, err := agent.View.Access(holder)
+	if err != nil || !specialist.SameServers(d.servers, access.Servers) {
+		return nil, nil
+	}
+	return access.Scopes, slices.Clone(d.box.Tools)
+}
+
+// turnOn starts a domain's servers, and ends the domain that was on.
+func (s *server) turnOn(agent *nested.Agent, name string) error {
+	holder, err := agent.View.Holder(specialist.KindDomain, name)
+	if err != nil {
+		return err
+	}
+	access, err := agent.View.Access(holder)
+	if err != nil {
+		return err
+	}
+	box, err := agent.Open(s.ctx, access.Servers)
+	if err != nil {
+		return err
+	}
+	for _, note := range slices.Concat(access.Notes, box.Notes) {
+		s.Log(note)
+	}
+	definition, _ := specialist.Find(agent.View.Work.Domains, holder.Name)
+	s.mu.Lock()
+	previous := s.domain
+	s.domain = &domain{holder.Name, strings.TrimSpace(definition.Prompt), access.Servers, box}
+	s.mu.Unlock()
+	previous.close()
+	return nil
+}
+
+// pick answers a user who chose a domain's prompt. Hosts give their model no way to do that.
+func (s *server) pick(ctx context.Context, request *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
+	agent, err := s.Load(ctx)
+	if err == nil {
+		err = s.turnOn(agent, request.Params.Name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.refresh(agent)
+	guidance := cmp.Or(s.current().guidance, "The domain "+request.Params.Name+" is on.")
+	return &mcp.GetPromptResult{Messages: []*mcp.PromptMessage{{Role: "user", Content: &mcp.TextContent{Text: guidance}}}}, nil
+}
