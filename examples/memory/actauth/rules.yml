@@ -1,0 +1,3 @@
+- { name: save-memory, scope: "*/*", tool: save_memory, decision: allow }
+- { name: recall-memory, scope: "*/*", tool: recall_memory, decision: allow }
+- { name: forget-memory, scope: "*/*", tool: forget_memory, decision: allow }
