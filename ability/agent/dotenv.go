@@ -83,8 +83,8 @@ func (a *Assignment) read(source, rest string) {
 // SetDotEnv gives name a value that Node reads back unchanged, and leaves the other lines
 // as they are. Its errors never quote the value.
 func SetDotEnv(data []byte, name, value string) ([]byte, error) {
-	if !ValidEnvName(name) {
-		return nil, fmt.Errorf("%q is not a variable name: use capitals, digits and _, and no digit first", name)
+	if err := CheckEnvName(name); err != nil {
+		return nil, err
 	}
 	if slices.Contains(data, 0) {
 		return nil, errors.New("the file is not UTF-8, so Node cannot read it; save it as UTF-8 first")

@@ -46,6 +46,19 @@ func (v EnvVar) EffectiveScope() string {
 // ValidEnvName reports whether name matches ^[A-Z_][A-Z0-9_]*$.
 func ValidEnvName(name string) bool { return name != "" && name == envWord(name) }
 
+// CheckEnvName is ValidEnvName as an error.
+func CheckEnvName(name string) error {
+	if !ValidEnvName(name) {
+		return fmt.Errorf("%q is not a variable name: use capitals, digits and _, and no digit first", name)
+	}
+	return nil
+}
+
+// Allows reports whether a value is among the variable's options, if it has any.
+func (v EnvVar) Allows(value string) bool {
+	return len(v.Options) == 0 || slices.Contains(v.Options, value)
+}
+
 // envWord turns any name into one that a variable can have.
 func envWord(name string) string {
 	word := strings.Map(func(r rune) rune {
@@ -73,8 +86,8 @@ func ParseEnvVars(list json.RawMessage) ([]EnvVar, error) {
 		return nil, errors.New(`env must be a list of objects, such as [{"name": "API_KEY"}]`)
 	}
 	for _, v := range vars {
-		if !ValidEnvName(v.Name) {
-			return nil, fmt.Errorf("env: %q is not a variable name: use capitals, digits and _, and no digit first", v.Name)
+		if err := CheckEnvName(v.Name); err != nil {
+			return nil, fmt.Errorf("env: %w", err)
 		}
 		if !slices.Contains(scopes(), v.EffectiveScope()) {
 			return nil, fmt.Errorf("env: the scope of %s is %q, and must be shared, overridable or agent", v.Name, v.Scope)
@@ -142,6 +155,23 @@ func (e *Env) Lookup(name string) (value, where string, ok bool) {
 		return "", "", false
 	}
 	return e.process(name)
+}
+
+// WhyUnset names the cause when a variable that Lookup does not find looks set.
+func (e *Env) WhyUnset(name string) string {
+	if _, where, ok := e.process(name); ok {
+		return "each agent needs its own, so the value in " + where + " does not count"
+	}
+	for i, parsed := range []DotEnv{e.own, e.project} {
+		file := path.Join([]string{e.agent.Dir, "."}[i], EnvFile)
+		if slices.ContainsFunc(parsed, func(a Assignment) bool { return a.Name == name && a.BehindBOM }) {
+			return file + " starts with a byte order mark, which hides its first line from Node"
+		}
+		if slices.ContainsFunc(parsed, func(a Assignment) bool { return strings.Contains(a.Name, "\x00") }) {
+			return file + " is UTF-16, and Node reads only UTF-8"
+		}
+	}
+	return ""
 }
 
 // process is the runtime's process.env: Node lets the environment win over --env-file.

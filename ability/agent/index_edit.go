@@ -38,9 +38,12 @@ func (x *Index) spliced(splices []splice) []byte {
 // edited adds parts and then removes others, so that a replacement takes the place and
 // the layout of what it replaces.
 func (x *Index) edited(additions []addition, removals []*part) (*Index, error) {
-	gone := map[string]bool{}
+	// Parts are found again by key. They are counted, since an addition may have the same one.
+	gone, counted := map[string]int{}, map[*part]bool{}
 	for _, p := range removals {
-		gone[p.key] = true
+		if !counted[p] {
+			gone[p.key], counted[p] = gone[p.key]+1, true
+		}
 	}
 	var err error
 	if len(additions) > 0 {
@@ -173,6 +176,13 @@ func joined(group []addition, spell func(i int, a addition) string) string {
 }
 
 func (x *Index) insertStatements(after *part, group []addition, s style) splice {
+	next := x.at(0)
+	if after != nil {
+		next = x.at(after.to)
+	}
+	if next.text != ";" && (!next.isWord() || next.isOneOf("with", "assert")) {
+		s.semicolon = ";" // what follows would continue the statement
+	}
 	if after == nil {
 		at := x.top()
 		return splice{at, at, joined(group, func(_ int, a addition) string { return a.code + s.semicolon + a.comment + s.newline })}
@@ -251,9 +261,14 @@ func (x *Index) insertElements(after *part, group []addition, s style) []splice 
 }
 
 // deletions undoes exactly what insertions does.
-func (x *Index) deletions(gone map[string]bool) []splice {
+func (x *Index) deletions(gone map[string]int) []splice {
 	var splices []splice
-	doomed := slices.DeleteFunc(slices.Clone(x.parts), func(p *part) bool { return !gone[p.key] })
+	var doomed []*part
+	for _, p := range x.parts {
+		if gone[p.key]--; gone[p.key] >= 0 {
+			doomed = append(doomed, p)
+		}
+	}
 	slices.SortFunc(doomed, func(a, b *part) int { return cmp.Compare(a.from, b.from) })
 	// keptAfter finds the first token after a part that is not deleted with it.
 	keptAfter := map[int]int{}
@@ -266,6 +281,7 @@ func (x *Index) deletions(gone map[string]bool) []splice {
 		start, end := x.at(p.from).start, x.at(x.lastToken(p)).end
 		indent, lineEnd, own := x.ownLines(p)
 		kept := x.at(keptAfter[p.from])
+		_, startsLine := x.indent(start)
 		switch lineStart := start - len(indent); {
 		case own && lineStart == fileStart:
 			fileStart = lineEnd + strings.IndexByte(x.source[lineEnd:], '\n') + 1
@@ -273,7 +289,7 @@ func (x *Index) deletions(gone map[string]bool) []splice {
 		case own:
 			before := strings.TrimSuffix(strings.TrimSuffix(x.source[:lineStart], "\n"), "\r")
 			splices = append(splices, splice{start: len(before), end: lineEnd})
-		case kept.line == x.at(x.lastToken(p)).line && kept.text != "]":
+		case kept.line == x.at(x.lastToken(p)).line && kept.text != "]" && (p.kind == elementPart || startsLine):
 			splices = append(splices, splice{start: start, end: len(x.source) - len(strings.TrimLeft(x.source[end:], " \t"))})
 		default:
 			splices = append(splices, splice{start: lineStart, end: end})

@@ -113,16 +113,8 @@ func (r *replacement) wire(tools []Tool) error {
 	}
 	for i, tool := range tools {
 		w := wirings[i]
-		if w.element == nil && r.freed[w.listed] != "" {
-			// The element of the tool that had this identifier serves for this one.
-			for _, p := range r.about[subject{elementPart, w.listed}] {
-				if p.to == p.from+1 {
-					w.element = p
-				}
-			}
-		}
 		if r.freed[w.listed] != "" {
-			r.removals = slices.DeleteFunc(r.removals, func(p *part) bool { return p == w.element })
+			w = wiring{local: w.local, listed: w.listed} // what is there belongs to a tool that goes
 		}
 		r.removals = append(r.removals, w.custom...)
 		for _, p := range w.custom {

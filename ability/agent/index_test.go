@@ -141,7 +141,11 @@ func TestReplaceTools(t *testing.T) {
 		"wrapper is reset":      {index("", fmt.Sprintf(wrapped, ", safe: true")), nil, []Tool{acmeGetX}, index("", fmt.Sprintf(wrapped, ""))},
 		"an alias is kept":      {index("", "import { refund as r } from './refund'\n[]"), nil, []Tool{refund}, index("", "import { refund as r } from './refund'\n[r]")},
 		"a namesake stays":      {index("", "const refund = 1\n[refund]"), []Tool{refund}, nil, index("", "const refund = 1\n[refund]")},
-		"same identifier":       {index("get_1", "[get1]"), []Tool{{"get_1", "get_1"}}, []Tool{{"get1", "get1"}}, index("get1", "[get1]")},
+		"another export": {
+			index("", fmt.Sprintf(wrapped, "")), []Tool{acmeGetX}, []Tool{{"acme__get_x", "get_y"}},
+			index("", strings.Replace(fmt.Sprintf(wrapped, ""), "getX as", "getY as", 1)),
+		},
+		"same identifier": {index("get_1", "[get1]"), []Tool{{"get_1", "get_1"}}, []Tool{{"get1", "get1"}}, index("get1", "[get1]")},
 	} {
 		t.Run(name, func(t *testing.T) { expectText(t, replace(t, c.index, c.before, c.after), c.want) })
 	}

@@ -70,7 +70,7 @@ func (ts *tokens) follows(i int, texts ...string) bool {
 func (ts *tokens) isMember(i int) bool { return ts.at(i-1).isOneOf(".", "?.") }
 
 func lex(source []byte) *tokens {
-	ts := &tokens{source: string(source), list: make([]token, 0, len(source)/6), brokenAt: -1}
+	ts := &tokens{source: string(source), list: make([]token, 0, min(len(source)/6, 4096)), brokenAt: -1}
 	offset := len(source) - len(bytes.TrimPrefix(source, []byte(bom)))
 	// The lexer knows neither decorators nor a #! line. Texts come from the source, not this copy.
 	input := bytes.ReplaceAll(source[offset:], []byte("@"), []byte("_"))
