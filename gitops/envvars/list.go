@@ -1,0 +1,52 @@
+// Package envvars reports and sets the environment variables that installed abilities declare.
+package envvars
+
+import (
+	"os"
+
+	"git-loopengine/ability/agent"
+)
+
+// Status is one variable of one agent. It never holds the value.
+type Status struct {
+	Agent string `json:"agent"`
+	agent.EnvNeed
+	Set bool `json:"set"`
+	// Where is the place that the runtime takes the value from.
+	Where string `json:"where,omitempty"`
+	// Note says why a variable that looks set is not, or that its value will not do.
+	Note string `json:"note,omitempty"`
+}
+
+// List looks up, as the runtime would, what the abilities of a project's agents declare.
+func List(projectDir string, agents []agent.Agent) ([]Status, error) {
+	var statuses []Status
+	for _, a := range agents {
+		needs, err := agent.ReadEnvNeeds(os.DirFS(projectDir), a)
+		if err != nil {
+			return nil, err
+		}
+		declared := make([]agent.EnvVar, len(needs))
+		for i, need := range needs {
+			declared[i] = need.EnvVar
+		}
+		env, err := agent.NewEnv(projectDir, a, declared)
+		if err != nil {
+			return nil, err
+		}
+		for _, need := range needs {
+			value, where, set := env.Lookup(need.Name)
+			status := Status{Agent: a.ID, EnvNeed: need, Set: set, Where: where}
+			switch {
+			case !set:
+				status.Note = env.WhyUnset(need.Name)
+			case value == "":
+				status.Note = "it is empty"
+			case !need.Allows(value):
+				status.Note = "its value is not one of its options"
+			}
+			statuses = append(statuses, status)
+		}
+	}
+	return statuses, nil
+}

@@ -1,0 +1,142 @@
+package envvars
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/files"
+	"git-loopengine/ability/text"
+	"git-loopengine/gitops/git"
+)
+
+// Target is the file that a variable is to be written to.
+type Target struct {
+	agent.EnvVar
+	// File is relative to the project.
+	File string
+	// Declared is false for a name that no ability declares; Near then has names that some do.
+	Declared bool
+	Near     []string
+
+	projectDir string
+	agents     []agent.Agent
+}
+
+// Locate chooses the file for a variable, and refuses one that git would track. It needs no
+// value, so that nobody types a secret in vain. agents are all of the project's, and only is
+// the one that the user named, if any.
+func Locate(repo *git.Repo, projectDir string, agents []agent.Agent, only *agent.Agent, name string) (*Target, error) {
+	if err := agent.CheckEnvName(name); err != nil {
+		return nil, err
+	}
+	all, err := List(projectDir, agents)
+	if err != nil {
+		return nil, err
+	}
+	t := &Target{EnvVar: agent.EnvVar{Name: name, Secret: true}, File: agent.EnvFile, projectDir: projectDir, agents: agents}
+	var users, others []Status
+	var names []string
+	var declared []agent.EnvVar
+	for _, status := range all {
+		switch names = append(names, status.Name); {
+		case status.Name != name:
+		case only == nil || only.ID == status.Agent:
+			users, declared = append(users, status), append(declared, status.EnvVar)
+		default:
+			others = append(others, status)
+		}
+	}
+	if t.Declared = len(users) > 0; t.Declared {
+		t.EnvVar = agent.CombineEnvVars(declared)[0]
+	} else {
+		t.Near = slices.DeleteFunc(text.Near(name, names), func(near string) bool { return near == name })
+	}
+
+	ownFile := func(id string) string { return path.Join(agent.AgentsDir, id, agent.EnvFile) }
+	switch {
+	case len(users) == 1 && (t.Scope == agent.ScopeAgent || users[0].Where == ownFile(users[0].Agent)):
+		t.File = ownFile(users[0].Agent)
+	case only != nil && t.Scope != agent.ScopeShared:
+		t.File = ownFile(only.ID)
+	case t.Declared && !slices.ContainsFunc(users, func(s Status) bool { return s.Scope != agent.ScopeAgent }):
+		return nil, fmt.Errorf("each agent needs its own %s\nrun `git loopengine env set %[1]s --agent %s`, and so on for the others", name, text.ShellWord(users[0].Agent))
+	case slices.ContainsFunc(others, func(s Status) bool { return s.Where == agent.EnvFile }):
+		return nil, fmt.Errorf("%s has one value for the whole project, and other agents use it\nrun `git loopengine env set %[1]s` to change it for all", name)
+	}
+	return t, t.checkIgnored(repo)
+}
+
+func (t *Target) path() string { return filepath.Join(t.projectDir, t.File) }
+
+func (t *Target) checkIgnored(repo *git.Repo) error {
+	// What counts is the file that gets the value, wherever links lead.
+	file := t.path()
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(file)); err == nil {
+		file = filepath.Join(dir, agent.EnvFile)
+	}
+	if target, err := filepath.EvalSymlinks(file); err == nil {
+		file = target
+	} else if _, err := os.Lstat(file); err == nil {
+		return fmt.Errorf("%s is a link to a file that does not exist\ncreate that file, or delete the link", t.File)
+	}
+	if relative, _ := filepath.Rel(repo.Top, file); filepath.IsLocal(relative) {
+		file = filepath.ToSlash(relative)
+	} else {
+		return nil
+	}
+	const refusal = ", so the value could end up in a commit; nothing was written\nat the top of the repository, run "
+	ignore := "`echo " + text.ShellWord(path.Base(file)) + " >> .gitignore`"
+	switch exposure, err := repo.Exposure(file); {
+	case err != nil:
+		return err
+	case exposure == git.Tracked:
+		return fmt.Errorf("git tracks %s"+refusal+"`git rm --cached %s` and %s", file, text.ShellWord(file), ignore)
+	case exposure == git.NotIgnored:
+		return fmt.Errorf("git does not ignore %s"+refusal+"%s", file, ignore)
+	}
+	return nil
+}
+
+// ValueOf returns the value that was typed or piped: without a byte order mark, with LF for
+// CRLF, and without the line end that closes it. Its errors never quote the value.
+func (t *Target) ValueOf(input []byte) (string, error) {
+	decoded, err := text.Decode(input)
+	if err != nil {
+		return "", err
+	}
+	value := strings.TrimSuffix(strings.ReplaceAll(string(decoded), "\r\n", "\n"), "\n")
+	switch {
+	case value == "":
+		return "", fmt.Errorf("no value was given, so nothing was written\nto set %s to nothing, add --empty", t.Name)
+	case t.Declared && !t.Multiline && strings.Contains(value, "\n"):
+		return "", fmt.Errorf("%s takes one line and was given several, so nothing was written", t.Name)
+	case !t.Allows(value):
+		return "", fmt.Errorf("%s must be one of %s, so nothing was written", t.Name, text.OneLine(strings.Join(t.Options, ", ")))
+	}
+	return value, nil
+}
+
+// Write sets the variable, in a file that only its owner can read if it is new. It returns
+// the agents that still take another value, or none.
+func (t *Target) Write(value string) (unaffected []Status, err error) {
+	current, err := os.ReadFile(t.path())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	next, err := agent.SetDotEnv(current, t.Name, value)
+	if err != nil {
+		return nil, fmt.Errorf("%s was not changed: %w", t.File, err)
+	}
+	if err := files.Write(t.path(), next, 0o600); err != nil || t.File != agent.EnvFile {
+		return nil, err
+	}
+	all, err := List(t.projectDir, t.agents)
+	return slices.DeleteFunc(all, func(s Status) bool { return s.Name != t.Name || s.Where == t.File }), err
+}

@@ -1,0 +1,24 @@
+package git
+
+// Exposure says whether `git add -A` would take a path's content.
+type Exposure int
+
+// A path is Ignored only if it is not tracked as well.
+const (
+	Ignored Exposure = iota
+	NotIgnored
+	Tracked
+)
+
+// Exposure looks at a path, which need not exist.
+func (r *Repo) Exposure(path string) (Exposure, error) {
+	if out, err := r.Output(r.ctx, "ls-files", "--", path); err != nil || len(out) > 0 {
+		return Tracked, err
+	}
+	// check-ignore takes its paths literally, and refuses to be told so.
+	_, err := r.WithEnv("GIT_LITERAL_PATHSPECS=0").Output(r.ctx, "check-ignore", "--quiet", "--no-index", "--", "./"+path)
+	if ExitCode(err) == 1 {
+		return NotIgnored, nil
+	}
+	return Ignored, err
+}
