@@ -124,7 +124,7 @@ func parseGitURL(text string) (Spec, error) {
 		return withFragment(Spec{Location: text, URLs: []string{address}}, fragment)
 	}
 	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || u.Host[0] == '-' || strings.HasPrefix(u.User.Username(), "-") {
+	if err != nil || u.Hostname() == "" || u.Host[0] == '-' || strings.HasSuffix(u.Host, ":") || strings.HasPrefix(u.User.Username(), "-") {
 		return Spec{}, errMalformedURL
 	}
 	return withFragment(Spec{Location: withoutCredentials(*u), URLs: []string{strings.TrimPrefix(u.String(), "git+")}}, fragment)

@@ -23,6 +23,9 @@ const (
 func Parse(text string) (Spec, error) {
 	text = strings.TrimSpace(text)
 	s, err := parse(text)
+	if written := s.String(); err == nil && (written != strings.TrimSpace(written) || s.Subdir != strings.TrimSpace(s.Subdir)) {
+		err = errors.New("a path in it starts or ends with a space, which would be lost when it is recorded")
+	}
 	switch {
 	case err == nil:
 		return s, nil
