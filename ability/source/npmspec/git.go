@@ -124,10 +124,15 @@ func parseGitURL(text string) (Spec, error) {
 		return withFragment(Spec{Location: text, URLs: []string{address}}, fragment)
 	}
 	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || u.Host[0] == '-' || strings.HasSuffix(u.Host, ":") || strings.HasPrefix(u.User.Username(), "-") {
+	if err != nil || !isHost(u) || strings.HasPrefix(u.User.Username(), "-") {
 		return Spec{}, errMalformedURL
 	}
 	return withFragment(Spec{Location: withoutCredentials(*u), URLs: []string{strings.TrimPrefix(u.String(), "git+")}}, fragment)
+}
+
+// isHost is stricter than net/url, which allows colons that git would take for the start of a path.
+func isHost(u *url.URL) bool {
+	return u.Hostname() != "" && u.Host[0] != '-' && !strings.HasSuffix(u.Host, ":") && (u.Host[0] == '[' || !strings.Contains(u.Hostname(), ":"))
 }
 
 // hasSCPColon reports whether a colon in address starts a path, and not a port or a password.
