@@ -111,6 +111,8 @@ func TestGitUpgradeTargets(t *testing.T) {
 		} {
 			equal(t, w.upgrade(pins[fragment]), want)
 		}
+		adopted := source.Pin{Name: "@acme/orders", Version: "1.0.0", Spec: repo.url + "#v1.0.0"}
+		equal(t, w.upgrade(adopted), "2.0.0 "+repo.url+"#v2.0.0")
 		equal(t, w.available(pins["#v1.0.0"]), source.Available{Wanted: "1.0.0", Latest: "2.0.0"})
 		equal(t, w.available(pins["#semver:^1"]), source.Available{Wanted: "1.10.0", Latest: "2.0.0", Changed: true})
 		releases, err := w.fetcher().Releases(t.Context(), pins[""])

@@ -23,6 +23,8 @@ func parsePin(pin Pin) (in installed, err error) {
 	}
 	if pin.Resolved != "" {
 		in.resolved, err = parseResolved(pin)
+	} else if _, isVersion := parseVersionTag(in.spec.Ref); isVersion {
+		in.resolved.Tag = in.spec.Ref
 	}
 	return in, err
 }

@@ -79,7 +79,7 @@ func (f *Fetcher) nextInGit(ctx context.Context, in installed, release bool) (*P
 		if err != nil {
 			return nil, cannotFetch(target, err)
 		}
-		if now := refs.commits[tagPrefix+in.resolved.Tag]; now != "" && now != in.resolved.Ref {
+		if now := refs.commits[tagPrefix+in.resolved.Tag]; now != "" && in.Resolved != "" && now != in.resolved.Ref {
 			moved = []string{fmt.Sprintf("the tag %s has moved since it was installed, from commit %.12s to %.12s", text.OneLine(in.resolved.Tag), in.resolved.Ref, now)}
 		}
 		target.URLs = refs.addresses

@@ -124,6 +124,9 @@ func parsePath(text string) (s Spec, err error) {
 	if s.Location, s.Subdir, err = cutSubdir(text, false); err != nil {
 		return s, err
 	}
+	if s.Location != text && !isPath(text) {
+		s.Location = "./" + s.Location // on its own, orders.zip would be the name of a package
+	}
 	s.Path = s.Location
 	if hasPrefixFold(s.Path, "file:") {
 		s.Path = pathOfFileURL(s.Path[len("file:"):])
