@@ -173,7 +173,7 @@ func (r *Repo) undo(ctx context.Context, log journal) (kept []string, err error)
 	}
 	index := filepath.Join(r.workDir(), "undo-index")
 	_, _ = os.Remove(index), os.Remove(index+".lock")
-	git := r.WithEnv("GIT_INDEX_FILE=" + index).WithConfig("core.sparseCheckout=false", "core.splitIndex=false")
+	git := r.WithEnv("GIT_INDEX_FILE="+index).WithConfig("core.sparseCheckout=false", "core.splitIndex=false")
 	if err := setIndex(ctx, git, restore); err != nil {
 		return nil, err
 	}
