@@ -1,0 +1,110 @@
+package ability
+
+import (
+	"path"
+	"strings"
+
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/source"
+)
+
+// Install is one version of an ability in one agent, as published. It is what the trailer file holds.
+type Install struct {
+	source.Pin
+	// Namespace says that every tool, skill and rule goes under the ability's name.
+	Namespace bool
+	Files     []File
+	Rules     []Rule
+}
+
+// File is one installed file.
+type File struct {
+	// ID is git's id of the published content, as the repository stores it.
+	ID         string
+	Executable bool
+	// Installed is relative to the agent's folder, and Published to the package.
+	Installed, Published string
+}
+
+// Generated says that the file is written for a specialist, and is not in the package.
+func (f File) Generated() bool {
+	return strings.HasPrefix(f.Published, generatedDir+"/")
+}
+
+// Rule is one installed rule.
+type Rule struct {
+	Published actauth.Rule
+	// Name is its name in the agent's actauth.yml.
+	Name string
+}
+
+// InstalledSkill is one installed skill.
+type InstalledSkill struct {
+	// ID is the skill's folder name, and Dir its path in the agent's folder.
+	ID, Dir string
+}
+
+// Name returns the skill's path below skills/, by which the record knows it.
+func (s InstalledSkill) Name() string {
+	return strings.TrimPrefix(s.Dir, SkillsDir+"/")
+}
+
+// Tools returns the installed tools.
+func (i *Install) Tools() []agent.Tool {
+	var tools []agent.Tool
+	for _, file := range i.Files {
+		if path.Dir(file.Installed) == ToolsDir {
+			tools = append(tools, agent.Tool{Installed: toolName(file.Installed), Published: toolName(file.Published)})
+		}
+	}
+	return tools
+}
+
+// Skills returns the installed skills. A SKILL.md inside a skill is only an asset.
+func (i *Install) Skills() []InstalledSkill {
+	var dirs []string
+	isSkill := map[string]bool{}
+	for _, file := range i.Files {
+		if dir, ok := strings.CutSuffix(file.Installed, "/"+SkillFile); ok && strings.HasPrefix(dir, SkillsDir+"/") {
+			dirs, isSkill[dir] = append(dirs, dir), true
+		}
+	}
+	var skills []InstalledSkill
+	for _, dir := range dirs {
+		above := path.Dir(dir)
+		for above != SkillsDir && !isSkill[above] {
+			above = path.Dir(above)
+		}
+		if above == SkillsDir {
+			skills = append(skills, InstalledSkill{ID: path.Base(dir), Dir: dir})
+		}
+	}
+	return skills
+}
+
+// InstalledRules returns the rules as they go into actauth.yml: under their installed names,
+// and naming the installed tools.
+func (i *Install) InstalledRules() []actauth.Rule {
+	installedName := map[string]string{}
+	for _, tool := range i.Tools() {
+		installedName[tool.Published] = tool.Installed
+	}
+	rules := make([]actauth.Rule, len(i.Rules))
+	for n, rule := range i.Rules {
+		rules[n] = rule.Published
+		rules[n].Name = rule.Name
+		if name, shipped := installedName[rule.Published.Tool]; shipped {
+			rules[n].Tool = name
+		}
+	}
+	return rules
+}
+
+func (i *Install) ruleKeys() []string {
+	published := make([]actauth.Rule, len(i.Rules))
+	for n, rule := range i.Rules {
+		published[n] = rule.Published
+	}
+	return ruleKeys(i.Name, published)
+}

@@ -1,0 +1,199 @@
+package ability
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/finding"
+	"git-loopengine/ability/source"
+	"git-loopengine/ability/source/npmrange"
+	"git-loopengine/ability/text"
+)
+
+// Ability is a package that has been read and checked.
+type Ability struct {
+	*source.Package
+	Manifest Manifest
+	// Tools include those generated for specialists.
+	Tools       []Tool
+	Skills      []Skill
+	Definitions []Definition
+	// Rules are as published, and an ask rule for each specialist that has none.
+	Rules        []actauth.Rule
+	MCP          *agent.RecordMCP
+	Env          []agent.EnvVar
+	Dependencies []Dependency
+}
+
+// Dependency is an npm package that an ability's tools need.
+type Dependency struct {
+	Name     string `json:"name"`
+	Range    string `json:"range"`
+	Optional bool   `json:"optional"`
+}
+
+// loader gathers every problem of a package, so that its author sees them at once.
+type loader struct {
+	*Ability
+	manifest jsonFile
+	findings finding.List
+}
+
+// Load reads a package. The findings' files are the package's own paths; the ability is nil
+// if any of them is an error.
+func Load(pkg *source.Package) (*Ability, finding.List) {
+	l := &loader{Ability: &Ability{Package: pkg}}
+	if l.readManifest() {
+		l.readDependencies()
+		l.readRules()
+		l.readTools()
+		l.readSkills()
+		l.readDefinitions()
+		l.readMCP()
+		l.checkContent()
+	}
+	if l.findings.Err() != nil {
+		return nil, l.findings
+	}
+	return l.Ability, l.findings
+}
+
+// refuse reports an error at the place where the manifest says value.
+func (l *loader) refuse(value, id, message, fix string) {
+	l.findings = append(l.findings, l.manifest.finding(value, id, message, fix))
+}
+
+// report adds a finding about a whole file.
+func (l *loader) report(severity finding.Severity, file, id, message, fix string) {
+	l.findings = append(l.findings, finding.Finding{ID: id, Severity: severity, File: file, Line: 1, Column: 1, Message: message, Fix: fix})
+}
+
+// failed records err, if there is one, as the findings that it is or as one about the file.
+func (l *loader) failed(file string, err error) bool {
+	if findings, ok := errors.AsType[finding.List](err); ok {
+		l.findings = append(l.findings, findings.In(file)...)
+	} else if err != nil {
+		l.report(finding.Error, file, "unreadable", err.Error(), "mend the file, or fetch the package again")
+	}
+	return err != nil
+}
+
+// readSmall reads a file that is parsed as configuration.
+func (l *loader) readSmall(file source.File) ([]byte, bool) {
+	if file.Size > source.MaxConfigBytes {
+		l.report(finding.Error, file.Path, "too-large", fmt.Sprintf("the file is past the limit of %d MiB", source.MaxConfigBytes>>20), "make it smaller")
+		return nil, false
+	}
+	data, err := file.Bytes()
+	return data, !l.failed(file.Path, err)
+}
+
+func (l *loader) readManifest() bool {
+	file, found := l.File(ManifestFile)
+	if !found {
+		why, fix := l.whyMissing(ManifestFile)
+		l.report(finding.Error, ManifestFile, "missing-file", fmt.Sprintf("%s is not an ability: %s %s", l.Name, ManifestFile, why), fix)
+		return false
+	}
+	data, ok := l.readSmall(file)
+	if !ok {
+		return false
+	}
+	var err error
+	if l.manifest, err = readJSON(ManifestFile, data, &l.Manifest); l.failed(ManifestFile, err) {
+		return false
+	}
+	if wanted := l.Manifest.LoopengineVersion; wanted == "" {
+		l.refuse("loopengineVersion", "bad-manifest", `"loopengineVersion" is missing`, `add the versions that it works with, such as "loopengineVersion": ">=0.1.62 <1.0.0"`)
+	} else if _, err := npmrange.Parse(wanted); err != nil {
+		l.refuse("loopengineVersion", "bad-manifest", fmt.Sprintf("%q is not a version range", wanted), `write a range such as ">=0.1.62 <1.0.0"`)
+	}
+	if present(l.Manifest.Env) {
+		if l.Env, err = agent.ParseEnvVars(l.Manifest.Env); err != nil {
+			l.refuse("env", "bad-manifest", err.Error(), `write each as {"name": "API_KEY", "description": "...", "secret": true}`)
+		}
+	}
+	return true
+}
+
+func (l *loader) readDependencies() {
+	file, _ := l.File(PackageFile)
+	data, ok := l.readSmall(file)
+	if !ok {
+		return
+	}
+	var declared struct{ Dependencies, OptionalDependencies members }
+	packageFile, err := readJSON(PackageFile, data, &declared)
+	if l.failed(PackageFile, err) {
+		return
+	}
+	for i, member := range slices.Concat(declared.Dependencies, declared.OptionalDependencies) {
+		dependency := Dependency{Name: member.key, Optional: i >= len(declared.Dependencies)}
+		// The runtime hands these names to npm, and we print them in a command.
+		if json.Unmarshal(member.value, &dependency.Range) != nil || !isPackageName(member.key) {
+			l.findings = append(l.findings, packageFile.finding(member.key, "bad-manifest",
+				fmt.Sprintf("the dependency %q is not a package name with a version", member.key), `write it as "name": "^1.0.0"`))
+		} else if !slices.ContainsFunc(l.Dependencies, func(d Dependency) bool { return d.Name == member.key }) {
+			l.Dependencies = append(l.Dependencies, dependency)
+		}
+	}
+}
+
+func isPackageName(name string) bool {
+	segments := strings.Split(strings.TrimPrefix(name, "@"), "/")
+	if scoped := strings.HasPrefix(name, "@"); len(segments) > 2 || scoped != (len(segments) == 2) {
+		return false
+	}
+	return !slices.ContainsFunc(segments, func(segment string) bool {
+		return segment == "" || segment[0] == '.' || segment[0] == '-' ||
+			strings.ContainsFunc(strings.ToLower(segment), func(r rune) bool { return !isLowerOrDigit(r) && !strings.ContainsRune("-._~!*'()", r) })
+	})
+}
+
+func (l *loader) readRules() {
+	if l.Manifest.Actauth == "" {
+		return
+	}
+	file, ok := l.namedFile(l.Manifest.Actauth)
+	if !ok {
+		return
+	}
+	data, ok := l.readSmall(file)
+	if !ok {
+		return
+	}
+	rules, findings := actauth.ParseList(data)
+	l.Rules, l.findings = rules, slices.Concat(l.findings, findings.In(file.Path), text.Hidden(data).In(file.Path))
+}
+
+// ToolNames returns the published names of all the tools that the ability brings, its MCP server's too.
+func (a *Ability) ToolNames() []string {
+	var names []string
+	for _, tool := range a.Tools {
+		names = append(names, tool.Name)
+	}
+	return append(names, mcpNames(a.MCP)...)
+}
+
+// ruleKeys returns what identifies each rule from one version to the next: its name, or else
+// one made of what it is about.
+func ruleKeys(packageName string, rules []actauth.Rule) []string {
+	keys, uses := make([]string, len(rules)), map[string]int{}
+	for i, rule := range rules {
+		made := namespaced(packageName, rule.Tool)
+		if rule.Scope != "*/*" {
+			made += "__" + joinWords(strings.ReplaceAll(rule.Scope, "*", "any"))
+		}
+		keys[i] = cmp.Or(rule.Name, made)
+		if uses[keys[i]]++; uses[keys[i]] > 1 {
+			keys[i] += fmt.Sprintf("_%d", uses[keys[i]])
+		}
+	}
+	return keys
+}

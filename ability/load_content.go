@@ -1,0 +1,113 @@
+package ability
+
+import (
+	"fmt"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/finding"
+	"git-loopengine/ability/source"
+	"git-loopengine/ability/text"
+)
+
+// maxScannedAsset keeps data files out of memory. Markdown is scanned whatever its size.
+const maxScannedAsset = 8 << 20
+
+// checkContent parses the tools and looks for hidden text, on every core.
+func (l *loader) checkContent() {
+	var checks []func(*loader)
+	for i := range l.Tools {
+		checks = append(checks, func(l *loader) { l.checkTool(&l.Tools[i]) })
+	}
+	for _, skill := range l.Skills {
+		for _, file := range skill.Files {
+			if file.Size <= maxScannedAsset || isProse(file.Path) {
+				checks = append(checks, func(l *loader) { l.checkVisible(file) })
+			}
+		}
+	}
+	for _, definition := range l.Definitions {
+		checks = append(checks, func(l *loader) { l.checkVisible(definition.File) })
+	}
+	found := make([]finding.List, len(checks))
+	var group errgroup.Group
+	group.SetLimit(runtime.NumCPU())
+	for i, check := range checks {
+		group.Go(func() error {
+			own := &loader{Ability: l.Ability}
+			check(own)
+			found[i] = own.findings
+			return nil
+		})
+	}
+	_ = group.Wait()
+	l.findings = append(l.findings, slices.Concat(found...)...)
+}
+
+func (l *loader) checkVisible(file source.File) {
+	if data, err := readText(file); !l.failed(file.Path, err) {
+		l.findings = append(l.findings, text.Hidden(data).In(file.Path)...)
+	}
+}
+
+func (l *loader) checkTool(tool *Tool) {
+	file := tool.File.Path
+	data, err := tool.File.Bytes()
+	if l.failed(file, err) {
+		return
+	}
+	script, findings := agent.Analyze(file, data)
+	tool.Script = script
+	l.findings = slices.Concat(l.findings, findings.In(file), text.Hidden(data).In(file))
+	if findings.Err() != nil {
+		return
+	}
+	if export := agent.Camel(tool.Name); !slices.Contains(script.Exports, export) {
+		l.report(finding.Error, file, "missing-export", "the file does not export "+export,
+			fmt.Sprintf("export the tool as `export const %s`, its file name in camelCase", export))
+	}
+	if len(script.ToolNames) > 0 && !slices.Contains(script.ToolNames, tool.Name) {
+		l.report(finding.Warning, file, "tool-name-differs", fmt.Sprintf("the tool calls itself %q, so rules for %s will not apply to it", script.ToolNames[0], tool.Name),
+			fmt.Sprintf("write name: '%s', or rename the file", tool.Name))
+	}
+	for _, imported := range script.Imports {
+		if target, found := l.importedFile(file, imported.Path); found && !l.staysImportable(imported.Path, target) {
+			l.findings = append(l.findings, finding.Finding{
+				ID: "import-not-installed", Severity: finding.Error, File: file, Line: imported.Line, Column: imported.Column,
+				Message: fmt.Sprintf("%s will not be at %s once the tool is installed, so the agent would not start", target, imported.Path),
+				Fix:     "move that code into the tool file, or into an npm dependency",
+			})
+		}
+	}
+}
+
+// importedFile returns the package's file that a relative import names.
+func (a *Ability) importedFile(from, specifier string) (string, bool) {
+	if !strings.HasPrefix(specifier, ".") {
+		return "", false
+	}
+	target := path.Join(path.Dir(from), specifier)
+	for _, candidate := range []string{strings.TrimSuffix(target, ".js") + ".ts", target} {
+		if _, found := a.File(candidate); found {
+			return candidate, true
+		}
+	}
+	return "", false
+}
+
+// staysImportable says whether the specifier leads to target from tools/ too, under published names.
+func (a *Ability) staysImportable(specifier, target string) bool {
+	reached := path.Dir(path.Join(ToolsDir, specifier))
+	if slices.ContainsFunc(a.Tools, func(tool Tool) bool { return tool.File.Path == target }) {
+		return reached == ToolsDir
+	}
+	return slices.ContainsFunc(a.Skills, func(skill Skill) bool {
+		inside, ok := strings.CutPrefix(target, skill.Dir+"/")
+		return ok && reached == path.Dir(path.Join(SkillsDir, skill.ID, inside))
+	})
+}

@@ -1,0 +1,108 @@
+// Package ability says what an ability is: its manifest, its files, and what it installs where.
+// It knows no repository.
+package ability
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"git-loopengine/ability/finding"
+	"git-loopengine/ability/text"
+)
+
+// The files that make a folder an ability.
+const (
+	ManifestFile = "loopengine.ability.json"
+	PackageFile  = "package.json"
+)
+
+// Manifest is loopengine.ability.json. Unknown keys are allowed.
+type Manifest struct {
+	LoopengineVersion string          `json:"loopengineVersion"`
+	Tools             []string        `json:"tools,omitempty"`
+	Skills            []string        `json:"skills,omitempty"`
+	Actauth           string          `json:"actauth,omitempty"`
+	Env               json.RawMessage `json:"env,omitempty"`
+	MCP               json.RawMessage `json:"mcp,omitempty"`
+	GeneratedFrom     json.RawMessage `json:"generatedFrom,omitempty"`
+	Specialists       []string        `json:"specialists,omitempty"`
+	Domains           []string        `json:"domains,omitempty"`
+	MCPServers        []string        `json:"mcpServers,omitempty"`
+}
+
+// jsonFile is a JSON file's text, kept to say where a value is.
+type jsonFile struct {
+	name string
+	text []byte
+}
+
+// readJSON decodes a file into target. Its error is a finding.List.
+func readJSON[T any](name string, data []byte, target *T) (jsonFile, error) {
+	decoded, err := text.Decode(data)
+	file := jsonFile{name: name, text: decoded}
+	if err == nil {
+		err = json.Unmarshal(decoded, target)
+	}
+	if err == nil {
+		return file, nil
+	}
+	offset, message, fix := 0, err.Error(), "write it as plain JSON: double quotes, no comments, no comma after the last item"
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		offset, message = int(syntax.Offset)-1, "not valid JSON: "+message
+	} else if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		offset, message = int(mistyped.Offset)-1, fmt.Sprintf("%q cannot be a JSON %s", mistyped.Field, mistyped.Value)
+		fix = "give it a value of the type " + mistyped.Type.String()
+	}
+	return file, finding.List{file.findingAt(offset, "bad-json", message, fix)}
+}
+
+// finding places an error at the first occurrence of a string value or key.
+func (f jsonFile) finding(value, id, message, fix string) finding.Finding {
+	return f.findingAt(bytes.Index(f.text, []byte(`"`+value+`"`)), id, message, fix)
+}
+
+func (f jsonFile) findingAt(offset int, id, message, fix string) finding.Finding {
+	line, column := text.Position(f.text, offset)
+	return finding.Finding{ID: id, Severity: finding.Error, File: f.name, Line: line, Column: column, Message: message, Fix: fix}
+}
+
+// present says whether a key was there with a value other than null.
+func present(value json.RawMessage) bool {
+	return len(value) > 0 && string(value) != "null"
+}
+
+// member is one key of a JSON object.
+type member struct {
+	key   string
+	value json.RawMessage
+}
+
+// members is a JSON object in its written order, which the record keeps.
+type members []member
+
+func (m *members) UnmarshalJSON(data []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	if open, err := decoder.Token(); err != nil || open != json.Delim('{') {
+		return err // like npm, read anything but an object as empty
+	}
+	for decoder.More() {
+		key, err := decoder.Token()
+		next := member{key: fmt.Sprint(key)}
+		if err := errors.Join(err, decoder.Decode(&next.value)); err != nil {
+			return err
+		}
+		*m = append(*m, next)
+	}
+	return nil
+}
+
+func (m members) json() json.RawMessage {
+	written := make([][]byte, len(m))
+	for i, member := range m {
+		key, _ := json.Marshal(member.key) // a string always encodes
+		written[i] = append(append(key, ':'), member.value...)
+	}
+	return append(append([]byte("{"), bytes.Join(written, []byte(","))...), '}')
+}

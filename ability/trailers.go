@@ -1,0 +1,220 @@
+package ability
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/finding"
+	"git-loopengine/ability/source/npmrange"
+	"git-loopengine/ability/specialist"
+	"git-loopengine/ability/text"
+)
+
+// The trailers that commits and trailer files share.
+const (
+	KeyName      = "Ability"
+	KeyVersion   = "Ability-Version"
+	KeySpec      = "Ability-Spec"
+	KeyResolved  = "Ability-Resolved"
+	KeyIntegrity = "Ability-Integrity"
+)
+
+const (
+	keyFormat    = "Ability-Format"
+	keyNamespace = "Ability-Namespace"
+	keyFile      = "Ability-File"
+	keyRule      = "Ability-Rule"
+
+	trailerFormat = 1
+	// TrailersSuffix ends the name of a trailer file.
+	TrailersSuffix = ".trailers"
+	modeFile       = "100644"
+	modeExecutable = "100755"
+)
+
+// TrailersPath returns the path of an ability's trailer file in the agent's folder.
+func TrailersPath(name string) string {
+	return agent.TrailersDir + "/" + name + TrailersSuffix
+}
+
+// Trailer writes one line, without its end. A value that is not plain text is quoted.
+func Trailer(key, value string) string {
+	if quoted := strconv.Quote(value); value == "" || value != strings.TrimSpace(value) || value[0] == '"' || text.OneLine(value) != value {
+		value = quoted
+	}
+	return key + ": " + value
+}
+
+// CutTrailer reads a line that Trailer wrote.
+func CutTrailer(line string) (key, value string, ok bool) {
+	key, value, ok = strings.Cut(strings.TrimSpace(line), ": ")
+	return key, unquote(strings.TrimSpace(value)), ok
+}
+
+// field writes one of several values on a line, so that it holds no space.
+func field(value string) string {
+	if quoted := strconv.Quote(value); value == "" || quoted != `"`+value+`"` || strings.Contains(value, " ") {
+		return strings.ReplaceAll(quoted, " ", `\x20`)
+	}
+	return value
+}
+
+func unquote(value string) string {
+	if unquoted, err := strconv.Unquote(value); err == nil && value[0] == '"' {
+		return unquoted
+	}
+	return value
+}
+
+// PinTrailers returns the lines that say which package this is.
+func (i *Install) PinTrailers() []string {
+	return []string{
+		Trailer(KeyName, i.Name), Trailer(KeyVersion, i.Version), Trailer(KeySpec, i.Spec),
+		Trailer(KeyResolved, i.Resolved), Trailer(KeyIntegrity, i.Integrity),
+	}
+}
+
+// Trailers returns the trailer file. The title is there because git reads trailers only after one.
+func (i *Install) Trailers() []byte {
+	lines := append([]string{"Written by git loopengine: this ability as it was published. Do not edit.", ""}, i.PinTrailers()...)
+	lines = append(lines, Trailer(keyFormat, strconv.Itoa(trailerFormat)))
+	if i.Namespace {
+		lines = append(lines, Trailer(keyNamespace, "true"))
+	}
+	for _, file := range i.Files {
+		mode := modeFile
+		if file.Executable {
+			mode = modeExecutable
+		}
+		lines = append(lines, fmt.Sprintf("%s: %s %s %s %s", keyFile, file.ID, mode, field(file.Installed), field(file.Published)))
+	}
+	for _, rule := range i.Rules {
+		lines = append(lines, fmt.Sprintf("%s: %s %s", keyRule, rule.Published.Compact(), field(rule.Name)))
+	}
+	return []byte(strings.Join(lines, "\n") + "\n")
+}
+
+// ParseTrailers reads a trailer file. Its error is a finding.List.
+func ParseTrailers(data []byte) (*Install, error) {
+	const restore = "restore the file from history: git log -- <file>, then git checkout <commit> -- <file>"
+	bad := func(line int, message, fix string) error {
+		return finding.List{{ID: "bad-trailers", Severity: finding.Error, Line: line, Column: 1, Message: message, Fix: fix}}
+	}
+	decoded, err := text.Decode(data)
+	if err != nil {
+		return nil, bad(1, err.Error(), restore)
+	}
+	lines := strings.Split(string(decoded), "\n")
+	// The format is looked at first: a later one may have lines that we would call damaged.
+	formatLine := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, keyFormat+":") })
+	if formatLine < 0 {
+		return nil, bad(1, "the trailer file has no "+keyFormat, restore)
+	}
+	if _, format, _ := CutTrailer(lines[formatLine]); format != strconv.Itoa(trailerFormat) {
+		return nil, bad(formatLine+1, fmt.Sprintf("the trailer file has format %q, and this git loopengine reads format %d", format, trailerFormat), "upgrade this tool")
+	}
+	reader := trailerReader{seen: map[string]bool{}}
+	for n, line := range lines {
+		if isTitle := n == 0 && !strings.HasPrefix(line, KeyName); isTitle || strings.TrimSpace(line) == "" {
+			continue
+		}
+		if err := reader.read(line); err != nil {
+			return nil, bad(n+1, "the trailer file is damaged: "+err.Error(), restore)
+		}
+	}
+	if !isPackageName(reader.Name) || !npmrange.Valid(reader.Version) {
+		return nil, bad(1, "the trailer file lacks a valid "+KeyName+" or "+KeyVersion, restore)
+	}
+	return &reader.Install, nil
+}
+
+type trailerReader struct {
+	Install
+	seen map[string]bool
+}
+
+func (r *trailerReader) read(line string) error {
+	key, value, ok := CutTrailer(line)
+	if !ok || strings.ContainsAny(key, " <>|=") {
+		return errors.New("this line is not a trailer")
+	}
+	switch key {
+	case keyFile:
+		return r.readFile(value)
+	case keyRule:
+		return r.readRule(value)
+	case KeyName:
+		r.Name = value
+	case KeyVersion:
+		r.Version = value
+	case KeySpec:
+		r.Spec = value
+	case KeyResolved:
+		r.Resolved = value
+	case KeyIntegrity:
+		r.Integrity = value
+	case keyNamespace:
+		r.Namespace = value == "true"
+	default:
+		return nil
+	}
+	return r.once(key)
+}
+
+func (r *trailerReader) once(what string) error {
+	if r.seen[what] {
+		return fmt.Errorf("%s is there twice", what)
+	}
+	r.seen[what] = true
+	return nil
+}
+
+func (r *trailerReader) readFile(value string) error {
+	fields := strings.Split(value, " ")
+	if len(fields) != 4 || !isObjectID(fields[0]) || fields[1] != modeFile && fields[1] != modeExecutable {
+		return errors.New(keyFile + " needs an id, a mode and two paths")
+	}
+	file := File{ID: fields[0], Executable: fields[1] == modeExecutable, Installed: unquote(fields[2]), Published: unquote(fields[3])}
+	// Whoever can edit this file must not be able to make an upgrade touch anything else.
+	if !isInstallable(file.Installed) || unsafePath(file.Published) != "" ||
+		path.Dir(file.Installed) == ToolsDir && !agent.ValidToolName(toolName(file.Published)) {
+		return fmt.Errorf("an ability cannot install %q at %q", file.Published, file.Installed)
+	}
+	r.Files = append(r.Files, file)
+	return r.once("the file " + file.Installed)
+}
+
+func (r *trailerReader) readRule(value string) error {
+	space := strings.LastIndexByte(value, ' ')
+	published, err := actauth.ParseCompact(value[:max(space, 0)])
+	if err != nil {
+		return fmt.Errorf("%s needs a rule and its installed name: %w", keyRule, err)
+	}
+	rule := Rule{Published: published, Name: unquote(value[space+1:])}
+	r.Rules = append(r.Rules, rule)
+	return r.once("the rule " + rule.Name)
+}
+
+func isObjectID(id string) bool {
+	return (len(id) == 40 || len(id) == 64) && strings.Trim(id, "0123456789abcdef") == ""
+}
+
+func isInstallable(at string) bool {
+	top, rest, _ := strings.Cut(at, "/")
+	switch {
+	case unsafePath(at) != "" || rest == "":
+		return false
+	case top == ToolsDir:
+		return at == ToolPath(toolName(at)) && agent.ValidToolName(toolName(at)) && at != agent.IndexFile
+	case top == SkillsDir:
+		return strings.Contains(rest, "/")
+	default:
+		return top == specialist.SpecialistsDir || top == specialist.DomainsDir || top == specialist.ServersDir
+	}
+}
