@@ -2,6 +2,7 @@ package ability
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"git-loopengine/ability/actauth"
@@ -14,8 +15,11 @@ type Install struct {
 	source.Pin
 	// Namespace says that every tool, skill and rule goes under the ability's name.
 	Namespace bool
-	Files     []File
-	Rules     []Rule
+	// Partial says that it was adopted from an installer which had not brought all of this
+	// version in. The next upgrade does.
+	Partial bool
+	Files   []File
+	Rules   []Rule
 }
 
 // File is one installed file.
@@ -55,7 +59,7 @@ func (i *Install) Tools() []agent.Tool {
 	var tools []agent.Tool
 	for _, file := range i.Files {
 		if path.Dir(file.Installed) == ToolsDir {
-			tools = append(tools, agent.Tool{Installed: toolName(file.Installed), Published: toolName(file.Published)})
+			tools = append(tools, agent.Tool{Installed: ToolName(file.Installed), Published: ToolName(file.Published)})
 		}
 	}
 	return tools
@@ -107,4 +111,41 @@ func (i *Install) ruleKeys() []string {
 		published[n] = rule.Published
 	}
 	return ruleKeys(i.Name, published)
+}
+
+// Matches says whether the record still describes this install, or another installer has moved it on.
+func (i *Install) Matches(entry agent.RecordEntry) bool {
+	listed := i.Listed(agent.RecordEntry{})
+	sameSet := func(a, b []string) bool {
+		return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+	}
+	return entry.Version == i.Version && entry.Spec == i.Spec &&
+		sameSet(entry.Tools, listed.Tools) && sameSet(entry.Skills, listed.Skills) && sameSet(entry.ActauthRules, listed.ActauthRules)
+}
+
+// Listed returns a record entry with this install's version, spec and installed names.
+func (i *Install) Listed(entry agent.RecordEntry) agent.RecordEntry {
+	entry.Version, entry.Spec, entry.Tools, entry.Skills, entry.ActauthRules = i.Version, i.Spec, nil, nil, nil
+	for _, tool := range i.Tools() {
+		entry.Tools = append(entry.Tools, tool.Installed)
+	}
+	for _, skill := range i.Skills() {
+		entry.Skills = append(entry.Skills, skill.Name())
+	}
+	for _, rule := range i.Rules {
+		entry.ActauthRules = append(entry.ActauthRules, rule.Name)
+	}
+	return entry
+}
+
+// HashedPaths returns the files whose hashes a record entry holds: its tools and each skill's SKILL.md.
+func HashedPaths(entry agent.RecordEntry) []string {
+	var paths []string
+	for _, tool := range entry.Tools {
+		paths = append(paths, ToolPath(tool))
+	}
+	for _, skill := range entry.Skills {
+		paths = append(paths, path.Join(SkillsDir, skill, SkillFile))
+	}
+	return paths
 }

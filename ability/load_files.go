@@ -85,7 +85,7 @@ func (l *loader) readTools() {
 		if !ok {
 			continue
 		}
-		if name := toolName(file.Path); !strings.HasSuffix(file.Path, ".ts") || !agent.ValidToolName(name) || name == "index" {
+		if name := ToolName(file.Path); !strings.HasSuffix(file.Path, ".ts") || !agent.ValidToolName(name) || name == "index" {
 			l.refuse(typed, "bad-tool-name", file.Path+" is not named as a tool must be",
 				"name it like get_order.ts: lower-case letters, digits and _, starting with a letter, and not index.ts")
 			continue
@@ -95,7 +95,7 @@ func (l *loader) readTools() {
 }
 
 func (l *loader) addTool(typed string, file source.File) {
-	name := toolName(file.Path)
+	name := ToolName(file.Path)
 	if i := slices.IndexFunc(l.Tools, func(t Tool) bool { return agent.Camel(t.Name) == agent.Camel(name) }); i >= 0 {
 		l.refuse(typed, "duplicate-name", fmt.Sprintf("%s and %s are both the tool %s", l.Tools[i].File.Path, typed, name), "rename or drop one of them")
 		return

@@ -43,7 +43,8 @@ func ToolPath(name string) string {
 	return ToolsDir + "/" + name + ".ts"
 }
 
-func toolName(file string) string {
+// ToolName returns the name of the tool in a file.
+func ToolName(file string) string {
 	return strings.TrimSuffix(path.Base(file), ".ts")
 }
 

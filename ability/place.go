@@ -40,7 +40,7 @@ func Place(a *Ability, previous *Install, taken Occupancy, namespace bool) (*Pla
 	if previous == nil {
 		previous = &Install{}
 	}
-	p := &placer{previous: previous, taken: taken, Placement: &Placement{
+	p := &placer{previous: previous, taken: taken, placed: map[string]string{}, Placement: &Placement{
 		Ability: a, Install: Install{Pin: a.Pin, Namespace: namespace || previous.Namespace},
 	}}
 	p.placeTools()
@@ -73,11 +73,16 @@ type placer struct {
 	*Placement
 	previous  *Install
 	taken     Occupancy
+	placed    map[string]string
 	clashes   []string
 	onlyRules bool
 }
 
 func (p *placer) add(file source.File, installed string) {
+	if other, twice := p.placed[installed]; twice {
+		p.clash("path", installed, "the ability's own "+other)
+	}
+	p.placed[installed] = file.Path
 	p.Files = append(p.Files, File{Executable: file.Executable, Installed: installed, Published: file.Path})
 	p.Content = append(p.Content, file)
 }
@@ -202,19 +207,13 @@ func (p *placer) checkImports() {
 
 // RecordEntry returns the ability's entry in the record. Its hashes are of the published content.
 func (p *Placement) RecordEntry() (agent.RecordEntry, error) {
-	entry := agent.RecordEntry{Version: p.Version, Spec: p.Spec, MCP: p.Ability.MCP, Env: json.RawMessage("[]")}
+	entry := p.Listed(agent.RecordEntry{MCP: p.Ability.MCP, Env: json.RawMessage("[]")})
 	if present(p.Ability.Manifest.Env) {
 		entry.Env = p.Ability.Manifest.Env
 	}
 	hashed := map[string]bool{}
-	for _, tool := range p.Tools() {
-		entry.Tools, hashed[ToolPath(tool.Installed)] = append(entry.Tools, tool.Installed), true
-	}
-	for _, skill := range p.Skills() {
-		entry.Skills, hashed[skill.Dir+"/"+SkillFile] = append(entry.Skills, skill.Name()), true
-	}
-	for _, rule := range p.Rules {
-		entry.ActauthRules = append(entry.ActauthRules, rule.Name)
+	for _, file := range HashedPaths(entry) {
+		hashed[file] = true
 	}
 	for _, dependency := range p.Ability.Dependencies {
 		entry.Dependencies = append(entry.Dependencies, dependency.Name)

@@ -28,6 +28,7 @@ const (
 const (
 	keyFormat    = "Ability-Format"
 	keyNamespace = "Ability-Namespace"
+	keyPartial   = "Ability-Partial"
 	keyFile      = "Ability-File"
 	keyRule      = "Ability-Rule"
 
@@ -86,6 +87,9 @@ func (i *Install) Trailers() []byte {
 	lines = append(lines, Trailer(keyFormat, strconv.Itoa(trailerFormat)))
 	if i.Namespace {
 		lines = append(lines, Trailer(keyNamespace, "true"))
+	}
+	if i.Partial {
+		lines = append(lines, Trailer(keyPartial, "true"))
 	}
 	for _, file := range i.Files {
 		mode := modeFile
@@ -161,6 +165,8 @@ func (r *trailerReader) read(line string) error {
 		r.Integrity = value
 	case keyNamespace:
 		r.Namespace = value == "true"
+	case keyPartial:
+		r.Partial = value == "true"
 	default:
 		return nil
 	}
@@ -183,7 +189,7 @@ func (r *trailerReader) readFile(value string) error {
 	file := File{ID: fields[0], Executable: fields[1] == modeExecutable, Installed: unquote(fields[2]), Published: unquote(fields[3])}
 	// Whoever can edit this file must not be able to make an upgrade touch anything else.
 	if !isInstallable(file.Installed) || unsafePath(file.Published) != "" ||
-		path.Dir(file.Installed) == ToolsDir && !agent.ValidToolName(toolName(file.Published)) {
+		path.Dir(file.Installed) == ToolsDir && !agent.ValidToolName(ToolName(file.Published)) {
 		return fmt.Errorf("an ability cannot install %q at %q", file.Published, file.Installed)
 	}
 	r.Files = append(r.Files, file)
@@ -211,7 +217,7 @@ func isInstallable(at string) bool {
 	case unsafePath(at) != "" || rest == "":
 		return false
 	case top == ToolsDir:
-		return at == ToolPath(toolName(at)) && agent.ValidToolName(toolName(at)) && at != agent.IndexFile
+		return at == ToolPath(ToolName(at)) && agent.ValidToolName(ToolName(at)) && at != agent.IndexFile
 	case top == SkillsDir:
 		return strings.Contains(rest, "/")
 	default:

@@ -19,6 +19,9 @@ type Incoming struct {
 // Store adds files as `git add` would, through line-end conversion and filters such as LFS,
 // and returns their ids. Only a file that git might change costs a process.
 func (r *Repo) Store(files []Incoming) ([]ID, error) {
+	if len(files) == 0 {
+		return nil, nil
+	}
 	ids := make([]ID, len(files))
 	hasCR := make([]carriageReturns, len(files))
 	var attributes map[string]conversion
@@ -72,9 +75,6 @@ type conversion struct {
 }
 
 func (r *Repo) conversions(files []Incoming) (map[string]conversion, error) {
-	if len(files) == 0 {
-		return nil, nil
-	}
 	config, err := r.Config()
 	if err != nil {
 		return nil, err

@@ -60,9 +60,7 @@ func (r *Repo) CheckMessage(message string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// The hook is the user's program, so it gets the user's environment.
-	asUser := Runner{Dir: r.Top, Env: append(os.Environ(), "GIT_EDITOR=:")}
-	if _, err := asUser.Output(r.ctx, "hook", "run", "--ignore-missing", "commit-msg", "--", file); err != nil {
+	if _, err := r.asUser().Output(r.ctx, "hook", "run", "--ignore-missing", "commit-msg", "--", file); err != nil {
 		if failed, ok := errors.AsType[*Error](err); ok {
 			return "", fmt.Errorf("your commit-msg hook refused the commit, so nothing was changed:\n%s\npass --no-verify to skip the hook", failed.Stderr)
 		}
@@ -84,4 +82,38 @@ func (r *Repo) hasHook(event string) (bool, error) {
 	_, noScript := os.Stat(file)
 	_, noProgram := exec.LookPath(file)
 	return noScript == nil || noProgram == nil, err
+}
+
+// CommitResolved makes the commit that a conflict is waiting for, with the message that waits with it.
+func (r *Repo) CommitResolved(noVerify bool) error {
+	status, err := r.Status()
+	if err != nil {
+		return err
+	}
+	var unresolved []string
+	for _, file := range status {
+		var staged []byte
+		if file.Staged && file.Index.IsFile() {
+			if staged, err = r.Blob(file.Index.ID); err != nil {
+				return err
+			}
+		}
+		if file.Unmerged || bytes.Contains(staged, []byte("<<<<<<< HEAD")) && bytes.Contains(staged, []byte("\n>>>>>>> ")) {
+			unresolved = append(unresolved, file.Path)
+		}
+	}
+	if len(unresolved) > 0 {
+		return fmt.Errorf("these files are still in conflict:\n  %s\nresolve each and `git add` it (or `git rm` it), then run this again", strings.Join(unresolved, "\n  "))
+	}
+	args := []string{"commit", "--quiet", "--no-edit"}
+	if noVerify {
+		args = append(args, "--no-verify")
+	}
+	_, err = r.asUser().Output(r.ctx, args...)
+	return err
+}
+
+// asUser returns the runner for calls that start the user's own programs, which get the user's environment.
+func (r *Repo) asUser() Runner {
+	return Runner{Dir: r.Top, Env: append(os.Environ(), "GIT_EDITOR=:")}
 }

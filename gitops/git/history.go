@@ -47,17 +47,29 @@ func (r *Repo) MovedTo(tip Commit, path string) (string, error) {
 		if err != nil || deleting == "" {
 			return "", err
 		}
-		out, err := r.Output(r.ctx, "diff-tree", "-r", "-z", "-M", "--no-commit-id", "--name-status", "--diff-filter=R", deleting)
+		renames, err := r.renames(r.Runner, deleting)
 		if err != nil {
 			return "", err
 		}
-		from := path
-		path = ""
-		for fields := Fields(out); len(fields) >= 3; fields = fields[3:] {
-			if fields[1] == from {
-				path = fields[2]
-			}
-		}
+		path = renames[path]
 	}
 	return "", nil
+}
+
+// Renames maps the paths of one tree that git sees renamed in another to their new ones.
+func (r *Repo) Renames(from, to Tree) (map[string]string, error) {
+	trial, err := r.Trial(from.ID, to.ID)
+	if err != nil {
+		return nil, err
+	}
+	return r.renames(trial, string(from.ID), string(to.ID))
+}
+
+func (r *Repo) renames(git Runner, sides ...string) (map[string]string, error) {
+	out, err := git.Output(r.ctx, append([]string{"diff-tree", "-r", "-z", "-M", "--no-commit-id", "--name-status", "--diff-filter=R"}, sides...)...)
+	renames := map[string]string{}
+	for fields := Fields(out); len(fields) >= 3; fields = fields[3:] {
+		renames[fields[1]] = fields[2]
+	}
+	return renames, err
 }

@@ -44,6 +44,21 @@ func (r *Repo) Branches(refs ...string) (map[string]Branch, error) {
 	return branches, err
 }
 
+// CheckNewBranch refuses a name that is taken, or that git does not allow.
+func (r *Repo) CheckNewBranch(name string) error {
+	ref := "refs/heads/" + name
+	if _, err := r.Output(r.ctx, "check-ref-format", ref); ExitCode(err) > 0 || name == "HEAD" || name[0] == '-' {
+		return fmt.Errorf("%q is not a valid branch name\nchoose another with --branch", name)
+	} else if err != nil {
+		return err
+	}
+	existing, err := r.Headers(ref)
+	if err == nil && existing[0].ID != "" {
+		return fmt.Errorf("the branch %s exists, so nothing was changed\nchoose another name, or delete it with `git branch -D %[1]s`", name)
+	}
+	return err
+}
+
 // UpdateRefs makes all of the updates or none, and returns the optional ones that it dropped.
 func (r *Repo) UpdateRefs(reason string, updates []RefUpdate) (dropped []string, err error) {
 	transaction, dropped, err := r.lockRefs(r.ctx, reason, updates)

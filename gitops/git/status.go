@@ -1,6 +1,11 @@
 package git
 
-import "strings"
+import (
+	"bytes"
+	"io"
+	"os"
+	"strings"
+)
 
 // Uncommitted is a tracked path whose index entry or file differs from HEAD.
 type Uncommitted struct {
@@ -9,6 +14,8 @@ type Uncommitted struct {
 	Unmerged         bool
 	// Index is what is staged, or what HEAD has if nothing is.
 	Index Entry
+	// diskMode is empty for a file that has been deleted.
+	diskMode Mode
 }
 
 // Status lists the uncommitted changes below some folders, or everywhere.
@@ -20,14 +27,43 @@ func (r *Repo) Status(dirs ...string) ([]Uncommitted, error) {
 		switch line[0] {
 		case '1':
 			fields := strings.SplitN(line, " ", 9)
-			change := Uncommitted{Path: fields[8], Staged: fields[1][0] != '.', Unstaged: fields[1][1] != '.'}
+			change := Uncommitted{Path: fields[8], Staged: fields[1][0] != '.', Unstaged: fields[1][1] != '.', diskMode: canonicalMode(fields[5])}
 			if mode := canonicalMode(fields[4]); mode != "" {
 				change.Index = Entry{Mode: mode, ID: ID(fields[7])}
 			}
 			changes = append(changes, change)
 		case 'u':
-			changes = append(changes, Uncommitted{Path: strings.SplitN(line, " ", 11)[10], Staged: true, Unstaged: true, Unmerged: true})
+			fields := strings.SplitN(line, " ", 11)
+			changes = append(changes, Uncommitted{Path: fields[10], Staged: true, Unstaged: true, Unmerged: true, diskMode: canonicalMode(fields[6])})
 		}
 	}
 	return changes, err
+}
+
+// OnDisk returns the edits that make HEAD's tree what the work tree has for these files.
+func (r *Repo) OnDisk(files []Uncommitted) (Edits, error) {
+	edits := Edits{}
+	var incoming []Incoming
+	for _, file := range files {
+		entry := Entry{Mode: file.diskMode}
+		switch {
+		case !file.Unstaged || file.diskMode == ModeSubmodule:
+			entry = file.Index
+		case file.diskMode == ModeLink:
+			target, _ := os.Readlink(r.Path(file.Path)) // without core.symlinks it is a plain file, which we never change
+			entry.ID = r.PutBlob([]byte(target))
+		case entry.IsFile():
+			data, err := os.ReadFile(r.Path(file.Path))
+			if err != nil {
+				return nil, err
+			}
+			incoming = append(incoming, Incoming{Path: file.Path, Size: int64(len(data)), Open: func() io.Reader { return bytes.NewReader(data) }})
+		}
+		edits[file.Path] = entry
+	}
+	ids, err := r.Store(incoming)
+	for i, id := range ids {
+		edits[incoming[i].Path] = Entry{Mode: edits[incoming[i].Path].Mode, ID: id}
+	}
+	return edits, err
 }

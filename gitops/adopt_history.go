@@ -1,0 +1,206 @@
+package gitops
+
+import (
+	"errors"
+	"maps"
+	"path"
+	"slices"
+
+	"git-loopengine/ability"
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/agent"
+	"git-loopengine/gitops/git"
+)
+
+// holdings are an ability's files by installed path, and its rules by installed name.
+type holdings struct {
+	files map[string]git.Entry
+	rules map[string]actauth.Rule
+}
+
+// recordedHoldings returns what the agent has of all that the record's entry lists, edits included.
+func recordedHoldings(installed Installed) (holdings, error) {
+	a, held := installed.Agent, holdings{files: map[string]git.Entry{}, rules: map[string]actauth.Rule{}}
+	for _, tool := range installed.Entry.Tools {
+		if entry, err := a.Root.Entry(a.Path(ability.ToolPath(tool))); err != nil {
+			return held, err
+		} else if entry.IsFile() {
+			held.files[ability.ToolPath(tool)] = entry
+		}
+	}
+	for _, skill := range installed.Entry.Skills {
+		folder, err := a.Root.Subtree(a.Path(ability.SkillsDir + "/" + skill))
+		if err != nil {
+			return held, err
+		}
+		files, err := folder.Files()
+		if err != nil {
+			return held, err
+		}
+		for inside, entry := range files {
+			if entry.IsFile() {
+				held.files[ability.SkillsDir+"/"+skill+"/"+inside] = entry
+			}
+		}
+	}
+	rules, _ := a.Rules() // a file that was committed with conflict markers has none to offer
+	for _, name := range installed.Entry.ActauthRules {
+		if i := slices.IndexFunc(rules.Rules, func(rule actauth.Rule) bool { return rule.Name == name }); i >= 0 && name != "" {
+			held.rules[name] = rules.Rules[i]
+		}
+	}
+	return held, nil
+}
+
+// install returns the holdings as an install, with the rules in the record's order.
+func (h holdings) install(installed Installed) *ability.Install {
+	install := &ability.Install{Pin: installed.Pin()}
+	for _, at := range slices.Sorted(maps.Keys(h.files)) {
+		install.Files = append(install.Files, fileOf(installed, at, h.files[at]))
+	}
+	for _, name := range installed.Entry.ActauthRules {
+		if rule, held := h.rules[name]; held {
+			install.Rules = append(install.Rules, ability.RecordedRule(installed.Name, rule))
+		}
+	}
+	return install
+}
+
+func fileOf(installed Installed, at string, entry git.Entry) ability.File {
+	file := ability.File{ID: string(entry.ID), Executable: entry.Mode == git.ModeExecutable, Installed: at, Published: ability.PublishedPath(installed.Name, at)}
+	if installed.Install != nil {
+		if i := slices.IndexFunc(installed.Install.Files, func(f ability.File) bool { return f.Installed == at }); i >= 0 {
+			file.Published = installed.Install.Files[i].Published
+		}
+	}
+	return file
+}
+
+// asItIs takes an ability as the agent has it now, for a forced removal that needs no base.
+func asItIs(installed Installed) (Installed, error) {
+	held, err := recordedHoldings(installed)
+	installed.Install = held.install(installed)
+	for _, file := range ability.HashedPaths(*installed.Entry) {
+		if _, there := held.files[file]; !there && path.Dir(file) == ability.ToolsDir {
+			// A tool whose file is gone may still be in the index.
+			installed.Install.Files = append(installed.Install.Files, fileOf(installed, file, git.Entry{}))
+		}
+	}
+	return installed, err
+}
+
+// recordChange is a commit that changed an ability's entry in the record.
+type recordChange struct {
+	commit git.ID
+	// before has no Entry in the commit that installed the ability.
+	before, after Installed
+}
+
+// recordChanges returns the commits that made an entry what it is, oldest first. They start
+// where the ability was installed, or last agreed with a trailer file.
+func (w *Workspace) recordChanges(installed Installed) ([]recordChange, error) {
+	var changes []recordChange
+	for tip := w.Head.ID; tip != ""; {
+		var commit git.Commit
+		for changing, err := range w.Repo.Changing(tip, installed.Agent.Path(agent.RecordFile)) {
+			if err != nil {
+				return nil, err
+			}
+			commit = changing
+			break
+		}
+		change := recordChange{commit: commit.ID, after: abilityAt(installed, commit.Tree)}
+		if change.after.Entry == nil {
+			break
+		}
+		tip = ""
+		for _, id := range commit.Parents {
+			parent, err := w.Repo.Commit(string(id))
+			if errors.Is(err, git.ErrMissing) {
+				continue // a shallow clone ends here
+			} else if err != nil {
+				return nil, err
+			}
+			if before := abilityAt(installed, parent.Tree); before.Entry != nil && (tip == "" || sameEntry(before, change.after)) {
+				tip, change.before = id, before
+			}
+		}
+		if change.before.Entry == nil || !sameEntry(change.before, change.after) {
+			changes = append(changes, change)
+		}
+		if change.before.Entry != nil && !change.before.NeedsAdoption() && !sameEntry(change.before, change.after) {
+			changes = append(changes, recordChange{commit: tip, after: change.before})
+			break
+		}
+	}
+	slices.Reverse(changes)
+	return changes, nil
+}
+
+// abilityAt has no Entry where the tree lacks the ability, or has a record that does not parse.
+func abilityAt(installed Installed, root git.Tree) Installed {
+	if root.ID == "" {
+		return Installed{}
+	}
+	found, _, _ := installed.Agent.At(root).Ability(installed.Name)
+	return found
+}
+
+func sameEntry(a, b Installed) bool {
+	return a.Entry.Version == b.Entry.Version && slices.Equal(a.Entry.ContentHashes, b.Entry.ContentHashes) && slices.Equal(a.Entry.ActauthRules, b.Entry.ActauthRules)
+}
+
+// replay follows what the other installer wrote in one of its upgrades. What it merged into an
+// edited file is neither published nor the user's, so that file's base is no longer known.
+func (h holdings) replay(change recordChange) error {
+	before, err := recordedHoldings(change.before)
+	if err != nil {
+		return err
+	}
+	after, err := recordedHoldings(change.after)
+	if err != nil {
+		return err
+	}
+	for _, hash := range change.after.Entry.ContentHashes {
+		if slices.Contains(change.before.Entry.ContentHashes, hash) {
+			continue
+		}
+		if before.files[hash.Path].ID == h.files[hash.Path].ID {
+			h.files[hash.Path] = after.files[hash.Path]
+		} else {
+			delete(h.files, hash.Path)
+		}
+	}
+	for name, rule := range after.rules {
+		// It leaves an edited rule alone.
+		if was, had := before.rules[name]; !had || was.Equal(h.rules[name]) {
+			h.rules[name] = rule
+		}
+	}
+	return nil
+}
+
+// withHash returns the version of a file, at or before HEAD, that the record's hash is of.
+func (w *Workspace) withHash(a *Agent, hash agent.Hash) (git.Entry, error) {
+	for commit, err := range w.Repo.Changing(w.Head.ID, a.Path(hash.Path)) {
+		if err != nil {
+			return git.Entry{}, err
+		}
+		entry, err := commit.Tree.Entry(a.Path(hash.Path))
+		if err != nil {
+			return git.Entry{}, err
+		}
+		if matches, err := w.entryHasHash(entry, hash.SHA256); err != nil || matches {
+			return entry, err
+		}
+	}
+	return git.Entry{}, nil
+}
+
+func (w *Workspace) entryHasHash(entry git.Entry, recorded string) (bool, error) {
+	if !entry.IsFile() {
+		return false, nil
+	}
+	content, err := w.Repo.Blob(entry.ID)
+	return err == nil && hasHash(content, recorded), err
+}

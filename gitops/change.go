@@ -1,0 +1,211 @@
+package gitops
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability"
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/finding"
+	"git-loopengine/ability/merging"
+	"git-loopengine/ability/source"
+	"git-loopengine/gitops/git"
+)
+
+// InstallOptions say how a version of an ability is brought in.
+type InstallOptions struct {
+	// Namespace puts the ability's new tools, skills and rules under its name.
+	Namespace bool
+	// AllowForeignRules accepts rules that loosen tools which the ability does not ship.
+	AllowForeignRules bool
+	// Base is a spec that supplies the installed version, for when nothing else does.
+	Base string
+}
+
+// Change is an agent before and after it takes a version of an ability. It exists only in memory.
+type Change struct {
+	Result *Result
+	// After holds conflict markers if Result.Conflicts is not empty.
+	Before, After *Agent
+
+	*threeWay
+	placement *ability.Placement
+	entry     agent.RecordEntry
+}
+
+// PackageError lists what is wrong with a package.
+type PackageError struct {
+	Name, Version string
+	Findings      finding.List
+}
+
+func (e *PackageError) Error() string {
+	return fmt.Sprintf("%s %s cannot be installed, so nothing was changed:\n%s", e.Name, e.Version, e.Findings.Errors().Error())
+}
+
+// Compute works out what an agent becomes with a package, whatever its history looks like.
+// For an add, installed has no Install. Its Result is Unchanged if the package brings nothing new.
+func (w *Workspace) Compute(installed Installed, pkg *source.Package, options InstallOptions) (*Change, error) {
+	a, old := installed.Agent, installed.Install
+	loaded, findings := w.load(pkg)
+	if loaded == nil {
+		return nil, &PackageError{Name: pkg.Name, Version: pkg.Version, Findings: findings}
+	}
+	c := &Change{Before: a, After: a, Result: newResult(Add, a, pkg.Pin)}
+	c.Result.Origin, c.Result.Warnings, c.Result.Notes = pkg.Origin, findings, slices.Clone(pkg.Notes)
+	if old != nil {
+		c.Result.Action, c.Result.From = Upgrade, old.Version
+	}
+	host, err := ability.ReadHost(w.Repo.Path(a.Project), path.Join(a.Project, ability.PackageFile))
+	if err != nil {
+		return nil, err
+	}
+	note, err := host.CheckVersion(loaded)
+	if err != nil {
+		return nil, err
+	}
+	c.Result.note(note)
+	if err := c.place(w, loaded, old, options.Namespace); err != nil {
+		return nil, err
+	}
+	if old != nil && slices.Equal(old.Trailers(), c.placement.Trailers()) {
+		c.Result.Outcome = Unchanged
+		return c, nil
+	}
+	if err := c.merge(w, installed, options); err != nil {
+		return nil, err
+	}
+	c.Result.InstallCommands = host.InstallCommands(loaded.Dependencies)
+	return c, c.describe(w, installed)
+}
+
+func newResult(action Action, a *Agent, pin source.Pin) *Result {
+	return &Result{
+		Action: action, Outcome: Done, Project: a.Project, Agent: a.ID,
+		Ability: pin.Name, Version: pin.Version, Spec: pin.Spec, Resolved: pin.Resolved,
+	}
+}
+
+func (r *Result) note(notes ...string) {
+	for _, note := range notes {
+		if note != "" {
+			r.Notes = append(r.Notes, note)
+		}
+	}
+}
+
+type loadedPackage struct {
+	ability  *ability.Ability
+	findings finding.List
+}
+
+// load checks a package once, however many agents take it.
+func (w *Workspace) load(pkg *source.Package) (*ability.Ability, finding.List) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	loaded, seen := w.loaded[pkg.Pin]
+	if !seen {
+		loaded.ability, loaded.findings = ability.Load(pkg)
+		w.loaded[pkg.Pin] = loaded
+	}
+	return loaded.ability, loaded.findings
+}
+
+func (c *Change) place(w *Workspace, loaded *ability.Ability, old *ability.Install, namespace bool) error {
+	taken, err := c.Before.occupancy(loaded.Name)
+	if err != nil {
+		return err
+	}
+	if c.placement, err = ability.Place(loaded, old, taken, namespace); err != nil {
+		return err
+	}
+	c.Result.note(c.placement.Displaced...)
+	if c.entry, err = c.placement.RecordEntry(); err != nil {
+		return err
+	}
+	return w.store(c.Before, c.placement)
+}
+
+func (c *Change) merge(w *Workspace, installed Installed, options InstallOptions) (err error) {
+	old, next := installed.Install, &c.placement.Install
+	m := &threeWay{
+		w: w, base: c.Before, ours: c.Before, from: cmp.Or(old, &ability.Install{}), to: next,
+		labels: merging.Labels{Ours: "HEAD", Base: "without " + next.Name, Theirs: next.Name + " " + next.Version},
+	}
+	c.threeWay = m
+	if old != nil {
+		m.labels.Base = old.Name + " " + old.Version
+		if err := w.RestoreBase(installed, options.Base); err != nil {
+			return err
+		}
+		if m.base, err = c.Before.WithPublished(old); err != nil {
+			return err
+		}
+	}
+	if m.theirs, err = m.base.replace(old, next, &c.entry); err != nil {
+		return err
+	}
+	if !options.AllowForeignRules {
+		if err := c.refuseForeignRules(installed); err != nil {
+			return err
+		}
+	}
+	if c.After, err = m.merge(); err != nil {
+		return err
+	}
+	if c.After.Root.ID == m.theirs.Root.ID {
+		c.After = m.theirs // whose files are parsed already
+	}
+	c.Result.note(m.notes...)
+	if c.Result.Conflicts = m.conflicts; len(m.conflicts) > 0 {
+		c.Result.Outcome = Conflicted
+	}
+	// Grants follow upstream's files, which parse even when the merged ones are in conflict.
+	edits := git.Edits{}
+	if err := c.Before.dropStaleGrants(edits, m.base, m.theirs); err != nil || len(edits) == 0 {
+		return err
+	}
+	if m.theirs, err = m.theirs.edit(edits); err != nil {
+		return err
+	}
+	c.After, err = c.After.edit(edits)
+	return err
+}
+
+func (c *Change) refuseForeignRules(installed Installed) error {
+	changes, err := permissionChanges(c.base, c.theirs)
+	if err != nil {
+		return err
+	}
+	shipped := ability.RecordedTools(c.entry)
+	if installed.Entry != nil {
+		shipped = append(shipped, ability.RecordedTools(*installed.Entry)...)
+	}
+	var foreign []string
+	for _, change := range changes {
+		if change.Loosened && !slices.Contains(shipped, change.Tool) {
+			foreign = append(foreign, fmt.Sprintf("%s in %s: %s -> %s", change.Tool, change.Scope, change.Before, change.After))
+		}
+	}
+	if len(foreign) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s %s would loosen tools that it does not ship, so nothing was changed:\n  %s\npass --allow-foreign-rules if you want that",
+		c.to.Name, c.to.Version, strings.Join(foreign, "\n  "))
+}
+
+func permissionChanges(before, after *Agent) ([]actauth.Change, error) {
+	old, err := before.Rules()
+	if err != nil {
+		return nil, err
+	}
+	now, err := after.Rules()
+	if err != nil {
+		return nil, err
+	}
+	return actauth.Compare(after.Name, old, now), nil
+}

@@ -1,0 +1,119 @@
+package gitops
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"runtime"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"git-loopengine/ability/agent"
+	"git-loopengine/gitops/git"
+)
+
+const (
+	formatterKey = "loopengine.formatter"
+	// maxFormatted keeps data files away from a formatter.
+	maxFormatted = 1 << 20
+)
+
+// formatter runs the user's formatter as a filter: content in, content out, %f for the path.
+type formatter struct {
+	w       *Workspace
+	command string
+	project string
+}
+
+// formatter returns nil if the user has set none.
+func (w *Workspace) formatter(project string) (*formatter, error) {
+	config, err := w.Repo.Config()
+	if command := config[formatterKey]; err == nil && command != "" {
+		return &formatter{w: w, command: command, project: project}, nil
+	}
+	return nil, err
+}
+
+// format returns a file as the formatter writes it, or as it is if the formatter does not take it.
+func (f *formatter) format(at string, entry git.Entry) (git.Entry, error) {
+	if !entry.IsFile() {
+		return entry, nil
+	}
+	content, err := f.w.Repo.Blob(entry.ID)
+	if err != nil || len(content) == 0 || len(content) > maxFormatted || bytes.IndexByte(content, 0) >= 0 {
+		return entry, err
+	}
+	formatted, err := f.w.Repo.Filter(f.command, f.project, at, content)
+	switch {
+	case git.ExitCode(err) == git.ExitNotFound:
+		return entry, fmt.Errorf("the formatter `%s` could not be started: %w\ninstall it, or run `git config --unset %s`", f.command, err, formatterKey)
+	case git.ExitCode(err) > 0 && path.Ext(at) != ".ts":
+		return entry, nil // a kind of file that it does not know
+	case git.ExitCode(err) > 0 || err == nil && len(formatted) == 0:
+		f.w.notify(fmt.Sprintf("the formatter gave no text for %s, which is taken as it is; it must read standard input and write standard output, as `prettier --stdin-filepath %%f` does", at))
+		return entry, nil
+	case err != nil || bytes.Equal(formatted, content):
+		return entry, err
+	}
+	ids, err := f.w.Repo.Store([]git.Incoming{{Path: at, Size: int64(len(formatted)), Open: func() io.Reader { return bytes.NewReader(formatted) }}})
+	if err != nil {
+		return entry, err
+	}
+	return git.Entry{Mode: entry.Mode, ID: ids[0]}, nil
+}
+
+// formatSides puts the base and theirs of each file through the formatter, unless the user's own
+// version is not formatted: then formatting the others would only make them differ from it.
+func (w *Workspace) formatSides(a *Agent, files []git.Conflict) error {
+	f, err := w.formatter(a.Project)
+	if f == nil {
+		return err
+	}
+	var group errgroup.Group
+	group.SetLimit(runtime.NumCPU())
+	for i := range files {
+		file := &files[i]
+		if strings.HasPrefix(file.Path, a.Path(agent.TrailersDir)+"/") {
+			continue
+		}
+		group.Go(func() error {
+			base, err := f.format(file.Path, file.Base)
+			if err != nil {
+				return err
+			}
+			if base.ID != file.Ours.ID {
+				if ours, err := f.format(file.Path, file.Ours); err != nil || ours != file.Ours {
+					return err
+				}
+			}
+			file.Base = base
+			file.Theirs, err = f.format(file.Path, file.Theirs)
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+// onlyFormatted says whether ours is the published file and nothing but formatted. A yes stays
+// true for ever, so it is remembered: a formatter takes a hundred times as long as the rest of `status`.
+func (f *formatter) onlyFormatted(at string, published, ours git.Entry, restore func() error) (bool, error) {
+	memo := f.w.Repo.StateFile(fmt.Sprintf("formatted/%x", sha256.Sum256([]byte(f.command+string(published.ID+ours.ID)))))
+	if _, err := os.Stat(memo); err == nil {
+		return true, nil
+	}
+	if err := restore(); err != nil {
+		return false, err
+	}
+	formatted, err := f.format(at, published)
+	if err != nil || formatted.ID != ours.ID {
+		return false, err
+	}
+	if os.MkdirAll(f.w.Repo.StateFile("formatted"), 0o777) == nil {
+		_ = os.WriteFile(memo, nil, 0o666) // without it the next run is only slower
+	}
+	return true, nil
+}

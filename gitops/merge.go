@@ -1,0 +1,292 @@
+package gitops
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability"
+	"git-loopengine/ability/merging"
+	"git-loopengine/gitops/git"
+)
+
+// Conflict is a file that did not merge.
+type Conflict struct {
+	Path    string   `json:"path"`
+	Reasons []string `json:"reasons"`
+
+	stages git.Conflict
+}
+
+// threeWay computes the result of going from one version of an ability to another. Ours is the
+// agent as it is, the base has the ability reset to the old version as published, and theirs has
+// it set to the new one.
+type threeWay struct {
+	w                  *Workspace
+	base, ours, theirs *Agent
+	labels             merging.Labels
+	// from is the old version, empty for an add, and to the new one.
+	from, to *ability.Install
+
+	// renamed maps the paths that upstream renamed to their new ones.
+	renamed map[string]string
+	// moved maps an installed path to where the user moved the file.
+	moved     map[string]string
+	edits     git.Edits
+	conflicts []Conflict
+	notes     []string
+}
+
+func (m *threeWay) trees() git.TreeSides {
+	return git.TreeSides{Base: m.base.Root, Ours: m.ours.Root, Theirs: m.theirs.Root}
+}
+
+func (m *threeWay) merge() (*Agent, error) {
+	changes, err := m.base.Root.Diff(m.theirs.Root)
+	if err != nil {
+		return nil, err
+	}
+	m.edits, m.moved = git.Edits{}, map[string]string{}
+	var shared []string
+	var files []git.Conflict
+	for _, change := range changes {
+		if _, dir, isShared := SharedFile(change.Path); isShared && dir == m.ours.Path("") {
+			shared = append(shared, change.Path)
+			continue
+		}
+		ours, err := m.oursOf(change)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, git.Conflict{Path: change.Path, Base: change.From, Ours: ours, Theirs: change.To})
+	}
+	if err := m.findRenames(files); err != nil {
+		return nil, err
+	}
+	if m.base.Root.ID != m.ours.Root.ID {
+		if err := m.w.formatSides(m.ours, files); err != nil {
+			return nil, err
+		}
+	}
+	if err := m.mergeFiles(files); err != nil {
+		return nil, err
+	}
+	if err := m.followSkills(); err != nil {
+		return nil, err
+	}
+	for _, at := range shared {
+		if err := m.mergeShared(at); err != nil {
+			return nil, err
+		}
+	}
+	return m.ours.edit(m.edits)
+}
+
+// oursOf returns the user's version of a file that upstream changes, wherever they moved it.
+func (m *threeWay) oursOf(change git.Change) (git.Entry, error) {
+	ours, err := m.ours.Root.Entry(change.Path)
+	if ours.IsDir() {
+		return git.Entry{}, nil // the folder's files are changes of their own
+	}
+	if err != nil || ours.Exists() || !change.From.Exists() || !change.To.Exists() {
+		return ours, err
+	}
+	to, err := m.w.movedTo(m.ours, change.Path)
+	if err != nil || to == "" {
+		return ours, err
+	}
+	m.moved[change.Path] = to
+	m.notes = append(m.notes, fmt.Sprintf("followed your move of %s to %s", change.Path, to))
+	return m.ours.Root.Entry(to)
+}
+
+// movedTo returns where history shows that the user moved an ability's file, or "".
+func (w *Workspace) movedTo(a *Agent, from string) (string, error) {
+	to, err := w.Repo.MovedTo(w.Head, from)
+	if err != nil || to == "" || to == from {
+		return "", err
+	}
+	// A squashed commit can make a deleted tool look like the origin of another ability's similar one.
+	agents, err := w.agentsOf(a.Root, []string{a.Project}, "")
+	if err != nil {
+		return "", err
+	}
+	for _, other := range agents {
+		inside, ok := strings.CutPrefix(to, other.Path("")+"/")
+		if !ok {
+			continue
+		}
+		taken, err := other.occupancy("")
+		if err != nil || strings.HasPrefix(taken.Path(inside), abilityOwner) {
+			return "", err
+		}
+	}
+	return to, nil
+}
+
+// miniature returns trees that hold nothing but the files, so that git's rename detection
+// cannot pair one of them with a file that is not the ability's.
+func (m *threeWay) miniature(files []git.Conflict) (sides git.TreeSides, err error) {
+	base, ours, theirs := git.Edits{}, git.Edits{}, git.Edits{}
+	for _, file := range files {
+		base[file.Path], ours[file.Path], theirs[file.Path] = file.Base, file.Ours, file.Theirs
+	}
+	empty := m.w.Repo.Tree("")
+	if sides.Base, err = empty.Edit(base); err != nil {
+		return sides, err
+	}
+	if sides.Ours, err = empty.Edit(ours); err != nil {
+		return sides, err
+	}
+	sides.Theirs, err = empty.Edit(theirs)
+	return sides, err
+}
+
+func dropped(file git.Conflict) bool { return !file.Theirs.Exists() }
+func added(file git.Conflict) bool   { return !file.Base.Exists() }
+
+func (m *threeWay) findRenames(files []git.Conflict) error {
+	if !slices.ContainsFunc(files, dropped) || !slices.ContainsFunc(files, added) {
+		return nil
+	}
+	sides, err := m.miniature(slices.DeleteFunc(slices.Clone(files), func(file git.Conflict) bool { return !dropped(file) && !added(file) }))
+	if err == nil {
+		m.renamed, err = m.w.Repo.Renames(sides.Base, sides.Theirs)
+	}
+	return err
+}
+
+// renamedTools maps the installed names of the tools that upstream renamed to their new ones.
+func (m *threeWay) renamedTools() map[string]string {
+	tools, dir := map[string]string{}, m.ours.Path(ability.ToolsDir)
+	for from, to := range m.renamed {
+		if path.Dir(from) == dir && path.Dir(to) == dir {
+			tools[ability.ToolName(from)] = ability.ToolName(to)
+		}
+	}
+	return tools
+}
+
+// mergeFiles starts git only for the files that both sides changed.
+func (m *threeWay) mergeFiles(files []git.Conflict) error {
+	contested := func(file git.Conflict) bool {
+		_, renamed := m.renamed[file.Path]
+		return file.Ours != file.Base && (file.Ours != file.Theirs || renamed)
+	}
+	mayFollowRename := slices.ContainsFunc(files, func(file git.Conflict) bool { return contested(file) && dropped(file) })
+	var forGit []git.Conflict
+	for _, file := range files {
+		if contested(file) || mayFollowRename && (dropped(file) || added(file)) {
+			forGit = append(forGit, file)
+		} else if file.Ours == file.Base {
+			m.edits[m.whereIs(file.Path)] = file.Theirs
+		}
+	}
+	if len(forGit) == 0 {
+		return nil
+	}
+	sides, err := m.miniature(forGit)
+	if err != nil {
+		return err
+	}
+	merged, conflicts, err := m.w.Repo.MergeTrees(sides, m.labels)
+	if err != nil {
+		return err
+	}
+	changes, err := sides.Ours.Diff(merged)
+	for _, change := range changes {
+		m.edits[m.whereIs(change.Path)] = change.To
+	}
+	for _, stages := range conflicts {
+		stages.Path = m.whereIs(stages.Path)
+		m.conflicts = append(m.conflicts, Conflict{Path: stages.Path, Reasons: []string{conflictReason(stages)}, stages: stages})
+	}
+	return err
+}
+
+func (m *threeWay) whereIs(installed string) string {
+	if to, moved := m.moved[installed]; moved {
+		return to
+	}
+	return installed
+}
+
+func conflictReason(stages git.Conflict) string {
+	switch {
+	case !stages.Theirs.Exists():
+		return "you edited it, and the new version drops it"
+	case !stages.Ours.Exists():
+		return "you deleted it, and the new version changes it"
+	case !stages.Base.Exists():
+		return "you and the new version both added it"
+	default:
+		return "you and the new version changed the same part"
+	}
+}
+
+// followSkills takes the user's own files along when upstream renames their skill's folder.
+func (m *threeWay) followSkills() error {
+	published := map[string]bool{}
+	for _, file := range m.from.Files {
+		published[m.ours.Path(file.Installed)] = true
+	}
+	for _, from := range slices.Sorted(maps.Keys(m.renamed)) {
+		to := m.renamed[from]
+		if path.Base(from) != ability.SkillFile || path.Base(to) != ability.SkillFile {
+			continue
+		}
+		folder, err := m.ours.Root.Subtree(path.Dir(from))
+		if err != nil {
+			return err
+		}
+		files, err := folder.Files()
+		if err != nil {
+			return err
+		}
+		for inside, entry := range files {
+			old, renamed := path.Join(path.Dir(from), inside), path.Join(path.Dir(to), inside)
+			inTheWay, err := m.theirs.Root.Entry(renamed)
+			if err != nil {
+				return err
+			}
+			if !published[old] && !inTheWay.Exists() {
+				m.edits[old], m.edits[renamed] = git.Entry{}, entry
+			}
+		}
+	}
+	return nil
+}
+
+func (m *threeWay) mergeShared(at string) error {
+	stages, err := entriesAt(m.trees(), at)
+	if err != nil {
+		return err
+	}
+	sides, err := readSides(m.trees(), at)
+	if err != nil {
+		return err
+	}
+	merger := SharedMerger{Repo: m.w.Repo, Labels: m.labels, RenamedTools: m.renamedTools(), Published: publishedRules(m.from, m.to)}
+	merged, err := merger.Merge(at, sides)
+	if err != nil {
+		return m.ours.placed(strings.TrimPrefix(at, m.ours.Path("")+"/"), err)
+	}
+	m.edits[at] = m.ours.fileWith(stages.Theirs, merged.Text)
+	if len(merged.Conflicts) > 0 {
+		m.conflicts = append(m.conflicts, Conflict{Path: at, Reasons: merged.Conflicts, stages: stages})
+	}
+	return nil
+}
+
+// publishedRules tells the rules of some versions of an ability from all others.
+func publishedRules(versions ...*ability.Install) func(name string) bool {
+	published := map[string]bool{}
+	for _, version := range versions {
+		for _, rule := range version.Rules {
+			published[rule.Name] = true
+		}
+	}
+	return func(name string) bool { return published[name] }
+}

@@ -1,0 +1,191 @@
+package gitops
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability"
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/specialist"
+	"git-loopengine/gitops/git"
+)
+
+const abilityOwner = "the ability "
+
+// occupancy knows who has each name in an agent, apart from the ability that is being placed.
+// A name that a trailer file or the record lists is taken even if its file has been deleted.
+type occupancy struct {
+	agent *Agent
+	index *agent.Index
+	// The maps lead from a name to its owner. Paths are in lower case, as some file systems compare them.
+	tools, paths, rules, definitions map[string]string
+	ownTools                         []string
+	// handWritten are the files in tools/ that no ability has.
+	handWritten map[string][]byte
+}
+
+func (a *Agent) occupancy(placing string) (*occupancy, error) {
+	o := &occupancy{
+		agent: a, handWritten: map[string][]byte{},
+		tools: map[string]string{}, paths: map[string]string{}, rules: map[string]string{}, definitions: map[string]string{},
+	}
+	abilities, err := a.Abilities()
+	if err != nil {
+		return nil, err
+	}
+	own := Installed{Install: &ability.Install{}}
+	for _, installed := range abilities {
+		if installed.Name != placing {
+			o.addAbility(installed)
+		} else if installed.Entry != nil {
+			own, o.ownTools = installed, ability.RecordedTools(*installed.Entry)
+		}
+	}
+	if o.index, err = a.Index(); err != nil {
+		return nil, err
+	}
+	if err := o.addRules(); err != nil {
+		return nil, err
+	}
+	return o, o.addFiles(own.Install)
+}
+
+func (o *occupancy) addAbility(installed Installed) {
+	owner := abilityOwner + installed.Name
+	if entry := installed.Entry; entry != nil {
+		for _, tool := range ability.RecordedTools(*entry) {
+			o.tools[tool] = owner
+			o.addPath(ability.ToolPath(tool), owner)
+		}
+		for _, skill := range entry.Skills {
+			o.addPath(path.Join(ability.SkillsDir, skill, ability.SkillFile), owner)
+		}
+		for _, rule := range entry.ActauthRules {
+			o.rules[rule] = owner
+		}
+	}
+	if install := installed.Install; install != nil {
+		for _, file := range install.Files {
+			o.addPath(file.Installed, owner)
+		}
+		for _, rule := range install.Rules {
+			o.rules[rule.Name] = owner
+		}
+	}
+}
+
+func (o *occupancy) addPath(file, owner string) {
+	for at := strings.ToLower(file); at != "" && o.paths[at] == ""; at = parent(at) {
+		o.paths[at] = owner
+	}
+}
+
+func (o *occupancy) addRules() error {
+	rules, err := o.agent.Rules()
+	if err != nil {
+		return err
+	}
+	for _, rule := range rules.Rules {
+		o.rules[rule.Name] = cmp.Or(o.rules[rule.Name], fmt.Sprintf("a rule at %s:%d", o.agent.Path(agent.RulesFile), rule.Line))
+	}
+	return nil
+}
+
+func (o *occupancy) addFiles(own *ability.Install) error {
+	isOwn := map[string]bool{}
+	for _, file := range own.Files {
+		isOwn[file.Installed] = true
+	}
+	var handWritten []git.NamedEntry
+	var ids []git.ID
+	for _, dir := range []string{ability.ToolsDir, ability.SkillsDir, specialist.SpecialistsDir, specialist.DomainsDir, specialist.ServersDir, agent.SubagentsDir} {
+		folder, err := o.agent.Root.Subtree(o.agent.Path(dir))
+		if err != nil {
+			return err
+		}
+		entries, err := folder.List()
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			at := dir + "/" + entry.Name
+			if isOwn[at] || o.paths[strings.ToLower(at)] != "" {
+				continue
+			}
+			o.addPath(at, o.agent.Path(at))
+			if dir == ability.ToolsDir && entry.IsFile() && at != agent.IndexFile {
+				handWritten, ids = append(handWritten, git.NamedEntry{Name: at, Entry: entry.Entry}), append(ids, entry.ID)
+			}
+		}
+	}
+	if err := o.agent.repo.Preload(ids); err != nil {
+		return err
+	}
+	for _, file := range handWritten {
+		content, err := o.agent.repo.Blob(file.ID)
+		if err != nil {
+			return err
+		}
+		o.handWritten[file.Name] = content
+	}
+	return o.addDefinitions(isOwn)
+}
+
+func (o *occupancy) addDefinitions(isOwn map[string]bool) error {
+	set, err := o.agent.Specialists()
+	var defined []specialist.Identity
+	for _, holder := range set.Holders() {
+		defined = append(defined, holder.Identity)
+	}
+	for _, server := range set.Servers {
+		defined = append(defined, server.Identity)
+	}
+	for _, definition := range defined {
+		if !isOwn[definition.File] {
+			o.definitions[path.Dir(definition.File)+"/"+definition.Name] = cmp.Or(o.Path(definition.File), o.agent.Path(definition.File))
+		}
+	}
+	return err
+}
+
+// Tool looks beyond file names, since at run time the last tool of a name silently wins.
+func (o *occupancy) Tool(name string) string {
+	if owner := cmp.Or(o.tools[name], o.Path(ability.ToolPath(name)), o.Path(ability.ToolsDir+"/"+name+".js"), o.Path(agent.SubagentsDir+"/"+name)); owner != "" {
+		return owner
+	}
+	if slices.Contains(o.ownTools, name) {
+		return ""
+	}
+	if o.index.Binds(agent.Camel(name)) || slices.ContainsFunc(o.index.Tools(), func(tool agent.IndexTool) bool { return tool.Name == name }) {
+		return o.agent.Path(agent.IndexFile)
+	}
+	for file, content := range o.handWritten {
+		if bytes.Contains(content, []byte(name)) && slices.Contains(agent.Scan(content).ToolNames, name) {
+			return o.agent.Path(file)
+		}
+	}
+	return ""
+}
+
+func (o *occupancy) Path(at string) string {
+	if owner := o.paths[strings.ToLower(at)]; owner != "" || strings.Count(at, "/") < 2 {
+		return owner
+	}
+	// Only the first level was listed. A tree that cannot be read fails the install a moment later.
+	if entry, _ := o.agent.Root.Entry(o.agent.Path(at)); entry.Exists() {
+		return o.agent.Path(at)
+	}
+	return ""
+}
+
+func (o *occupancy) Rule(name string) string {
+	return o.rules[name]
+}
+
+func (o *occupancy) Definition(dir, name string) string {
+	return o.definitions[dir+"/"+name]
+}

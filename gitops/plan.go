@@ -1,0 +1,207 @@
+package gitops
+
+import (
+	"errors"
+	"fmt"
+
+	"git-loopengine/ability"
+	"git-loopengine/ability/source/npmrange"
+	"git-loopengine/gitops/git"
+)
+
+// LandOptions say how a plan reaches the repository.
+type LandOptions struct {
+	// DryRun stops before anything is written.
+	DryRun bool
+	// Branch names a new branch to take the commits in place of HEAD.
+	Branch string
+	// Linear never makes a merge commit.
+	Linear bool
+	// Autostash carries uncommitted changes of the files that change across.
+	Autostash bool
+	// NoVerify skips the commit-msg hook.
+	NoVerify bool
+}
+
+// Plan gathers commits in memory, each on top of the one before, and lands them all or none.
+type Plan struct {
+	// Results has one entry for each action, whether or not it makes a commit.
+	Results []*Result
+
+	w       *Workspace
+	options LandOptions
+	tip     git.Tree
+	steps   []step
+}
+
+// step is one action's commits, as trees. Commit ids come only when the plan lands.
+type step struct {
+	result  *Result
+	tree    git.Tree
+	message string
+
+	// vendorBranch is empty for a commit that is not about an ability.
+	vendorBranch string
+	// vendor is the vendor commit's tree. Its parent is pristine for a merge, and else a
+	// parentless commit of base, if there is one.
+	vendor, base               git.Tree
+	pristine                   git.ID
+	vendorMessage, baseMessage string
+	// localSource says that teammates may be unable to fetch the base again.
+	localSource bool
+}
+
+// NewPlan locks the work tree, unless nothing will be written, and starts from HEAD.
+func (w *Workspace) NewPlan(options LandOptions) (*Plan, error) {
+	go w.Repo.Config() //nolint:errcheck // only a head start: the error comes again when it is needed
+	if !options.DryRun {
+		if err := w.Lock(); err != nil {
+			return nil, err
+		}
+	}
+	check := w.refuseUnfinished
+	if options.Branch != "" {
+		check = func() error { return w.Repo.CheckNewBranch(options.Branch) }
+	}
+	return &Plan{w: w, options: options, tip: w.Head.Tree}, check()
+}
+
+func (w *Workspace) refuseUnfinished() error {
+	operation, err := w.Repo.UnderWay()
+	if err != nil || operation == "" {
+		return err
+	}
+	if stopped, err := w.Stopped(); err == nil {
+		return fmt.Errorf("the %s of %s is waiting for its conflicts to be resolved\nfinish it with `git loopengine upgrade --continue`, or undo it with `git loopengine upgrade --abort`", stopped.Action, stopped.Name)
+	} else if !errors.Is(err, ErrNothingStopped) {
+		return err
+	}
+	return fmt.Errorf("a %s is under way, so nothing was changed\nfinish it with `git %[1]s --continue`, or undo it with `git %[1]s --abort`", operation)
+}
+
+func (p *Plan) push(s step) {
+	p.steps, p.Results, p.tip = append(p.steps, s), append(p.Results, s.result), s.tree
+}
+
+// current returns an ability as the plan's commits so far leave it.
+func (p *Plan) current(installed Installed) (Installed, error) {
+	now, found, err := installed.Agent.At(p.tip).Ability(installed.Name)
+	if err == nil && !found {
+		err = fmt.Errorf("%s is no longer in the agent %s", installed.Name, installed.Agent.ID)
+	}
+	return now, err
+}
+
+// Commit adds an ordinary commit that makes edits to files outside any ability.
+func (p *Plan) Commit(message string, edits git.Edits) (*Result, error) {
+	tree, err := p.tip.Edit(edits)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Outcome: Unchanged}
+	if tree.ID != p.tip.ID {
+		result.Outcome = Done
+		p.push(step{result: result, tree: tree, message: message})
+	}
+	return result, nil
+}
+
+// record adds a change in the first form that fits.
+func (p *Plan) record(c *Change) error {
+	if c.Result.Outcome == Unchanged {
+		p.Results = append(p.Results, c.Result)
+		return nil
+	}
+	a, action := c.Before, c.Result.Action
+	message := func(summary string, body ...string) string {
+		return commitMessage(Subject("chore", a.ID, summary), body, a, action, c.to)
+	}
+	s := step{
+		result: c.Result, tree: c.After.Root, vendor: c.theirs.Root, vendorBranch: a.VendorBranch(c.to.Name),
+		message: message(summary(c)), vendorMessage: message(summary(c)), localSource: c.placement.Ability.Local,
+	}
+	c.Result.Form = FastForward
+	if c.After.Root.ID != c.theirs.Root.ID {
+		if err := p.tryMerge(c, &s); err != nil {
+			return err
+		}
+		if s.pristine != "" {
+			c.Result.Form = Merge
+			s.message = message(fmt.Sprintf("merge %s %s", c.to.Name, c.to.Version))
+		} else {
+			c.Result.Form = CherryPick
+			s.base, s.baseMessage = c.base.Root, baseMessage(a, c)
+		}
+	}
+	p.push(s)
+	return nil
+}
+
+func summary(c *Change) string {
+	switch order := npmrange.Compare(c.to.Version, c.Result.From); {
+	case c.Result.Action == Add:
+		return fmt.Sprintf("add %s %s", c.to.Name, c.to.Version)
+	case order < 0:
+		return fmt.Sprintf("downgrade %s to %s", c.to.Name, c.to.Version)
+	case order == 0:
+		return fmt.Sprintf("upgrade %s within %s", c.to.Name, c.to.Version)
+	default:
+		return fmt.Sprintf("upgrade %s to %s", c.to.Name, c.to.Version)
+	}
+}
+
+func baseMessage(a *Agent, c *Change) string {
+	body := []string{"This commit has no parent, so that merging the vendor branch cannot erase edits."}
+	if c.Result.Action == Add {
+		return commitMessage(Subject("chore", a.ID, "keep the project before "+c.to.Name), body, a, Add, c.to)
+	}
+	return commitMessage(Subject("chore", a.ID, fmt.Sprintf("keep %s %s as published", c.from.Name, c.from.Version)), body, a, Adopt, c.from)
+}
+
+// tryMerge sets the step's vendor commit on the newest pristine ancestor, if plain git merges
+// that into exactly our result. A rebase drops the merge and replays the vendor commit, so the
+// merge must hold nothing that git would not work out again.
+func (p *Plan) tryMerge(c *Change, s *step) error {
+	config, err := p.w.Repo.Config()
+	if err != nil || p.options.Linear || config.Bool("loopengine.linear") || c.Result.Outcome == Conflicted || c.Result.Action == Add {
+		return err
+	}
+	ancestor, err := p.w.pristineAncestor(c.Before, c.from)
+	if err != nil || ancestor.ID == "" {
+		return err
+	}
+	vendor, err := c.Before.At(ancestor.Tree).replace(c.from, c.to, &c.entry)
+	if err != nil {
+		return nil //nolint:nilerr // the new version does not fit the older project, which only rules this form out
+	}
+	plain, err := p.w.Repo.PlainMerge(git.TreeSides{Base: ancestor.Tree, Ours: c.Before.Root, Theirs: vendor.Root})
+	if plain == c.After.Root.ID {
+		s.vendor, s.pristine = vendor.Root, ancestor.ID
+	}
+	return err
+}
+
+// pristineAncestor returns the newest commit that changed the trailer file and has the ability
+// exactly as published, or the zero Commit.
+func (w *Workspace) pristineAncestor(a *Agent, install *ability.Install) (git.Commit, error) {
+	trailers := a.Path(ability.TrailersPath(install.Name))
+	current, err := a.Root.Entry(trailers)
+	if err != nil {
+		return git.Commit{}, err
+	}
+	for commit, err := range w.Repo.Changing(w.Head.ID, trailers) {
+		if err != nil {
+			return git.Commit{}, err
+		}
+		if then, err := commit.Tree.Entry(trailers); err != nil {
+			return git.Commit{}, err
+		} else if then != current {
+			continue
+		}
+		// A commit whose shared files do not parse is not pristine.
+		if reset, err := a.At(commit.Tree).WithPublished(install); err == nil && reset.Root.ID == commit.Tree.ID {
+			return commit, nil
+		}
+	}
+	return git.Commit{}, nil
+}

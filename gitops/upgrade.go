@@ -1,0 +1,116 @@
+package gitops
+
+import (
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"git-loopengine/ability/source"
+	"git-loopengine/ability/text"
+)
+
+// UpgradeOptions say where an upgrade goes.
+type UpgradeOptions struct {
+	InstallOptions
+	// Spec replaces the recorded spec. With it, an upgrade may go down.
+	Spec string
+	// HoldPinned leaves alone what is pinned to an exact version, tag or commit.
+	HoldPinned bool
+}
+
+// Upgrade brings in an ability's next version. A conflict ends the plan.
+func (p *Plan) Upgrade(installed Installed, options UpgradeOptions) error {
+	installed, err := p.adoptIfNeeded(installed, options.Base)
+	if err != nil {
+		return err
+	}
+	if installed.Entry == nil {
+		return fmt.Errorf("%s has a trailer file, but another installer has removed it from the record\n"+
+			"run `git loopengine remove %s`, and add it again if you want it", installed.Name, installed.Arguments())
+	}
+	pkg, err := p.w.Successor(installed, options.Spec)
+	if err != nil {
+		return err
+	}
+	if pkg == nil {
+		p.report(installed, Unchanged, "")
+		return nil
+	}
+	change, err := p.w.Compute(installed, pkg, options.InstallOptions)
+	if err != nil {
+		return err
+	}
+	return p.record(change)
+}
+
+// Successor fetches what an ability would be upgraded to: spec, or if that is "", what its recorded
+// spec leads to now. It returns nil if that is nothing new.
+func (w *Workspace) Successor(installed Installed, spec string) (pkg *source.Package, err error) {
+	fetcher, install := w.Fetcher(installed.Agent.Project), installed.Install
+	if spec != "" {
+		pkg, err = fetcher.Fetch(w.ctx, spec)
+	} else if pkg, err = fetcher.FetchUpgrade(w.ctx, install.Pin); pkg == nil && err == nil && install.Partial && install.Resolved != "" {
+		pkg, err = fetcher.FetchPinned(w.ctx, install.Pin)
+	}
+	if err == nil && pkg != nil && pkg.Name != install.Name {
+		return nil, fmt.Errorf("%s is the package %s, not %s, so nothing was changed\nto replace one with the other, remove %[3]s and add %[2]s", pkg.Origin, pkg.Name, install.Name)
+	}
+	return pkg, err
+}
+
+// UpgradeEach upgrades what it can. An ability that would conflict, or that fails, is reported and the rest go on.
+func (p *Plan) UpgradeEach(abilities []Installed, options UpgradeOptions) error {
+	held := func(installed Installed) bool { return options.HoldPinned && source.Held(installed.Pin()) }
+	var fetching errgroup.Group
+	fetching.SetLimit(concurrentFetches)
+	for _, installed := range abilities {
+		if !held(installed) && installed.Install != nil {
+			// The fetcher keeps each answer, an error too, for the upgrade below.
+			fetching.Go(func() error { _, _ = p.w.Successor(installed, options.Spec); return nil })
+		}
+	}
+	_ = fetching.Wait()
+
+	for _, installed := range abilities {
+		alone := "`git loopengine upgrade " + installed.Arguments() + "`"
+		if held(installed) {
+			p.report(installed, Held, fmt.Sprintf("it is pinned to %s; to move it, run %s", installed.Pin().Spec, alone))
+			continue
+		}
+		before := *p
+		err := p.Upgrade(installed, options)
+		if p.w.ctx.Err() != nil {
+			return p.w.ctx.Err()
+		}
+		if err != nil {
+			*p = before
+			p.report(installed, Failed, err.Error())
+		} else if last := p.Results[len(p.Results)-1]; last.Outcome == Conflicted {
+			*p = before
+			skipped := p.report(installed, Skipped, "it would conflict with your edits; to resolve that, run "+alone)
+			skipped.From, skipped.Version, skipped.Conflicts = last.From, last.Version, last.Conflicts
+		}
+	}
+	return nil
+}
+
+// report adds the result of an upgrade that makes no commit.
+func (p *Plan) report(installed Installed, outcome Outcome, reason string) *Result {
+	result := newResult(Upgrade, installed.Agent, installed.Pin())
+	result.Outcome, result.Reason = outcome, reason
+	p.Results = append(p.Results, result)
+	return result
+}
+
+// Pin returns what is known of the installed package. The record has the last word, since other installers write it too.
+func (i Installed) Pin() source.Pin {
+	if i.NeedsAdoption() {
+		return source.Pin{Name: i.Name, Version: i.Entry.Version, Spec: withoutCredentials(i.Entry.Spec)}
+	}
+	return i.Install.Pin
+}
+
+// Arguments names the ability and its agent on a command line.
+func (i Installed) Arguments() string {
+	return text.ShellWord(i.Name) + " --agent " + text.ShellWord(i.Agent.ID)
+}

@@ -1,0 +1,174 @@
+package gitops
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"git-loopengine/ability"
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/specialist"
+	"git-loopengine/gitops/git"
+)
+
+// WithPublished returns the agent with an ability reset to its installed version as published.
+// The files' content may not be in the repository: see RestoreBase.
+func (a *Agent) WithPublished(install *ability.Install) (*Agent, error) {
+	return a.replace(install, install, nil)
+}
+
+// replace returns the agent with one version of an ability in place of another, by force and
+// fully wired. Either version may be nil. A nil entry leaves a remaining ability's record as it is.
+func (a *Agent) replace(from, to *ability.Install, entry *agent.RecordEntry) (*Agent, error) {
+	edits := git.Edits{}
+	none := &ability.Install{}
+	before, after := none, none
+	if from != nil {
+		before = from
+		edits[a.Path(ability.TrailersPath(from.Name))] = git.Entry{}
+	}
+	for _, file := range before.Files {
+		edits[a.Path(file.Installed)] = git.Entry{}
+	}
+	if to != nil {
+		after = to
+		edits[a.Path(ability.TrailersPath(to.Name))] = git.Entry{Mode: git.ModeFile, ID: a.repo.PutBlob(to.Trailers())}
+	}
+	if from == to {
+		clear(edits) // the trailer file stays byte for byte
+	}
+	for _, file := range after.Files {
+		edits[a.Path(file.Installed)] = FileEntry(file)
+	}
+
+	rewrites := []struct {
+		file    string
+		rewrite func([]byte) ([]byte, error)
+	}{
+		{agent.IndexFile, func(index []byte) ([]byte, error) { return a.rewire(index, before.Tools(), after.Tools()) }},
+		{agent.RulesFile, func(rules []byte) ([]byte, error) {
+			return actauth.Replace(rules, before.InstalledRules(), after.InstalledRules())
+		}},
+		{agent.RecordFile, func(record []byte) ([]byte, error) { return rerecord(record, from, to, entry) }},
+	}
+	for _, shared := range rewrites {
+		if err := a.rewrite(edits, shared.file, shared.rewrite); err != nil {
+			return nil, err
+		}
+	}
+	return a.edit(edits)
+}
+
+func (a *Agent) edit(edits git.Edits) (*Agent, error) {
+	root, err := a.Root.Edit(edits)
+	if err != nil {
+		return nil, err
+	}
+	return a.At(root), nil
+}
+
+// rewrite adds to edits what change makes of one of the agent's files. Nil stands for no file.
+func (a *Agent) rewrite(edits git.Edits, file string, change func([]byte) ([]byte, error)) error {
+	old, err := a.Content(file)
+	if err != nil {
+		return err
+	}
+	changed, err := change(old)
+	if err != nil || bytes.Equal(old, changed) {
+		return a.placed(file, err)
+	}
+	entry, err := a.Root.Entry(a.Path(file))
+	edits[a.Path(file)] = a.fileWith(entry, changed)
+	return err
+}
+
+// fileWith returns an entry of like's mode that holds content.
+func (a *Agent) fileWith(like git.Entry, content []byte) git.Entry {
+	if content == nil {
+		return git.Entry{}
+	}
+	return git.Entry{Mode: git.FileMode(like.Mode == git.ModeExecutable), ID: a.repo.PutBlob(content)}
+}
+
+func (a *Agent) rewire(index []byte, before, after []agent.Tool) ([]byte, error) {
+	if index == nil && len(after) > 0 {
+		if js, err := a.Root.Entry(a.Path(agent.IndexFileJS)); err != nil || js.Exists() {
+			return nil, fmt.Errorf("%s lists the agent's tools, and a new index.ts would hide it\nrun `git mv %[1]s %s`, commit, and run this again",
+				a.Path(agent.IndexFileJS), a.Path(agent.IndexFile))
+		}
+	}
+	if len(before) == 0 {
+		return agent.ReplaceTools(index, before, after)
+	}
+	parsed, err := a.Index()
+	if err != nil {
+		return nil, err
+	}
+	// A tool that the user moved is imported from its new place, and its entry is theirs now.
+	var kept, wanted []agent.Tool
+	for _, tool := range before {
+		if !parsed.Wired(tool) && slices.Contains(after, tool) {
+			if _, clash := agent.ReplaceTools(index, []agent.Tool{tool}, []agent.Tool{tool}); clash != nil {
+				after = slices.DeleteFunc(slices.Clone(after), func(other agent.Tool) bool { return other == tool })
+				continue
+			}
+		}
+		kept = append(kept, tool)
+		if parsed.Wired(tool) {
+			wanted = append(wanted, tool)
+		}
+	}
+	if slices.Equal(kept, after) && slices.Equal(wanted, after) {
+		return index, nil
+	}
+	return agent.ReplaceTools(index, kept, after)
+}
+
+func rerecord(data []byte, from, to *ability.Install, entry *agent.RecordEntry) ([]byte, error) {
+	if to != nil && entry == nil || to == nil && data == nil {
+		return data, nil
+	}
+	record, err := agent.ParseRecord(data)
+	if err != nil {
+		return nil, err
+	}
+	if to == nil {
+		record.Delete(from.Name)
+	} else {
+		record.Set(to.Name, *entry)
+	}
+	return record.Bytes(), nil
+}
+
+// dropStaleGrants adds to edits the removal of the grants of specialists and domains that before
+// has and after has not, so that a later one of the same name does not inherit them.
+func (a *Agent) dropStaleGrants(edits git.Edits, before, after *Agent) error {
+	return a.rewrite(edits, specialist.GrantsFile, func(grants []byte) ([]byte, error) {
+		if grants == nil {
+			return nil, nil
+		}
+		had, err := before.Specialists()
+		if err != nil {
+			return nil, err
+		}
+		has, err := after.Specialists()
+		if err != nil {
+			return nil, err
+		}
+		return specialist.RemoveGrants(grants,
+			without(specialist.Names(had.Specialists), specialist.Names(has.Specialists)),
+			without(specialist.Names(had.Domains), specialist.Names(has.Domains)))
+	})
+}
+
+// Specialists returns the agent's specialists, domains, servers and grants, less those that do not parse.
+func (a *Agent) Specialists() (*specialist.Set, error) {
+	folder, err := a.Folder()
+	set, _ := specialist.Load(folder)
+	return set, err
+}
+
+func without(all, some []string) []string {
+	return slices.DeleteFunc(slices.Clone(all), func(item string) bool { return slices.Contains(some, item) })
+}
