@@ -1,0 +1,43 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"git-loopengine/gitops"
+)
+
+func init() { register(addCommand) }
+
+func addCommand(a *app) *cobra.Command {
+	var agentID string
+	var land gitops.LandOptions
+	var install gitops.InstallOptions
+	cmd := &cobra.Command{
+		Use:     "add <spec>...",
+		Aliases: []string{"add-ability"},
+		GroupID: groupChange,
+		Short:   "Install abilities into an agent, as commits",
+		Long: `Install abilities into an agent, each as one commit on its vendor branch and on yours.
+
+A spec is anything that "npm pack" takes: a registry name, a git URL, a tarball or
+a folder. Zip archives, s3:: and gcs:: work too. Nothing from the package is run,
+and nothing is written unless every check passes.`,
+		Example: `  git loopengine add @acme/order-tools --agent support
+  git loopengine add 'github:acme/abilities#v1.2.0::path:orders'
+  git loopengine add ../order-tools --dry-run`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(_ *cobra.Command, specs []string) error {
+			return a.change(land, func(w *gitops.Workspace, plan *gitops.Plan) error {
+				agent, err := w.Agent(agentID)
+				if err != nil {
+					return err
+				}
+				return plan.Add(agent, specs, install)
+			})
+		},
+	}
+	a.agentFlag(cmd, &agentID)
+	a.landFlags(cmd, &land)
+	installFlags(cmd, &install)
+	return cmd
+}

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"git-loopengine/gitops"
+)
+
+func (a *app) jsonFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.json, "json", false, "print one JSON document")
+}
+
+// agentFlag adds --agent to a command that needs one agent, and can often tell which.
+func (a *app) agentFlag(cmd *cobra.Command, id *string) {
+	cmd.Flags().StringVar(id, "agent", "", "the agent, by its `name` below agents/; needed only where it is not clear")
+	_ = cmd.RegisterFlagCompletionFunc("agent", a.completeAgents)
+}
+
+// agentFilterFlag adds --agent to a command that covers every agent without it.
+func (a *app) agentFilterFlag(cmd *cobra.Command, id *string) {
+	a.agentFlag(cmd, id)
+	cmd.Flags().Lookup("agent").Usage = "only the agent of this `name`"
+}
+
+// landFlags adds the flags of every command that commits.
+func (a *app) landFlags(cmd *cobra.Command, options *gitops.LandOptions) {
+	flags := cmd.Flags()
+	flags.BoolVarP(&options.DryRun, "dry-run", "n", false, "show what would happen, and change nothing")
+	flags.StringVar(&options.Branch, "branch", "", "commit to a new branch of this `name`, leaving HEAD, the index and the work tree alone")
+	flags.BoolVar(&options.Autostash, "autostash", false, "carry uncommitted changes of the files that change across")
+	flags.BoolVar(&options.NoVerify, "no-verify", false, "skip the commit-msg hook")
+	a.jsonFlag(cmd)
+}
+
+func installFlags(cmd *cobra.Command, options *gitops.InstallOptions) {
+	flags := cmd.Flags()
+	flags.BoolVar(&options.Namespace, "namespace", false, "install new tools, skills and rules under the ability's name")
+	flags.BoolVar(&options.AllowForeignRules, "allow-foreign-rules", false, "accept rules that loosen tools which the ability does not ship")
+}
+
+func baseFlag(cmd *cobra.Command, spec *string) {
+	cmd.Flags().StringVar(spec, "base", "", "a `spec` of the installed version, for when neither history nor its source has it")
+}

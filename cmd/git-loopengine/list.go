@@ -1,0 +1,65 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"git-loopengine/gitops"
+)
+
+func init() { register(listCommand) }
+
+func listCommand(a *app) *cobra.Command {
+	var agentID string
+	cmd := &cobra.Command{
+		Use:     "list",
+		GroupID: groupReport,
+		Short:   "List each agent's abilities",
+		Long:    `List each agent's abilities with their version and source, and whether they were edited.`,
+		Example: `  git loopengine list
+  git loopengine list --agent support --json`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return a.reportStatus(agentID, nil, a.printList)
+		},
+	}
+	a.agentFilterFlag(cmd, &agentID)
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (a *app) printList(_ *gitops.Workspace, report []gitops.Status) {
+	rows := [][]styled{a.heading("PROJECT", "AGENT", "ABILITY", "VERSION", "STATE", "SOURCE")}
+	for _, status := range report {
+		rows = append(rows, []styled{cell(cmp.Or(status.Project, ".")), cell(status.Agent), cell(status.Name), cell(status.Version), a.state(status), cell(status.Spec)})
+	}
+	if !slices.ContainsFunc(report, func(status gitops.Status) bool { return status.Project != report[0].Project }) {
+		for i := range rows {
+			rows[i] = rows[i][1:]
+		}
+	}
+	a.table("", rows)
+}
+
+func (a *app) heading(titles ...string) []styled {
+	row := make([]styled, len(titles))
+	for i, title := range titles {
+		row[i] = a.style.faint(title)
+	}
+	return row
+}
+
+func (a *app) state(status gitops.Status) styled {
+	switch {
+	case status.State != gitops.Managed && status.Edited:
+		return a.style.yellow("edited, " + string(status.State))
+	case status.State != gitops.Managed:
+		return a.style.yellow(string(status.State))
+	case status.Edited:
+		return a.style.yellow("edited")
+	default:
+		return a.style.green("pristine")
+	}
+}

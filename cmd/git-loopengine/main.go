@@ -1,0 +1,71 @@
+// Command git-loopengine manages the abilities of loopengine agents on git vendor branches.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"git-loopengine/gitops"
+)
+
+// The exit statuses.
+const (
+	exitDone        = 0
+	exitRefused     = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+// errReported ends a command with status 1 when its output has said why.
+var errReported = errors.New("reported")
+
+// usageError is a mistake in the command line that only the command itself can see.
+type usageError struct{ error }
+
+func usage(message string) error {
+	return usageError{errors.New(message)}
+}
+
+func main() {
+	os.Exit(run(os.Args[1:]))
+}
+
+func run(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	a := newApp(ctx)
+	root := newRoot(a)
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	a.close()
+	return a.exitStatus(cmd, err)
+}
+
+func (a *app) exitStatus(cmd *cobra.Command, err error) int {
+	_, misused := errors.AsType[usageError](err)
+	_, ambiguous := errors.AsType[*gitops.AmbiguousError](err)
+	switch {
+	case err == nil:
+		return exitDone
+	case errors.Is(err, errReported):
+		return exitRefused
+	case a.ctx.Err() != nil:
+		a.fail(errors.New("interrupted"))
+		return exitInterrupted
+	case misused || !a.started:
+		a.fail(err)
+		a.hint("see `%s -h`", cmd.CommandPath())
+		return exitUsage
+	case ambiguous:
+		a.fail(err)
+		return exitUsage
+	default:
+		a.fail(err)
+		return exitRefused
+	}
+}

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"git-loopengine/gitops"
+)
+
+func init() { register(upgradeCommand) }
+
+func upgradeCommand(a *app) *cobra.Command {
+	var agentID string
+	var all, resume, abort bool
+	var land gitops.LandOptions
+	var options gitops.UpgradeOptions
+	cmd := &cobra.Command{
+		Use:     "upgrade (<ability>... | --all | --continue | --abort)",
+		Aliases: []string{"upgrade-ability"},
+		GroupID: groupChange,
+		Short:   "Merge an ability's new version with your edits",
+		Long: `Merge an ability's new version with your edits, three ways.
+
+Without --spec, a bare name or an exact version goes to latest, a range stays inside
+the range, a git branch goes to its tip, a version tag to the highest version tag,
+and a commit id stays. It never goes down, and never changes registry.
+
+A conflict leaves git's usual markers and state. Resolve it and run "git commit" or
+--continue, or undo it with --abort. Where several abilities are upgraded, one that
+would conflict is skipped and the rest go on.`,
+		Example: `  git loopengine upgrade @acme/order-tools
+  git loopengine upgrade @acme/order-tools --spec @acme/order-tools@1.4.0
+  git loopengine upgrade --all --branch abilities/upgrades`,
+		ValidArgsFunction: a.completeAbilities,
+		RunE: func(_ *cobra.Command, names []string) error {
+			switch {
+			case (resume || abort) && len(names) > 0:
+				return usage("--continue and --abort take no ability")
+			case resume || abort:
+				return a.finishUpgrade(abort, land.NoVerify)
+			case !all && len(names) == 0:
+				return usage("name an ability to upgrade, or pass --all")
+			case len(names) != 1 && options.Spec+options.Base != "":
+				return usage("--spec and --base are for one ability")
+			}
+			options.HoldPinned = all && options.Spec == ""
+			return a.change(land, func(w *gitops.Workspace, plan *gitops.Plan) error {
+				abilities, err := w.Select(agentID, names, all)
+				if err != nil {
+					return err
+				}
+				if !all && len(abilities) == 1 {
+					return plan.Upgrade(abilities[0], options)
+				}
+				return plan.UpgradeEach(abilities, options)
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.Spec, "spec", "", "go to this `spec`, up or down, and record it")
+	flags.BoolVar(&all, "all", false, "upgrade in every agent, and every ability unless some are named; what is pinned is held")
+	flags.BoolVar(&land.Linear, "linear", false, "make one ordinary commit, never a merge commit")
+	flags.BoolVar(&resume, "continue", false, "commit an upgrade whose conflicts you have resolved")
+	flags.BoolVar(&abort, "abort", false, "undo an upgrade that stopped at a conflict")
+	a.agentFlag(cmd, &agentID)
+	a.landFlags(cmd, &land)
+	installFlags(cmd, &options.InstallOptions)
+	baseFlag(cmd, &options.Base)
+	for _, other := range []string{"all", "spec", "dry-run", "branch"} {
+		cmd.MarkFlagsMutuallyExclusive("continue", "abort", other)
+	}
+	return cmd
+}
+
+func (a *app) finishUpgrade(abort, noVerify bool) error {
+	w, err := a.workspace()
+	if err != nil {
+		return err
+	}
+	var result *gitops.Result
+	if abort {
+		result, err = w.Abort()
+	} else {
+		result, err = w.Continue(noVerify)
+	}
+	switch {
+	case err != nil:
+		return err
+	case a.json:
+		return writeJSON(a.stdout, changeDocument{Results: []*gitops.Result{result}})
+	case abort:
+		a.say("Undid the %s of %s in %s.", result.Action, result.Ability, result.Agent)
+	default:
+		a.say("Committed %s %s in %s as %s.", result.Ability, result.Version, result.Agent, result.Commit.Short())
+	}
+	return nil
+}

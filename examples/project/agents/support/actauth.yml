@@ -1,0 +1,7 @@
+# What the support agent may do.
+default_decision: deny
+rules:
+  - name: hours-ok
+    scope: "*/*"
+    tool: opening_hours
+    decision: allow
