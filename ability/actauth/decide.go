@@ -137,3 +137,15 @@ func whyLost(agent, callScope string, rule Rule, beaten string) string {
 	}
 	return fmt.Sprintf("its scope does not match %s", callScope)
 }
+
+// Strictest returns the strictest decision that a rule for any of a tool's names may give, or
+// Allow when none has a rule. It is for calls that the default does not govern.
+func (f *File) Strictest(agent, callScope string, names ...string) Decision {
+	possible := Of(Allow)
+	for _, name := range names {
+		for _, rule := range f.Decide(agent, callScope, name).Winners {
+			possible |= Of(rule.Decision)
+		}
+	}
+	return possible.List()[0]
+}

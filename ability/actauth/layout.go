@@ -200,7 +200,7 @@ func (l *layout) cutBlock(c *cutter, list *yaml.Node) {
 func (l *layout) cutFlow(c *cutter, list *yaml.Node) {
 	inside, bracket := min(c.content(list)+1, len(c.text)), c.end(list)-1
 	l.style = flowLines
-	for i, from := 0, inside; i <= len(list.Content); i++ {
+	for i, from := 0, inside; i <= len(list.Content) && l.style == flowLines; i++ {
 		to, next := bracket, 0
 		if i < len(list.Content) {
 			to, next = c.starts[list.Content[i]], c.end(list.Content[i])

@@ -21,6 +21,8 @@ type File struct {
 	Default Decision
 	// DefaultLine is where the file sets Default, or 0.
 	DefaultLine int
+	// Unreadable is set when the file could not be read as a whole, and so has no Rules.
+	Unreadable bool
 }
 
 // Parse reads an agent's actauth.yml. Nil data means that there is none, which denies every call,
@@ -31,7 +33,7 @@ func Parse(data []byte) (*File, finding.List) {
 	}
 	doc, problems := readAgentDocument(data)
 	if doc == nil {
-		return &File{Default: Deny}, problems
+		return &File{Default: Deny, Unreadable: true}, problems
 	}
 	p := parser{problems}
 	file := &File{Default: doc.defaultDecision()}
@@ -173,7 +175,11 @@ func (p *parser) rules(list *yaml.Node) []Rule {
 
 func ruleAt(item *yaml.Node) Rule {
 	rule := ruleOf(valueOf(item).fields)
-	rule.Line, rule.Column = item.Line, item.Column
+	last := item
+	for len(last.Content) > 0 {
+		last = last.Content[len(last.Content)-1]
+	}
+	rule.Line, rule.Column, rule.LastLine = item.Line, item.Column, last.Line
 	return rule
 }
 
@@ -188,7 +194,7 @@ func (p *parser) validate(rule Rule, item *yaml.Node) {
 		case got != "":
 			return found.value
 		case key != keyName:
-			p.report(problemAt(IDMissingField, item, "the rule has no "+key, fmt.Sprintf("add `%s: %s`", key, example)))
+			p.report(problemAt(IDMissingField, item, rule.Label()+" has no "+key, fmt.Sprintf("add `%s: %s`", key, example)))
 		}
 		return nil
 	}

@@ -26,6 +26,8 @@ type Rule struct {
 	Decision Decision `json:"decision"`
 	Line     int      `json:"line,omitempty"`
 	Column   int      `json:"column,omitempty"`
+	// LastLine is where the rule's last value starts.
+	LastLine int `json:"-"`
 
 	// extra holds `when` and the keys that we do not know, in their order.
 	extra []field
@@ -92,8 +94,13 @@ func (r Rule) Conditional() bool { return r.When() != "" }
 
 // Label names the rule in a message.
 func (r Rule) Label() string {
-	if r.Name != "" {
+	switch {
+	case r.Name != "":
 		return "rule " + text.OneLine(r.Name)
+	case r.Tool == "":
+		return "the rule"
+	case r.Scope == "":
+		return "the rule for " + text.OneLine(r.Tool)
 	}
 	return text.OneLine(fmt.Sprintf("the rule for %s in %s", r.Tool, r.Scope))
 }

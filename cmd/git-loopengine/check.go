@@ -1,0 +1,164 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"git-loopengine/ability/finding"
+	"git-loopengine/ability/text"
+	"git-loopengine/hooks/check"
+	"git-loopengine/hooks/report"
+)
+
+func init() { register(checkCommand) }
+
+const (
+	formatText   = "text"
+	formatJSON   = "json"
+	formatSARIF  = "sarif"
+	formatGitHub = "github"
+)
+
+func checkCommand(a *app) *cobra.Command {
+	options := check.Options{Dir: "."}
+	formats := []string{formatText, formatJSON, formatSARIF, formatGitHub}
+	var format string
+	var strict bool
+	cmd := &cobra.Command{
+		Use:     "check [<dir>]",
+		GroupID: groupGuard,
+		Short:   "Validate agents' rules, tools and skills, or an ability's folder",
+		Long: `Validate every agent's rules, tools, skills and specialists, hand-written ones too.
+Errors exit 1; warnings do so only with --strict. A comment such as
+"# loopengine-ignore <id>" silences a warning on its line or the next.
+
+Given an ability's own folder, report all that add would refuse, and what npm
+would leave out of the package.`,
+		Example: `  git loopengine check
+  git loopengine check --staged --strict
+  git loopengine check --rev origin/main --format sarif
+  git loopengine check ../order-tools`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case !slices.Contains(formats, format):
+				return usage("--format takes one of " + strings.Join(formats, ", "))
+			case options.New && !options.Staged:
+				return usage("--new needs --staged")
+			case cmd.Flags().Changed("rev") && options.Revision == "":
+				return usage("--rev needs a commit")
+			case a.json && format != formatJSON && cmd.Flags().Changed("format"):
+				return usage("--json and --format " + format + " exclude each other")
+			}
+			a.json = a.json || format == formatJSON
+			if len(args) > 0 {
+				options.Folder = args[0]
+			}
+			result, err := check.Run(a.ctx, options)
+			if err == nil {
+				err = a.printCheck(result, format, options.New)
+			}
+			if err == nil && (result.Findings.Err() != nil || strict && len(result.Findings) > 0) {
+				return errReported
+			}
+			return err
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&options.Staged, "staged", false, "check exactly what would be committed")
+	flags.BoolVar(&options.New, "new", false, "with --staged, report only what the commit brings in")
+	flags.StringVar(&options.Revision, "rev", "", "check this `commit`")
+	flags.BoolVar(&strict, "strict", false, "fail on warnings too")
+	flags.StringVar(&format, "format", formatText, "the `form` of the output: "+strings.Join(formats, ", "))
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	a.agentFilterFlag(cmd, &options.Agent)
+	a.jsonFlag(cmd)
+	cmd.MarkFlagsMutuallyExclusive("staged", "rev")
+	return cmd
+}
+
+type checkDocument struct {
+	Findings finding.List  `json:"findings"`
+	Errors   int           `json:"errors"`
+	Warnings int           `json:"warnings"`
+	Agents   int           `json:"agents"`
+	LeftOut  []leftOutPath `json:"leftOut,omitempty"`
+}
+
+type leftOutPath struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+func (a *app) printCheck(result check.Result, format string, onlyNew bool) error {
+	document := checkDocument{Findings: append(finding.List{}, result.Findings...), Errors: len(result.Findings.Errors()), Agents: result.Agents}
+	document.Warnings = len(result.Findings) - document.Errors
+	for _, skipped := range result.LeftOut {
+		document.LeftOut = append(document.LeftOut, leftOutPath{skipped.Path, string(skipped.Reason)})
+	}
+	switch {
+	case a.json:
+		return writeJSON(a.stdout, document)
+	case format == formatSARIF:
+		return writeJSON(a.stdout, report.SARIF(result.Findings, version))
+	case format == formatGitHub:
+		return report.GitHub(a.stdout, result.Findings)
+	}
+	shown := shownFrom(result.Top)
+	for _, f := range result.Findings {
+		severity := a.style.yellow(string(f.Severity))
+		if f.Severity == finding.Error {
+			severity = a.style.red(string(f.Severity))
+		}
+		a.say("%s:%d:%d: %s: %s %s\n  fix: %s", shown(f.File), f.Line, f.Column, severity, f.Message, a.style.faint("["+f.ID+"]"), f.Fix)
+	}
+	a.printLeftOut(document.LeftOut)
+
+	counts := "no findings"
+	if len(result.Findings) > 0 {
+		counts = text.Count(document.Errors, "error") + " and " + text.Count(document.Warnings, "warning")
+	}
+	switch {
+	case result.IsPackage:
+		a.hint("Checked the ability: %s.", counts)
+	case !onlyNew:
+		a.hint("Checked %s: %s.", text.Count(result.Agents, "agent"), counts)
+	case len(result.Findings) > 0:
+		a.hint("git loopengine: this commit brings in %s.", counts)
+	}
+	return nil
+}
+
+// printLeftOut lists the paths under each reason.
+func (a *app) printLeftOut(paths []leftOutPath) {
+	slices.SortStableFunc(paths, func(a, b leftOutPath) int { return cmp.Compare(a.Reason, b.Reason) })
+	for i, each := range paths {
+		if i == 0 || each.Reason != paths[i-1].Reason {
+			a.say("Not in the package, because it %s:", each.Reason)
+		}
+		a.say("  %s", each.Path)
+	}
+}
+
+// shownFrom returns a function that gives a path below top as the user would type it from their folder.
+func shownFrom(top string) func(string) string {
+	here, _ := os.Getwd()
+	// Git names the top without links.
+	here, _ = filepath.EvalSymlinks(here)
+	if resolved, err := filepath.EvalSymlinks(top); err == nil {
+		top = resolved
+	}
+	return func(at string) string {
+		whole := filepath.Join(top, at)
+		if relative, err := filepath.Rel(here, whole); err == nil {
+			return filepath.ToSlash(relative)
+		}
+		return whole
+	}
+}

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"git-loopengine/ability/actauth"
+	"git-loopengine/hooks/check"
+	"git-loopengine/hooks/explain"
+)
+
+// maxScopeColumns is as many as fit a terminal. With more, each tool lists its own scopes.
+const maxScopeColumns = 6
+
+func (e explainer) tables(agents []*explain.Agent, scope string) error {
+	tables := make([]explain.Table, len(agents))
+	for i, agent := range agents {
+		tables[i] = agent.Table(scope)
+	}
+	if e.json {
+		return writeJSON(e.stdout, tables)
+	}
+	for i, table := range tables {
+		if i > 0 {
+			e.say("")
+		}
+		e.say("%s (any other tool: %s)", e.style.bold(string(cell(path.Join(table.Project, table.Agent)))), table.Default)
+		if len(table.Tools) > 0 && len(table.Scopes) <= maxScopeColumns {
+			e.table("  ", e.grid(agents[i], table))
+		} else if len(table.Tools) > 0 {
+			e.table("  ", e.scopeList(table))
+		}
+		for _, holder := range table.Holders {
+			e.printHolder(holder, false)
+		}
+		e.printCaveats(table.Caveats)
+	}
+	return nil
+}
+
+func (e explainer) grid(agent *explain.Agent, table explain.Table) [][]styled {
+	rows := [][]styled{e.heading(append(append([]string{"TOOL"}, table.Scopes...), "FROM")...)}
+	for _, tool := range table.Tools {
+		row := []styled{cell(tool.Tool)}
+		for _, scope := range table.Scopes {
+			row = append(row, e.decisions(agent.Decisions(tool.Tool, scope)))
+		}
+		rows = append(rows, append(row, toolOrigin(tool)))
+	}
+	return rows
+}
+
+func (e explainer) scopeList(table explain.Table) [][]styled {
+	rows := [][]styled{e.heading("TOOL", "SCOPE", "DECISION", "FROM")}
+	for _, tool := range table.Tools {
+		for _, c := range tool.Cells {
+			rows = append(rows, []styled{cell(tool.Tool), cell(c.Scope), e.decisions(c.Decisions), toolOrigin(tool)})
+		}
+	}
+	return rows
+}
+
+func toolOrigin(tool explain.Row) styled {
+	kinds := map[check.ToolKind]string{check.FileTool: "hand-written", check.SubagentTool: "subagent", "": "only a rule names it"}
+	origin := cmp.Or(tool.Ability, kinds[tool.Kind])
+	if !tool.HasRule {
+		origin += " (no rule)"
+	}
+	return cell(origin)
+}
+
+func (e explainer) inner(tool explain.InnerTool) styled {
+	if !tool.Offered {
+		return safely("not offered without the scope %s", tool.Scope)
+	}
+	return e.decisions(actauth.Of(tool.Decision))
+}
+
+// printHolder shows a specialist or a domain. In a table its prompt is cut to the first line.
+func (e explainer) printHolder(holder explain.Holder, wholePrompt bool) {
+	e.say("\nThe %s %s, in %s", holder.Kind, e.style.bold(holder.Name), e.shown(holder.File))
+	var rows [][]styled
+	add := func(label string, value styled) { rows = append(rows, []styled{cell(label), value}) }
+	prompt := strings.Split(strings.TrimSpace(holder.Prompt), "\n")
+	if !wholePrompt && len(prompt) > 1 {
+		prompt = []string{prompt[0] + " ..."}
+	}
+	for i, line := range prompt {
+		if i == 0 {
+			add("prompt", cell(line))
+		} else {
+			add("", cell(line))
+		}
+	}
+	for _, server := range holder.Servers {
+		if server.Tools == nil {
+			add("server", safely("%s: %s (every tool that it has)", server.Name, server.Target()))
+		} else {
+			add("server", safely("%s: %s", server.Name, server.Target()))
+		}
+	}
+	scopes := func(list []string) styled { return cell(cmp.Or(strings.Join(list, ", "), "no scope")) }
+	add("requests", scopes(holder.Requested))
+	add("granted", scopes(holder.Granted))
+	add("so it has", scopes(holder.Effective))
+	for _, tool := range holder.Tools {
+		add("tool", safely("%s: %s", tool.Name, e.inner(tool)))
+	}
+	e.table("  ", rows)
+}

@@ -1,0 +1,197 @@
+package check
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"git-loopengine/ability"
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/finding"
+	"git-loopengine/ability/text"
+	"git-loopengine/gitops/git"
+)
+
+// facts are what a file's content shows, wherever the file is.
+type facts struct {
+	Findings finding.List  `json:",omitempty"`
+	Script   *agent.Script `json:",omitempty"`
+	// Broken is set for a script that does not parse, so that Script may be only a part of it.
+	Broken bool `json:",omitempty"`
+	// Ability and Version are those of a trailer file.
+	Ability, Version string `json:",omitempty"`
+}
+
+// reading is a way to analyse a file.
+type reading string
+
+const (
+	asText     reading = "text"
+	asScript   reading = "script"
+	asTrailers reading = "trailers"
+)
+
+func (r reading) analyse(name string, data []byte) *facts {
+	f := &facts{Findings: conflictMarkers(name, data)}
+	if r == asScript {
+		script := agent.Scan(data)
+		if f.Script = &script; f.Findings == nil {
+			f.Findings = agent.CheckSyntax(name, data)
+		}
+		f.Broken = len(f.Findings) > 0
+	}
+	if r == asTrailers && f.Findings == nil {
+		if install, err := ability.ParseTrailers(data); err == nil {
+			f.Ability, f.Version = install.Name, install.Version
+		} else {
+			f.Findings, _ = errors.AsType[finding.List](err)
+		}
+	}
+	f.Findings = append(f.Findings, text.Hidden(data)...).In("")
+	return f
+}
+
+// conflictMarkers finds a whole conflict. In a Markdown code block it takes one without
+// the base, which our merges always show, for an example.
+func conflictMarkers(name string, data []byte) finding.List {
+	if !bytes.Contains(data, []byte(">>>>>>>")) {
+		return nil
+	}
+	var start, number int
+	var fenced, example, divided bool
+	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+		switch number++; {
+		case strings.HasPrefix(line, "<<<<<<<"):
+			start, example, divided = number, fenced, false
+		case strings.HasPrefix(line, "|||||||"):
+			example = false
+		case strings.HasPrefix(line, "======="):
+			divided = true
+		case strings.HasPrefix(line, ">>>>>>>") && start > 0 && divided && !example:
+			return finding.List{place{line: start}.finding(finding.Error, actauth.IDConflictMarker,
+				"keep one side and delete the marker lines", "a merge conflict is not resolved")}
+		case isMarkdown(name) && (strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~")):
+			fenced = !fenced
+		}
+	}
+	return nil
+}
+
+// analyse finds the facts of files, on every core. Content that was analysed before, in this
+// run or an earlier one, is not parsed again, and in a tree it is not even read.
+func (v *view) analyse(how reading, names ...string) {
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return v.facts[name] != nil })
+	found := make([]*facts, len(names))
+	var group errgroup.Group
+	group.SetLimit(runtime.NumCPU())
+	key := func(i int, id string) string { return string(how) + path.Ext(names[i]) + " " + id }
+	learn := func(i int, key string, data []byte) {
+		if found[i] = v.recall(key); found[i] == nil {
+			once, _ := v.snapshot.analysed.LoadOrStore(key, sync.OnceValue(func() *facts { return how.analyse(names[i], data) }))
+			found[i] = v.cache.learned(key, once.(func() *facts)())
+		}
+	}
+	if tree, ok := v.files.(linkedTree); ok {
+		var ids []string
+		var unknown []int
+		for i, name := range names {
+			if _, entry, err := tree.resolve(name); !v.failed(err) {
+				if found[i] = v.recall(key(i, string(entry.ID))); found[i] == nil {
+					ids, unknown = append(ids, string(entry.ID)), append(unknown, i)
+				}
+			}
+		}
+		v.failed(v.snapshot.repo.Stream(ids, func(n int, header git.Header, content io.Reader) error {
+			data, err := how.read(names[unknown[n]], header.Size, content)
+			if err == nil {
+				group.Go(func() error { learn(unknown[n], key(unknown[n], ids[n]), data); return nil })
+			}
+			return err
+		}))
+	} else {
+		for i, name := range names {
+			group.Go(func() error {
+				data, err := v.readAs(how, name)
+				if sum := sha256.Sum256(data); err == nil {
+					learn(i, key(i, hex.EncodeToString(sum[:])), data)
+				}
+				return err
+			})
+		}
+	}
+	v.failed(group.Wait())
+	for i, name := range names {
+		if found[i] == nil {
+			v.failed(errors.New("cannot read " + name))
+			found[i] = &facts{Script: &agent.Script{}}
+		}
+		v.facts[name] = found[i]
+	}
+}
+
+func (v *view) recall(key string) *facts {
+	if once, ok := v.snapshot.analysed.Load(key); ok {
+		return v.cache.used(key, once.(func() *facts)())
+	}
+	known := v.cache.recall(key)
+	if known != nil {
+		v.snapshot.analysed.Store(key, func() *facts { return known })
+	}
+	return known
+}
+
+func (v *view) readAs(how reading, name string) ([]byte, error) {
+	file, err := v.files.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return how.read(name, info.Size(), file)
+}
+
+func isMarkdown(name string) bool { return strings.EqualFold(path.Ext(name), ".md") }
+
+// read returns nothing for a skill's asset that is binary, or too large to be meant for a model.
+func (r reading) read(name string, size int64, content io.Reader) ([]byte, error) {
+	const sniffed, largest = 8000, 8 << 20
+	if r == asText && !isMarkdown(name) {
+		buffered := bufio.NewReaderSize(content, sniffed)
+		if start, _ := buffered.Peek(sniffed); size > largest || bytes.IndexByte(start, 0) >= 0 {
+			return nil, nil
+		}
+		content = buffered
+	}
+	data := make([]byte, size)
+	_, err := io.ReadFull(content, data)
+	return data, err
+}
+
+// report analyses files and adds their findings.
+func (v *view) report(how reading, names ...string) {
+	v.analyse(how, names...)
+	for _, name := range names {
+		v.found = append(v.found, v.facts[name].Findings.In(name)...)
+	}
+}
+
+func (v *view) script(name string) *agent.Script {
+	if v.analyse(asScript, name); v.facts[name].Script == nil {
+		return &agent.Script{ExportsMore: true}
+	}
+	return v.facts[name].Script
+}

@@ -1,0 +1,178 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/text"
+)
+
+func isScript(name string) bool {
+	return slices.Contains([]string{".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx"}, path.Ext(name))
+}
+
+func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
+
+func isTestOrTypes(name string) bool {
+	_, inTools, _ := strings.Cut(name, "/tools/")
+	return slices.Contains([]string{".d", ".test", ".spec"}, path.Ext(stem(name))) ||
+		slices.ContainsFunc(strings.Split(path.Dir(inTools), "/"), func(dir string) bool {
+			return slices.Contains([]string{"test", "tests", "__tests__", "__mocks__", "fixtures"}, dir)
+		})
+}
+
+// resolveImport returns the file that a relative import loads. It is not known for a
+// package, nor for a path that leads out of the repository.
+func (v *view) resolveImport(from, specifier string) (file string, known bool) {
+	target := path.Join(path.Dir(from), specifier)
+	if !strings.HasPrefix(specifier, ".") || !fs.ValidPath(target) || slices.ContainsFunc(strings.Split(target, "/"), isForeign) {
+		return "", false
+	}
+	candidates := []string{target, target + ".ts", target + ".js", target + "/index.ts", target + "/index.js"}
+	if extension := path.Ext(target); isScript(target) {
+		typed := strings.TrimSuffix(target, extension) + strings.Replace(extension, "js", "ts", 1)
+		candidates = []string{typed, typed + "x", target, strings.TrimSuffix(target, extension) + ".d.ts"}
+	}
+	for _, candidate := range candidates {
+		if v.isFile(candidate) {
+			return candidate, true
+		}
+	}
+	_, err := fs.Stat(v.files, candidates[0])
+	return "", !errors.Is(err, errElsewhere)
+}
+
+// readIndex finds the tools that the index lists, and reports its broken imports and the tools that it leaves out.
+func (v *view) readIndex(s *Survey, scripts []string, toolsInline bool) {
+	file := v.File(agent.IndexFile)
+	if !slices.Contains(scripts, file) {
+		file = v.File(agent.IndexFileJS)
+	}
+	data := v.read(file)
+	index, err := agent.ParseIndex(data)
+	if data != nil && v.facts[file] != nil && v.facts[file].Broken || err != nil && toolsInline || !v.parsed(file, err) {
+		s.mayHaveMore = true
+		return
+	}
+	if data != nil {
+		v.checkImports(file, scripts)
+	}
+	importedAt := map[string]place{}
+	for _, imported := range index.Imports() {
+		importedAt[imported.Path] = place{file, imported.Line, imported.Column}
+	}
+	wired, opaque := map[string]bool{file: true}, !index.Static()
+	for _, element := range index.Tools() {
+		source, _ := v.resolveImport(file, element.Path)
+		v.reach(source, wired)
+		names := v.toolNames(element, source)
+		opaque = opaque || source == "" && !element.Named
+		s.mayHaveMore = s.mayHaveMore || len(names) == 0 || element.Spread
+		at, imported := importedAt[element.Path]
+		if !imported {
+			at = place{file, element.Line, element.Column}
+		}
+		for _, name := range names {
+			s.Tools = append(s.Tools, Tool{name, FileTool, at})
+		}
+	}
+	if opaque {
+		// Any of the imports may end up in the list.
+		s.mayHaveMore = true
+		if delete(wired, file); data != nil {
+			v.reach(file, wired)
+		}
+	}
+	for _, name := range scripts {
+		if names := v.script(name).ToolNames; !wired[name] && len(names) > 0 {
+			if s.unlisted = append(append(s.unlisted, stem(name)), names...); !toolsInline {
+				specifier := "./" + strings.TrimSuffix(strings.TrimPrefix(name, v.File("tools")+"/"), path.Ext(name)) + ".js"
+				v.warn(place{file: name}, IDToolNotInIndex, fmt.Sprintf("import it from '%s' in %s and add it to `tools`, or delete the file", specifier, agent.IndexFile),
+					"the tool %s is not in %s, so the agent does not have it", names[0], agent.IndexFile)
+			}
+		}
+	}
+}
+
+// reach marks a script and those in the agent's folder that it imports, directly or not.
+func (v *view) reach(name string, reached map[string]bool) {
+	if name == "" || reached[name] || !isScript(name) || !within(name, v.dir()) {
+		return
+	}
+	reached[name] = true
+	for _, imported := range v.script(name).Imports {
+		target, _ := v.resolveImport(name, imported.Path)
+		v.reach(target, reached)
+	}
+}
+
+// toolNames returns the names that an element of the index stands for, as far as they can be told.
+func (v *view) toolNames(element agent.IndexTool, source string) []string {
+	var declared []string
+	if source != "" && isScript(source) {
+		declared = v.script(source).ToolNames
+	}
+	switch own := slices.IndexFunc(declared, func(name string) bool { return agent.Camel(name) == element.Export }); {
+	case element.Named:
+		return []string{element.Name}
+	case element.Spread:
+		return declared
+	case own >= 0:
+		return declared[own : own+1]
+	case len(declared) == 1 && len(v.script(source).Exports) == 1:
+		return declared
+	case element.Name != "" && agent.Camel(element.Name) == element.Export:
+		if len(declared) == 1 {
+			return declared
+		}
+		return []string{element.Name}
+	case slices.Contains(declared, element.Name):
+		return []string{element.Name}
+	}
+	return nil
+}
+
+func (v *view) checkImports(index string, scripts []string) {
+	script := v.script(index)
+	for _, imported := range slices.Concat(script.Imports, script.TypeImports) {
+		at := place{index, imported.Line, imported.Column}
+		target, known := v.resolveImport(index, imported.Path)
+		if known && target == "" {
+			v.fail(at, IDImportMissing, v.missingFileFix(imported.Path, scripts), "the index imports %s, which is not there, so the agent would not start", imported.Path)
+		}
+		if target == "" || !isScript(target) {
+			continue
+		}
+		exporter := v.script(target)
+		for _, name := range imported.Names {
+			if exporter.MayExport(name) || v.facts[target].Broken {
+				continue
+			}
+			fix := "export it there, or remove the import"
+			if near := text.Near(name, exporter.Exports); len(near) > 0 {
+				fix = "import " + near[0]
+			}
+			v.fail(at, IDMissingExport, fix, "%s does not export %s, so the agent would not start", path.Base(target), name)
+		}
+	}
+}
+
+func (v *view) missingFileFix(specifier string, scripts []string) string {
+	stems := make([]string, len(scripts))
+	for i, name := range scripts {
+		stems[i] = stem(name)
+	}
+	fix := "restore the file, or remove the import and its entry in `tools`"
+	if v.snapshot.disk == nil {
+		fix = "`git add` the file, or remove the import and its entry in `tools`"
+	}
+	if near := text.Near(stem(specifier), stems); len(near) > 0 && near[0] != stem(specifier) {
+		return fix + "; or did you mean " + near[0] + "?"
+	}
+	return fix
+}

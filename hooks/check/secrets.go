@@ -1,0 +1,88 @@
+package check
+
+import (
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/finding"
+	"git-loopengine/ability/text"
+)
+
+// isEnvFile accepts .env and its variants, such as .env.local, but not templates.
+func isEnvFile(name string) bool {
+	name = path.Base(name)
+	return name == agent.EnvFile || strings.HasPrefix(name, agent.EnvFile+".") &&
+		!slices.Contains([]string{".example", ".sample", ".template", ".dist", ".vault"}, path.Ext(name))
+}
+
+// envFiles returns the .env files that git tracks in the agents' folders and above them.
+func (s *Snapshot) envFiles(targets []Target) ([]string, error) {
+	dirs := map[string]bool{}
+	for _, target := range targets {
+		maps.Copy(dirs, setOf(upward(target.dir())))
+	}
+	var files []string
+	for dir := range dirs {
+		entries, err := fs.ReadDir(s.FS(), dir)
+		if err != nil && !isAbsent(err) {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if entry.Type().IsRegular() && isEnvFile(entry.Name()) {
+				files = append(files, path.Join(dir, entry.Name()))
+			}
+		}
+	}
+	switch {
+	case s.disk == nil || len(files) == 0:
+		return files, nil
+	case s.repo == nil:
+		return nil, nil
+	}
+	return s.repo.InIndex(files...)
+}
+
+// committedSecrets finds the values of declared secrets in the .env files that git tracks.
+func (s *Snapshot) committedSecrets(targets []Target) (found finding.List, _ error) {
+	files, err := s.envFiles(targets)
+	if err != nil || len(files) == 0 {
+		return nil, err
+	}
+	secrets := map[string]bool{}
+	for _, target := range targets {
+		// A record that cannot be read is a finding of its agent.
+		data, _ := fs.ReadFile(s.FS(), target.File(agent.RecordFile))
+		if record, err := agent.ParseRecord(data); err == nil {
+			for _, variable := range declaredIn(record) {
+				if variable.Secret {
+					secrets[variable.Name], secrets[agent.PrefixedName(target.Name, variable.Name)] = true, true
+				}
+			}
+		}
+	}
+	for _, file := range files {
+		data, err := fs.ReadFile(s.FS(), file)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, secretsIn(file, data, secrets, "git tracks",
+			"run `git rm --cached "+text.ShellWord(":/"+file)+"` and add "+path.Base(file)+" to .gitignore; if it was pushed, replace the secret")...)
+	}
+	return found, nil
+}
+
+func secretsIn(file string, data []byte, secrets map[string]bool, exposed, fix string) (found finding.List) {
+	decoded, _ := text.Decode(data) // as much as can be read
+	for _, set := range agent.ParseDotEnv(decoded) {
+		// dotenvx commits values that it has encrypted.
+		if secrets[set.Name] && set.Value != "" && !strings.HasPrefix(set.Value, "encrypted:") {
+			found = append(found, place{file, set.Line, 1}.finding(finding.Error, IDSecretCommitted, fix,
+				"the secret %s has a value in a file that %s", set.Name, exposed))
+		}
+	}
+	return found
+}

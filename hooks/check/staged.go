@@ -1,0 +1,181 @@
+package check
+
+import (
+	"bytes"
+	"io/fs"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"git-loopengine/ability"
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/finding"
+	"git-loopengine/gitops/git"
+)
+
+// stagedSnapshot returns what a commit made now would hold.
+func stagedSnapshot(repo *git.Repo, staged git.Staged) (*Snapshot, error) {
+	tree, err := repo.HeadTree()
+	if err == nil && len(staged.Edits) > 0 {
+		tree, err = tree.Edit(staged.Edits)
+	}
+	return InTree(repo, tree), err
+}
+
+// unmerged reports the agents' files that the index still holds a conflict for.
+func unmerged(staged git.Staged, targets []Target) (found finding.List) {
+	for _, file := range staged.Unmerged {
+		if slices.ContainsFunc(targets, func(t Target) bool { return t.owns(file) }) {
+			found = append(found, place{file: file}.finding(finding.Error, actauth.IDConflictMarker, "resolve it, then `git add` the file", "a merge conflict is not resolved"))
+		}
+	}
+	return found
+}
+
+func (t Target) owns(file string) bool { return within(file, t.dir()) || file == t.entry() }
+
+// touchedBy returns the staged paths that may concern an agent, judging by their names alone.
+func touchedBy(staged git.Staged) []string {
+	return slices.DeleteFunc(append(slices.Sorted(maps.Keys(staged.Edits)), staged.Unmerged...), func(file string) bool {
+		return !isEnvFile(file) && !slices.Contains(strings.Split(path.Dir(file), "/"), agent.AgentsDir)
+	})
+}
+
+// affected returns the agents whose findings a change to files can alter.
+func (s *Snapshot) affected(files []string) ([]Target, error) {
+	projects := map[string]bool{}
+	for _, file := range files {
+		if isEnvFile(file) {
+			found, err := s.Projects(path.Dir(file))
+			if err != nil {
+				return nil, err
+			}
+			maps.Copy(projects, setOf(found))
+		}
+		for _, dir := range upward(path.Dir(file)) {
+			if project := path.Dir(dir); path.Base(dir) == agent.AgentsDir && !projects[project] && !strings.Contains(project, "node_modules") && s.isProject(project) {
+				projects[project] = true
+			}
+		}
+	}
+	targets, err := s.Agents(slices.Sorted(maps.Keys(projects))...)
+	if err != nil {
+		return nil, err
+	}
+	var importers map[string]bool
+	if slices.ContainsFunc(files, isScript) && len(targets) > 1 {
+		if importers, err = s.importingFromOutside(targets); err != nil {
+			return nil, err
+		}
+	}
+	envFiles := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !isEnvFile(file) })
+	return slices.DeleteFunc(targets, func(t Target) bool {
+		return !importers[t.dir()] && !slices.ContainsFunc(files, t.owns) &&
+			!slices.ContainsFunc(envFiles, func(file string) bool { return within(t.dir(), path.Dir(file)) })
+	}), nil
+}
+
+// importingFromOutside returns the folders of the agents whose index may import another agent's files.
+func (s *Snapshot) importingFromOutside(targets []Target) (map[string]bool, error) {
+	var folders []string
+	for _, t := range targets {
+		folders = append(folders, t.File(ability.ToolsDir))
+	}
+	if err := s.preloadFolders(folders...); err != nil {
+		return nil, err
+	}
+	indexes := map[string]git.ID{}
+	for _, t := range targets {
+		if entry, err := s.tree.Entry(t.File(agent.IndexFile)); err == nil && entry.IsFile() {
+			indexes[t.dir()] = entry.ID
+		}
+	}
+	if err := s.repo.Preload(slices.Collect(maps.Values(indexes))); err != nil {
+		return nil, err
+	}
+	importers := map[string]bool{}
+	for dir, id := range indexes {
+		index, err := s.repo.Blob(id)
+		if err != nil {
+			return nil, err
+		}
+		importers[dir] = bytes.Contains(index, []byte("../"))
+	}
+	return importers, nil
+}
+
+// onlyNew drops the findings that HEAD, or a commit that is being merged, already has.
+// touched are the paths that the agents were chosen by.
+func (s *Snapshot) onlyNew(found finding.List, touched []string) (finding.List, error) {
+	if len(found) == 0 {
+		return nil, nil
+	}
+	head, err := s.repo.HeadTree()
+	if err != nil {
+		return nil, err
+	}
+	merging, err := s.repo.Merging()
+	if err != nil {
+		return nil, err
+	}
+	trees := []git.Tree{head}
+	for _, commit := range merging {
+		trees = append(trees, commit.Tree)
+	}
+	for _, tree := range trees {
+		parent := &Snapshot{repo: s.repo, tree: tree, scratch: true, analysed: s.analysed}
+		targets, err := parent.affected(touched)
+		if err != nil {
+			return nil, err
+		}
+		old, err := parent.Check(targets)
+		if err != nil {
+			return nil, err
+		}
+		found = s.without(found, parent, old)
+	}
+	return found, nil
+}
+
+// without cancels each old finding against one that says the same in the same file, or, when
+// its file has gone, in a file of the same name: a moved agent brings nothing new.
+func (s *Snapshot) without(found finding.List, parent *Snapshot, old finding.List) finding.List {
+	type key struct{ file, what string }
+	left := map[key]int{}
+	for _, f := range old {
+		if s.has(f.File) {
+			left[key{f.File, parent.essence(f)}]++
+		} else {
+			left[key{"moved " + path.Base(f.File), parent.essence(f)}]++
+		}
+	}
+	return slices.DeleteFunc(found, func(f finding.Finding) bool {
+		what := s.essence(f)
+		for _, k := range []key{{f.File, what}, {"moved " + path.Base(f.File), what}} {
+			if left[k] > 0 {
+				left[k]--
+				return true
+			}
+		}
+		return false
+	})
+}
+
+var lineNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`line \d+`) })
+
+// essence is what stays of a finding when lines are added above it. Where the message does not
+// hold what is wrong, a secret's value or hidden text, the line itself is part of it.
+func (s *Snapshot) essence(f finding.Finding) string {
+	what := f.ID + "\n" + lineNumber().ReplaceAllString(f.Message, "")
+	if f.ID == IDSecretCommitted || f.ID == "hidden-unicode" {
+		data, _ := fs.ReadFile(s.FS(), f.File) // it was read for the finding
+		if lines := strings.Split(string(data), "\n"); f.Line <= len(lines) {
+			what += "\n" + strings.TrimSpace(lines[f.Line-1])
+		}
+	}
+	return what
+}

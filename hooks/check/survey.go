@@ -1,0 +1,179 @@
+package check
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability"
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/finding"
+	"git-loopengine/ability/specialist"
+	"git-loopengine/ability/text"
+)
+
+// ToolKind says where a tool comes from.
+type ToolKind string
+
+// The kinds of tool that an agent's files name.
+const (
+	FileTool     ToolKind = "file"
+	MCPTool      ToolKind = "mcp"
+	SubagentTool ToolKind = "subagent"
+)
+
+// Tool is a tool that the agent's model is offered.
+type Tool struct {
+	Name string
+	Kind ToolKind
+	at   place
+}
+
+// Survey is what an agent's files say, without running them.
+type Survey struct {
+	// Name is the agent's name at run time, which scopes end in.
+	Name  string
+	Rules *actauth.File
+	// HasRules reports whether there is an actauth.yml, and RuleErrors are its errors.
+	HasRules   bool
+	RuleErrors finding.List
+	// RulesInline reports whether the config sets the rules, so that the runtime ignores actauth.yml.
+	RulesInline bool
+	Tools       []Tool
+	Record      *agent.Record
+	Specialists *specialist.Set
+
+	// mayHaveMore is set when there are tools whose names only running the agent would tell.
+	mayHaveMore bool
+	// unlisted are the names of the tools in tools/ that the index does not list.
+	unlisted []string
+	// recordReadable is false when Record stands in for one that does not parse.
+	recordReadable bool
+}
+
+// Survey reads an agent.
+func (s *Snapshot) Survey(target Target) (*Survey, error) {
+	v := s.view(target)
+	survey := v.survey()
+	return survey, v.err
+}
+
+// ToolNames returns the names of Tools, sorted.
+func (s *Survey) ToolNames() []string {
+	names := make([]string, len(s.Tools))
+	for i, tool := range s.Tools {
+		names[i] = tool.Name
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (v *view) survey() *Survey {
+	if v.snapshot.disk == nil {
+		// Listing the files reads the folders in one round trip a level.
+		folder, err := v.snapshot.tree.Subtree(v.dir())
+		if !v.failed(err) {
+			_, err = folder.Files()
+			v.failed(err)
+		}
+	}
+	s := &Survey{Name: v.Name}
+	scripts := slices.DeleteFunc(v.filesIn(ability.ToolsDir), func(name string) bool { return !isScript(name) || isTestOrTypes(name) })
+	v.report(asScript, scripts...)
+	toolsInline := v.readConfig(s)
+	v.readRules(s)
+	v.readRecord(s)
+	v.readIndex(s, scripts, toolsInline)
+	v.readOtherTools(s, toolsInline)
+	v.readSpecialists(s)
+	return s
+}
+
+func (v *view) readSpecialists(s *Survey) {
+	set, found := specialist.Load(below{v.files, v.dir()})
+	s.Specialists = set
+	for _, f := range found {
+		f.File = v.File(f.File)
+		v.found = append(v.found, f)
+	}
+}
+
+func (v *view) isSubagent() bool { return strings.Contains(v.ID, "/") }
+
+// readConfig reports whether the config sets the tools.
+func (v *view) readConfig(s *Survey) (toolsInline bool) {
+	if v.Entry == "" {
+		return false
+	}
+	v.report(asScript, v.entry())
+	source := v.read(v.entry())
+	config := agent.ReadConfig(source)
+	s.Name = cmp.Or(config.Name, v.Name)
+	if s.Name != v.Name && !v.isSubagent() {
+		line, column := text.Position(source, strings.Index(string(source), s.Name))
+		v.warn(place{v.entry(), line, column}, IDConfigOverride, "name the agent "+v.Name+", or rename its folder",
+			"the agent is named %s, so the runtime reads its tools, rules and skills from agents/%[1]s/, not from %s/", s.Name, v.Dir)
+	}
+	ignored := map[string]string{"tools": agent.IndexFile + " and MCP abilities", "rules": agent.RulesFile, "skillsDirs": "skills/"}
+	for _, o := range config.Overrides {
+		v.warn(place{v.entry(), o.Line, o.Column}, IDConfigOverride, "remove "+o.Key+" from the config, or have it include them",
+			"the config sets %s, so the runtime ignores %s, where abilities are installed", o.Key, ignored[o.Key])
+		toolsInline, s.RulesInline = toolsInline || o.Key == "tools", s.RulesInline || o.Key == "rules"
+	}
+	s.mayHaveMore = toolsInline
+	return toolsInline
+}
+
+func (v *view) readRules(s *Survey) {
+	file := v.File(agent.RulesFile)
+	data := v.read(file)
+	rules, found := actauth.Parse(data)
+	found = slices.Concat(found, rules.Lint(s.Name), text.Hidden(data)).In(file)
+	s.Rules, s.HasRules, s.RuleErrors = rules, data != nil, found.Errors()
+	v.found = append(v.found, found...)
+	for _, misnamed := range []string{"actauth.yaml", "actauth.json"} {
+		if data == nil && v.isFile(v.File(misnamed)) {
+			v.warn(place{file: v.File(misnamed)}, IDRulesNotRead, "rename it to "+agent.RulesFile, "the runtime reads only %s, so these rules never apply", agent.RulesFile)
+		}
+	}
+}
+
+func (v *view) readRecord(s *Survey) {
+	var err error
+	s.Record, err = agent.ParseRecord(v.read(v.File(agent.RecordFile)))
+	if s.recordReadable = v.parsed(v.File(agent.RecordFile), err); !s.recordReadable {
+		s.Record, _ = agent.ParseRecord(nil)
+		s.mayHaveMore = true
+	}
+}
+
+// readOtherTools finds the tools that come from MCP abilities, subagents and gateways.
+func (v *view) readOtherTools(s *Survey, toolsInline bool) {
+	for _, name := range s.Record.Names() {
+		if entry, _ := s.Record.Get(name); entry.MCP != nil && !toolsInline {
+			for _, tool := range entry.MCP.Tools {
+				s.Tools = append(s.Tools, Tool{tool.Name, MCPTool, place{v.File(agent.RecordFile), s.Record.Line(name), 1}})
+			}
+		}
+	}
+	entries, err := fs.ReadDir(v.files, v.dir())
+	v.failed(err)
+	for _, entry := range entries {
+		// A gateway's provider names its tools when the agent runs.
+		s.mayHaveMore = s.mayHaveMore || strings.Contains(entry.Name(), "gateway")
+		if entry.Name() != agent.SubagentsDir || !entry.IsDir() {
+			continue
+		}
+		children, err := fs.ReadDir(v.files, v.File(agent.SubagentsDir))
+		v.failed(err)
+		for _, child := range children {
+			if sub, ok := agent.Find(below{v.files, v.Project}, path.Join(v.ID, agent.SubagentsDir, child.Name())); ok {
+				entry := path.Join(v.Project, sub.Entry)
+				s.Tools = append(s.Tools, Tool{cmp.Or(agent.ReadConfig(v.read(entry)).Name, sub.Name), SubagentTool, place{file: entry}})
+			}
+		}
+	}
+}

@@ -1,0 +1,40 @@
+package explain
+
+import (
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/specialist"
+)
+
+// Holder is a specialist or a domain: what it is told, and what its runs can do.
+type Holder struct {
+	specialist.Explanation
+	Tools []InnerTool `json:"tools"`
+}
+
+// InnerTool is a tool inside a run.
+type InnerTool struct {
+	specialist.InnerTool
+	// Decision is the strictest that a rule may give. The default does not apply inside a run.
+	Decision actauth.Decision `json:"decision"`
+}
+
+// Use is a tool in one specialist's or domain's run.
+type Use struct {
+	Kind   specialist.Kind `json:"kind"`
+	Holder string          `json:"holder"`
+	InnerTool
+}
+
+// Holders returns the agent's specialists and domains, with the decisions in scope.
+func (a *Agent) Holders(scope string) []Holder {
+	holders := []Holder{}
+	for _, explanation := range a.Specialists.ExplainAll() {
+		holder := Holder{Explanation: explanation}
+		holder.File = a.target.File(holder.File)
+		for _, tool := range explanation.Tools {
+			holder.Tools = append(holder.Tools, InnerTool{tool, a.Rules.Strictest(a.Name, scope, tool.Name, tool.Remote)})
+		}
+		holders = append(holders, holder)
+	}
+	return holders
+}
