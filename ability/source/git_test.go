@@ -3,9 +3,7 @@ package source_test
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"net/http/cgi"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -20,18 +18,10 @@ import (
 
 // serveGit serves the project's repositories over smart HTTP. With a password, it wants that.
 func (w *world) serveGit(password string) (url string, requests *atomic.Int32) {
-	backend := &cgi.Handler{
-		Path: testenv.Program(w.t, "git"), Args: []string{"http-backend"}, Stderr: io.Discard,
-		Env: append(testenv.Environ(w.home), "GIT_PROJECT_ROOT="+w.dir, "GIT_HTTP_EXPORT_ALL=1"),
-	}
+	backend := testenv.GitServer(w.dir, w.home, password)
 	requests = new(atomic.Int32)
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
-		if _, given, _ := r.BasicAuth(); given != password {
-			out.Header().Set("WWW-Authenticate", "Basic")
-			out.WriteHeader(http.StatusUnauthorized)
-			return
-		}
 		backend.ServeHTTP(out, r)
 	}))
 	w.t.Cleanup(server.Close)

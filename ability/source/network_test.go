@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"git-loopengine/ability/source"
+	"git-loopengine/ability/testenv"
 )
 
 const token = "t0ken-0123456789"
@@ -145,33 +146,26 @@ func TestCutDownloadIsRetriedAndNeverCached(t *testing.T) {
 	equal(t, cuts, 0)
 }
 
-// stallingServer starts an answer and never ends it. It tells when a request arrives and when its client has gone.
-func stallingServer(t *testing.T) (url string, arrived, left chan bool) {
-	arrived, left = make(chan bool, 1), make(chan bool, 1)
-	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
-		_, _ = out.Write([]byte("PK\x03\x04"))
-		out.(http.Flusher).Flush()
-		arrived <- true
-		<-r.Context().Done()
-		left <- true
-	}))
+func stallingServer(t *testing.T) (url string, stall testenv.StallingServer) {
+	stall = testenv.NewStallingServer()
+	server := httptest.NewServer(stall)
 	t.Cleanup(server.Close)
-	return server.URL, arrived, left
+	return server.URL, stall
 }
 
 func TestStalledOrCancelledFetchLeavesNothingRunning(t *testing.T) {
 	for _, prefix := range []string{"", "git+"} {
 		w := newWorld(t)
-		url, arrived, left := stallingServer(t)
+		url, stall := stallingServer(t)
 		t.Setenv("LOOPENGINE_FETCH_TIMEOUT", "")
 		ctx, cancel := context.WithCancel(t.Context())
 		go func() {
-			<-arrived
+			<-stall.Arrived
 			cancel()
 		}()
 		_, err := w.fetcher().Fetch(ctx, prefix+url+"/orders")
 		equal(t, errors.Is(err, context.Canceled), true)
-		<-left
+		<-stall.Left
 
 		t.Setenv("LOOPENGINE_FETCH_TIMEOUT", "100ms")
 		_ = w.refuses(prefix+url+"/orders", "nothing arrived for 100ms")
@@ -191,7 +185,7 @@ func (t *terminal) Write(data []byte) (int, error) {
 
 func TestLongFetchShowsProgressAndClearsIt(t *testing.T) {
 	w := newWorld(t)
-	url, _, _ := stallingServer(t)
+	url, _ := stallingServer(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	screen := &terminal{cancel: cancel}
 	f := source.NewFetcher(source.Options{Project: w.dir, Progress: screen})
