@@ -236,7 +236,7 @@ func Unknown(kind Kind, name string, names []string) error {
 	case len(near) > 0:
 		return fmt.Errorf("%s; did you mean %s?", message, strings.Join(near, " or "))
 	case len(names) > 0:
-		return fmt.Errorf("%s; the agent has %s", message, strings.Join(names, ", "))
+		return fmt.Errorf("%s; choose from: %s", message, strings.Join(names, ", "))
 	}
 	return fmt.Errorf("%s; the agent has none: install one with `git loopengine add`, or write one in its %ss/ folder", message, kind)
 }

@@ -27,12 +27,10 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// When the reader of our output goes, the servers must still be stopped.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	err := launch.RefuseNested("running a specialist")
-	switch {
-	case err != nil:
-	case request.Run != nil:
+	var err error
+	if request.Run != nil {
 		err = run(ctx, request)
-	default:
+	} else {
 		err = serve.Serve(ctx, &mcp.StdioTransport{}, serve.Options{
 			Load: func(ctx context.Context) (*nested.Agent, error) {
 				return nested.Load(ctx, request, nested.Caller{}, committed)

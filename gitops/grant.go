@@ -1,0 +1,124 @@
+package gitops
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability/specialist"
+	"git-loopengine/gitops/git"
+)
+
+// GrantRequest names scopes of a specialist or a domain.
+type GrantRequest struct {
+	// Kind may be empty where the name tells.
+	Kind   specialist.Kind
+	Name   string
+	Scopes []string
+}
+
+// GrantResult says what a grant or a revoke changes, or would.
+type GrantResult struct {
+	Agent string          `json:"agent"`
+	Kind  specialist.Kind `json:"kind"`
+	Name  string          `json:"name"`
+	// Changed are the scopes that come or go. Effective are those that a run has afterwards.
+	Changed   []string `json:"changed"`
+	Effective []string `json:"effective"`
+
+	landed *Result
+}
+
+// Commit returns the commit that the plan made for it, if any.
+func (r *GrantResult) Commit() git.ID {
+	return r.landed.Commit
+}
+
+// Grant adds a commit that gives scopes to a specialist or domain. It must request them, as
+// committed: a grant made ahead of a request would let a later upgrade widen a run.
+func (p *Plan) Grant(a *Agent, request GrantRequest) (*GrantResult, error) {
+	a = a.At(p.tip)
+	set, err := a.Specialists()
+	if err != nil {
+		return nil, err
+	}
+	holder, err := request.find(set.Holders())
+	if err != nil {
+		return nil, fmt.Errorf("%w\nonly committed files count here; `git loopengine check` reports any that cannot be read", err)
+	}
+	requested := specialist.Implied(holder.Scopes...)
+	if foreign := without(request.Scopes, requested); len(foreign) > 0 {
+		return nil, fmt.Errorf("%s does not request %s, so nothing was granted; it requests %s\nto request more, add it to platform_scopes in %s and commit that",
+			holder.Name, strings.Join(foreign, ", "), cmp.Or(strings.Join(holder.Scopes, ", "), "none"), p.w.Shown(a.Path(holder.File)))
+	}
+	added := without(request.Scopes, set.Grants.Of(holder.Kind, holder.Name))
+	return p.changeGrants(a, holder, added, "grant %s to %s", specialist.AddScopes)
+}
+
+// Revoke adds a commit that takes scopes back: those named, or all. The holder may be gone.
+func (p *Plan) Revoke(a *Agent, request GrantRequest) (*GrantResult, error) {
+	a = a.At(p.tip)
+	set, err := a.Specialists()
+	if err != nil {
+		return nil, err
+	}
+	holders := set.Holders()
+	for _, grant := range set.Grants {
+		holders = append(holders, specialist.Holder{Kind: grant.Kind, Identity: specialist.Identity{Name: grant.Name}})
+	}
+	holder, err := request.find(holders)
+	if err != nil {
+		return nil, err
+	}
+	granted := set.Grants.Of(holder.Kind, holder.Name)
+	if len(request.Scopes) == 0 {
+		request.Scopes = granted
+	}
+	kept := without(granted, request.Scopes)
+	for _, scope := range kept {
+		if implied := without(specialist.Implied(scope), without(specialist.Implied(scope), request.Scopes)); len(implied) > 0 {
+			return nil, fmt.Errorf("%s would keep %s, since %s implies it, so nothing was revoked\nrevoke both: %s",
+				holder.Name, implied[0], scope, specialist.GrantCommand("revoke", holder.Kind, holder.Name, implied[0], scope))
+		}
+	}
+	// A slip in a scope's name must not look like a revoke that worked.
+	if unknown := without(request.Scopes, specialist.Implied(slices.Concat(granted, holder.Scopes)...)); len(unknown) > 0 {
+		return nil, fmt.Errorf("%s neither requests nor holds %s, so nothing was revoked; it holds %s",
+			holder.Name, strings.Join(unknown, ", "), cmp.Or(strings.Join(granted, ", "), "none"))
+	}
+	return p.changeGrants(a, holder, without(granted, kept), "revoke %s from %s", specialist.RemoveScopes)
+}
+
+// find prefers a specialist to a domain of the same name.
+func (r GrantRequest) find(holders []specialist.Holder) (specialist.Holder, error) {
+	holders = slices.DeleteFunc(holders, func(h specialist.Holder) bool { return r.Kind != "" && h.Kind != r.Kind })
+	holder, ok := specialist.Find(holders, r.Name)
+	if !ok {
+		return holder, specialist.Unknown(cmp.Or(r.Kind, specialist.KindSpecialist), r.Name, specialist.Names(holders))
+	}
+	return holder, nil
+}
+
+func (p *Plan) changeGrants(a *Agent, holder specialist.Holder, scopes []string, summary string,
+	change func(grants []byte, kind specialist.Kind, name string, scopes []string) ([]byte, error),
+) (*GrantResult, error) {
+	scopes = append([]string{}, slices.Compact(slices.Sorted(slices.Values(scopes)))...)
+	result := &GrantResult{Agent: a.ID, Kind: holder.Kind, Name: holder.Name, Changed: scopes}
+	edits := git.Edits{}
+	err := a.rewrite(edits, specialist.GrantsFile, func(before []byte) ([]byte, error) {
+		after, err := change(before, holder.Kind, holder.Name, scopes)
+		grants, _ := specialist.ParseGrants(after)
+		result.Effective = specialist.Effective(holder.Scopes, grants.Of(holder.Kind, holder.Name))
+		return after, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	whom := holder.Name
+	if holder.Kind == specialist.KindDomain {
+		whom = "the domain " + whom
+	}
+	result.landed, err = p.Commit(Subject("chore", a.ID, fmt.Sprintf(summary, strings.Join(scopes, ", "), whom))+"\n", edits)
+	return result, err
+}
