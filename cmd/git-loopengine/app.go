@@ -21,6 +21,7 @@ type app struct {
 	offline, json bool
 	started       bool
 	opened        *gitops.Workspace
+	pager         io.Closer
 }
 
 func newApp(ctx context.Context) *app {
@@ -44,6 +45,7 @@ func (a *app) workspace() (w *gitops.Workspace, err error) {
 }
 
 func (a *app) close() {
+	a.endPaging()
 	if a.opened != nil {
 		a.opened.Close()
 	}
