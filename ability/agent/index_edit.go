@@ -255,6 +255,10 @@ func (x *Index) insertElements(after *part, group []addition, s style) []splice 
 	case broken:
 		return []splice{lines(end, indent, true)}
 	case first.text == "]":
+		end = x.at(x.array).end
+		if x.source[end] == ' ' {
+			inline = " " + inline
+		}
 		return []splice{{end, end, inline}}
 	}
 	return []splice{{first.start, first.start, inline + separator}}
