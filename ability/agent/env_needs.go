@@ -52,6 +52,7 @@ func ReadEnvNeeds(project fs.FS, a Agent) ([]EnvNeed, error) {
 // NeedsDeclaring reports whether an ability that reads a variable should declare it: it is
 // not one that the system, Node or the runtime provides.
 func NeedsDeclaring(name string) bool {
-	ambient := []string{"CI", "DEBUG", "HOME", "LANG", "PATH", "PWD", "SHELL", "TEMP", "TMP", "TMPDIR", "TZ", "USER", "USERPROFILE"}
-	return ValidEnvName(name) && !slices.Contains(ambient, name) && !strings.HasPrefix(name, "NODE_") && !strings.HasPrefix(name, "LOOPENGINE_")
+	ambient := strings.Fields("APPDATA CI HOME LANG PATH PWD TEMP TMP TMPDIR TZ USER USERPROFILE")
+	family, _, _ := strings.Cut(name, "_")
+	return ValidEnvName(name) && !slices.Contains(ambient, name) && !slices.Contains([]string{"LOOPENGINE", "NODE", "XDG"}, family)
 }
