@@ -1,0 +1,76 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"git-loopengine/ability/text"
+	"git-loopengine/gitops"
+	"git-loopengine/hooks"
+)
+
+func init() { register(resolveCommand) }
+
+func resolveCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "resolve",
+		GroupID: groupGuard,
+		Short:   "Resolve git's conflicts in the files that abilities share",
+		Long: `After git has stopped a merge, rebase, cherry-pick or revert, merge
+tools/index.ts, actauth.yml and the record of abilities by structure, and stage
+each that comes out clean. What really clashes keeps its conflict markers.
+
+The exit status is 1 while any path is still unmerged.`,
+		Example: `  git merge topic
+  git loopengine resolve && git merge --continue`,
+		Args: cobra.NoArgs,
+	}
+	force := cmd.Flags().BoolP("force", "f", false, "also replace files that were edited since git stopped")
+	dryRun := dryRunFlag(cmd)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		w, err := a.workspace()
+		if err != nil {
+			return err
+		}
+		resolutions, err := hooks.Resolve(a.ctx, w.Repo, hooks.ResolveOptions{Force: *force, DryRun: *dryRun})
+		if err != nil {
+			return err
+		}
+		if len(resolutions) == 0 {
+			a.say("No path is unmerged.")
+			return nil
+		}
+		if *dryRun {
+			a.say("%s:", dryRunHeading)
+		}
+		if left := a.printResolutions(w, resolutions); left > 0 {
+			a.hint("%s left to resolve by hand; `git add` each when done", text.Count(left, "file"))
+			return errReported
+		}
+		operation, err := w.Repo.UnderWay()
+		if operation != "" && !*dryRun {
+			a.hint("run `git %s --continue`", operation)
+		}
+		return err
+	}
+	return cmd
+}
+
+func (a *app) printResolutions(w *gitops.Workspace, resolutions []hooks.Resolution) (left int) {
+	for _, r := range resolutions {
+		file := w.Shown(r.Path)
+		switch r.Outcome {
+		case hooks.Resolved:
+			a.say("%s  %s", a.style.green("resolved"), file)
+			continue
+		case hooks.Edited:
+			a.say("%s   %s may hold your edits; --force replaces it", a.style.yellow("skipped"), file)
+		default:
+			a.say("%s  %s", a.style.red("conflict"), file)
+			for _, conflict := range r.Conflicts {
+				a.say("            %s", conflict)
+			}
+		}
+		left++
+	}
+	return left
+}

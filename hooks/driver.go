@@ -1,0 +1,49 @@
+package hooks
+
+import (
+	"os"
+
+	"git-loopengine/ability/merging"
+	"git-loopengine/gitops"
+	"git-loopengine/gitops/git"
+)
+
+// mergeFile merges by structure. If a side cannot be read it merges by line, so the outcome
+// is never worse than git's.
+func mergeFile(repo *git.Repo, file string, sides merging.Sides, labels merging.Labels) (merging.Result, error) {
+	if result, err := (gitops.SharedMerger{Repo: repo, Labels: labels}).Merge(file, sides); err == nil {
+		return result, nil
+	}
+	return repo.MergeLines(sides, labels)
+}
+
+// DriverCall is what git hands a merge driver: three temporary files, the path that they
+// are versions of, and labels.
+type DriverCall struct {
+	Base, Ours, Theirs, Path string
+	Labels                   merging.Labels
+}
+
+// MergeDriver leaves the merge in the file of our side, and returns what clashed.
+func MergeDriver(repo *git.Repo, call DriverCall) (conflicts []string, err error) {
+	var sides merging.Sides
+	for file, side := range map[string]*[]byte{call.Base: &sides.Base, call.Ours: &sides.Ours, call.Theirs: &sides.Theirs} {
+		if *side, err = os.ReadFile(file); err != nil {
+			return nil, err
+		}
+	}
+	if len(sides.Base) == 0 {
+		sides.Base = nil // both sides added the file
+	}
+	labels := call.Labels
+	if labels.Ours == "%X" {
+		labels = plainLabels // git before 2.44 leaves the placeholders as they are
+	}
+	result, err := mergeFile(repo, call.Path, sides, labels)
+	if err != nil {
+		return nil, err
+	}
+	return result.Conflicts, os.WriteFile(call.Ours, result.Text, 0o600)
+}
+
+var plainLabels = merging.Labels{Base: "base", Ours: "ours", Theirs: "theirs"}

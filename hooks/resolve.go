@@ -1,0 +1,132 @@
+package hooks
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+
+	"git-loopengine/ability/files"
+	"git-loopengine/ability/merging"
+	"git-loopengine/gitops"
+	"git-loopengine/gitops/git"
+)
+
+// Outcome is what became of a file that git left unmerged.
+type Outcome string
+
+// The outcomes of Resolve. Only Resolved stages the file.
+const (
+	Resolved Outcome = "resolved"
+	// Clashing files hold markers around what really clashes, and no more.
+	Clashing Outcome = "conflict"
+	// Edited files may hold the user's work on the conflict, and are left alone.
+	Edited Outcome = "edited"
+	// Other files are not of a kind that merges by structure.
+	Other Outcome = "other"
+)
+
+// Resolution is the outcome for one path, relative to the work tree.
+type Resolution struct {
+	Path      string
+	Outcome   Outcome
+	Conflicts []string
+}
+
+// ResolveOptions configure Resolve.
+type ResolveOptions struct {
+	// Force also replaces files that were edited since git stopped.
+	Force, DryRun bool
+}
+
+// Resolve merges by structure the shared files on which git has stopped.
+func Resolve(ctx context.Context, repo *git.Repo, options ResolveOptions) ([]Resolution, error) {
+	unmerged, err := repo.Unmerged()
+	if err != nil {
+		return nil, err
+	}
+	var resolutions []Resolution
+	var writes []func() error
+	for _, conflict := range unmerged {
+		resolution, write, err := planResolution(ctx, repo, conflict, options.Force)
+		if err != nil {
+			return nil, err
+		}
+		resolutions = append(resolutions, resolution)
+		if write != nil && !options.DryRun {
+			writes = append(writes, write)
+		}
+	}
+	for _, write := range writes {
+		if err := write(); err != nil {
+			return nil, err
+		}
+	}
+	return resolutions, nil
+}
+
+func planResolution(ctx context.Context, repo *git.Repo, conflict git.Conflict, force bool) (Resolution, func() error, error) {
+	resolution := Resolution{Path: conflict.Path, Outcome: Other}
+	stages := []git.Entry{conflict.Base, conflict.Ours, conflict.Theirs}
+	_, _, shared := gitops.SharedFile(conflict.Path)
+	// A file that only one side has is unmerged for where it lies, not for what it holds.
+	moved := !conflict.Base.Exists() && conflict.Ours.Exists() != conflict.Theirs.Exists() || !conflict.Ours.Exists() && !conflict.Theirs.Exists()
+	if !shared || moved || slices.ContainsFunc(stages, func(e git.Entry) bool { return e.Exists() && !e.IsFile() }) {
+		return resolution, nil, nil
+	}
+	var sides merging.Sides
+	for i, side := range []*[]byte{&sides.Base, &sides.Ours, &sides.Theirs} {
+		if stages[i].Exists() {
+			data, err := repo.Blob(stages[i].ID)
+			if err != nil {
+				return resolution, nil, err
+			}
+			*side = data
+		}
+	}
+	result, err := mergeFile(repo, conflict.Path, sides, plainLabels)
+	if err != nil {
+		return resolution, nil, err
+	}
+	resolution.Outcome, resolution.Conflicts = Resolved, result.Conflicts
+	if len(result.Conflicts) > 0 {
+		resolution.Outcome = Clashing
+	}
+
+	file := repo.Path(conflict.Path)
+	current, err := os.ReadFile(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return resolution, nil, err
+	}
+	asGitLeftIt, _ := repo.Read("AUTO_MERGE:" + conflict.Path) // not every command writes that ref
+	if !force && !sameLines(current, asGitLeftIt.Data) && !sameLines(current, result.Text) {
+		if resolution.Outcome == Resolved {
+			resolution.Outcome = Edited
+		}
+		return resolution, nil, nil
+	}
+	return resolution, func() error {
+		if err := writeResolved(file, result.Text, bytes.Contains(current, []byte("\r\n"))); err != nil || resolution.Outcome != Resolved {
+			return err
+		}
+		_, err := repo.Output(ctx, "update-index", "--add", "--remove", "--", conflict.Path)
+		return err
+	}, nil
+}
+
+func withLF(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")) }
+
+func sameLines(a, b []byte) bool { return b != nil && bytes.Equal(withLF(a), withLF(b)) }
+
+// writeResolved keeps the line ends that git chose for the work tree. Nil deletes the file.
+func writeResolved(file string, data []byte, crlf bool) error {
+	if data == nil {
+		return os.RemoveAll(file)
+	}
+	if crlf && !bytes.Contains(data, []byte("\r\n")) {
+		data = bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))
+	}
+	return files.Write(file, data, 0o644)
+}
