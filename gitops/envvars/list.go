@@ -5,11 +5,15 @@ import (
 	"os"
 
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/text"
+	"git-loopengine/gitops"
+	"git-loopengine/gitops/git"
 )
 
 // Status is one variable of one agent. It never holds the value.
 type Status struct {
-	Agent string `json:"agent"`
+	Project string `json:"project"`
+	Agent   string `json:"agent"`
 	agent.EnvNeed
 	Set bool `json:"set"`
 	// Where is the place that the runtime takes the value from.
@@ -18,11 +22,21 @@ type Status struct {
 	Note string `json:"note,omitempty"`
 }
 
-// List looks up, as the runtime would, what the abilities of a project's agents declare.
-func List(projectDir string, agents []agent.Agent) ([]Status, error) {
+// SetCommand is the command line that sets the variable where its scope suggests.
+func (s Status) SetCommand() string {
+	command := "git loopengine env set " + s.Name
+	if s.Scope == agent.ScopeAgent {
+		command += " --agent " + text.ShellWord(s.Agent)
+	}
+	return command
+}
+
+// List looks up, as the runtime would, what the agents' abilities declare in the work tree.
+func List(agents []*gitops.Agent, repo *git.Repo) ([]Status, error) {
 	var statuses []Status
 	for _, a := range agents {
-		needs, err := agent.ReadEnvNeeds(os.DirFS(projectDir), a)
+		projectDir := repo.Path(a.Project)
+		needs, err := agent.ReadEnvNeeds(os.DirFS(projectDir), a.Agent)
 		if err != nil {
 			return nil, err
 		}
@@ -30,13 +44,13 @@ func List(projectDir string, agents []agent.Agent) ([]Status, error) {
 		for i, need := range needs {
 			declared[i] = need.EnvVar
 		}
-		env, err := agent.NewEnv(projectDir, a, declared)
+		env, err := agent.NewEnv(projectDir, a.Agent, declared)
 		if err != nil {
 			return nil, err
 		}
 		for _, need := range needs {
 			value, where, set := env.Lookup(need.Name)
-			status := Status{Agent: a.ID, EnvNeed: need, Set: set, Where: where}
+			status := Status{Project: a.Project, Agent: a.ID, EnvNeed: need, Set: set, Where: where}
 			switch {
 			case !set:
 				status.Note = env.WhyUnset(need.Name)

@@ -13,34 +13,64 @@ import (
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/files"
 	"git-loopengine/ability/text"
+	"git-loopengine/gitops"
 	"git-loopengine/gitops/git"
 )
+
+// MaxValueSize is the most that is taken as a value.
+const MaxValueSize = 1 << 20
 
 // Target is the file that a variable is to be written to.
 type Target struct {
 	agent.EnvVar
-	// File is relative to the project.
+	// File is a path in the repository.
 	File string
-	// Declared is false for a name that no ability declares; Near then has names that some do.
-	Declared bool
-	Near     []string
+	// Near has declared names that resemble one which is not declared.
+	Near []string
 
-	projectDir string
-	agents     []agent.Agent
+	declared bool
+	repo     *git.Repo
+	// agents are set for the project's file, which all of them may read.
+	agents []*gitops.Agent
 }
 
 // Locate chooses the file for a variable, and refuses one that git would track. It needs no
-// value, so that nobody types a secret in vain. agents are all of the project's, and only is
-// the one that the user named, if any.
-func Locate(repo *git.Repo, projectDir string, agents []agent.Agent, only *agent.Agent, name string) (*Target, error) {
+// value, so that nobody types a secret in vain. The agent's id may be "".
+func Locate(w *gitops.Workspace, agentID, name string) (*Target, error) {
 	if err := agent.CheckEnvName(name); err != nil {
 		return nil, err
 	}
-	all, err := List(projectDir, agents)
+	project, err := w.Project()
 	if err != nil {
 		return nil, err
 	}
-	t := &Target{EnvVar: agent.EnvVar{Name: name, Secret: true}, File: agent.EnvFile, projectDir: projectDir, agents: agents}
+	agents, err := w.Agents(w.Head.Tree, "")
+	if err != nil {
+		return nil, err
+	}
+	var only *gitops.Agent
+	if agentID != "" || strings.HasPrefix(w.Repo.Prefix, path.Join(project, agent.AgentsDir)+"/") {
+		if only, err = w.Agent(agentID); err != nil {
+			return nil, err
+		}
+	}
+	all, err := List(agents, w.Repo)
+	if err != nil {
+		return nil, err
+	}
+	t := &Target{EnvVar: agent.EnvVar{Name: name}, File: agent.EnvFile, repo: w.Repo}
+	if err := t.choose(all, only); err != nil {
+		return nil, err
+	}
+	if t.File == agent.EnvFile {
+		t.agents = agents
+	}
+	t.File = path.Join(project, t.File)
+	return t, t.checkIgnored()
+}
+
+func (t *Target) choose(all []Status, only *gitops.Agent) error {
+	name := t.Name
 	var users, others []Status
 	var names []string
 	var declared []agent.EnvVar
@@ -53,7 +83,7 @@ func Locate(repo *git.Repo, projectDir string, agents []agent.Agent, only *agent
 			others = append(others, status)
 		}
 	}
-	if t.Declared = len(users) > 0; t.Declared {
+	if t.declared = len(users) > 0; t.declared {
 		t.EnvVar = agent.CombineEnvVars(declared)[0]
 	} else {
 		t.Near = slices.DeleteFunc(text.Near(name, names), func(near string) bool { return near == name })
@@ -65,17 +95,17 @@ func Locate(repo *git.Repo, projectDir string, agents []agent.Agent, only *agent
 		t.File = ownFile(users[0].Agent)
 	case only != nil && t.Scope != agent.ScopeShared:
 		t.File = ownFile(only.ID)
-	case t.Declared && !slices.ContainsFunc(users, func(s Status) bool { return s.Scope != agent.ScopeAgent }):
-		return nil, fmt.Errorf("each agent needs its own %s\nrun `git loopengine env set %[1]s --agent %s`, and so on for the others", name, text.ShellWord(users[0].Agent))
+	case t.declared && !slices.ContainsFunc(users, func(s Status) bool { return s.Scope != agent.ScopeAgent }):
+		return fmt.Errorf("each agent needs its own %s\nrun `git loopengine env set %[1]s --agent %s`, and so on for the others", name, text.ShellWord(users[0].Agent))
 	case slices.ContainsFunc(others, func(s Status) bool { return s.Where == agent.EnvFile }):
-		return nil, fmt.Errorf("%s has one value for the whole project, and other agents use it\nrun `git loopengine env set %[1]s` to change it for all", name)
+		return fmt.Errorf("%s has one value for the whole project, and other agents use it\nrun `git loopengine env set %[1]s` to change it for all", name)
 	}
-	return t, t.checkIgnored(repo)
+	return nil
 }
 
-func (t *Target) path() string { return filepath.Join(t.projectDir, t.File) }
+func (t *Target) path() string { return t.repo.Path(t.File) }
 
-func (t *Target) checkIgnored(repo *git.Repo) error {
+func (t *Target) checkIgnored() error {
 	// What counts is the file that gets the value, wherever links lead.
 	file := t.path()
 	if dir, err := filepath.EvalSymlinks(filepath.Dir(file)); err == nil {
@@ -86,14 +116,14 @@ func (t *Target) checkIgnored(repo *git.Repo) error {
 	} else if _, err := os.Lstat(file); err == nil {
 		return fmt.Errorf("%s is a link to a file that does not exist\ncreate that file, or delete the link", t.File)
 	}
-	if relative, _ := filepath.Rel(repo.Top, file); filepath.IsLocal(relative) {
+	if relative, _ := filepath.Rel(t.repo.Top, file); filepath.IsLocal(relative) {
 		file = filepath.ToSlash(relative)
 	} else {
 		return nil
 	}
 	const refusal = ", so the value could end up in a commit; nothing was written\nat the top of the repository, run "
 	ignore := "`echo " + text.ShellWord(path.Base(file)) + " >> .gitignore`"
-	switch exposure, err := repo.Exposure(file); {
+	switch exposure, err := t.repo.Exposure(file); {
 	case err != nil:
 		return err
 	case exposure == git.Tracked:
@@ -113,9 +143,11 @@ func (t *Target) ValueOf(input []byte) (string, error) {
 	}
 	value := strings.TrimSuffix(strings.ReplaceAll(string(decoded), "\r\n", "\n"), "\n")
 	switch {
+	case len(input) > MaxValueSize:
+		return "", fmt.Errorf("the value is past the limit of %d MiB, so nothing was written", MaxValueSize>>20)
 	case value == "":
 		return "", fmt.Errorf("no value was given, so nothing was written\nto set %s to nothing, add --empty", t.Name)
-	case t.Declared && !t.Multiline && strings.Contains(value, "\n"):
+	case t.declared && !t.Multiline && strings.Contains(value, "\n"):
 		return "", fmt.Errorf("%s takes one line and was given several, so nothing was written", t.Name)
 	case !t.Allows(value):
 		return "", fmt.Errorf("%s must be one of %s, so nothing was written", t.Name, text.OneLine(strings.Join(t.Options, ", ")))
@@ -134,9 +166,9 @@ func (t *Target) Write(value string) (unaffected []Status, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s was not changed: %w", t.File, err)
 	}
-	if err := files.Write(t.path(), next, 0o600); err != nil || t.File != agent.EnvFile {
+	if err := files.Write(t.path(), next, 0o600); err != nil {
 		return nil, err
 	}
-	all, err := List(t.projectDir, t.agents)
-	return slices.DeleteFunc(all, func(s Status) bool { return s.Name != t.Name || s.Where == t.File }), err
+	all, err := List(t.agents, t.repo)
+	return slices.DeleteFunc(all, func(s Status) bool { return s.Name != t.Name || s.Where == agent.EnvFile }), err
 }

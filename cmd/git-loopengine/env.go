@@ -1,0 +1,100 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"git-loopengine/ability/text"
+	"git-loopengine/gitops/envvars"
+)
+
+func init() { register(envCommand) }
+
+func envCommand(a *app) *cobra.Command {
+	var agentID string
+	var check bool
+	cmd := &cobra.Command{
+		Use:     "env",
+		GroupID: groupReport,
+		Short:   "List the environment variables that abilities need",
+		Long: `List each variable that the installed abilities declare, who needs it, and
+where the runtime finds it: in the agent's .env, then as <AGENT>_<NAME> and as
+<NAME> in the environment or the project's .env. No value is ever printed.`,
+		Example: `  git loopengine env --check
+  git loopengine env set ORDERS_TOKEN`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			statuses, err := a.envStatuses(agentID)
+			if err != nil {
+				return err
+			}
+			if !a.json {
+				a.printEnv(statuses)
+			} else if err := writeJSON(a.stdout, append([]envvars.Status{}, statuses...)); err != nil {
+				return err
+			}
+			unset := slices.DeleteFunc(statuses, func(s envvars.Status) bool { return s.Set })
+			if len(unset) == 0 {
+				return nil
+			}
+			a.hint("%s not set; start with `%s`", text.Count(len(unset), "variable"), unset[0].SetCommand())
+			if check {
+				return errReported
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&check, "check", false, "exit with status 1 if a variable is not set")
+	a.agentFilterFlag(cmd, &agentID)
+	a.jsonFlag(cmd)
+	cmd.AddCommand(envSetCommand(a))
+	return cmd
+}
+
+func (a *app) envStatuses(agentID string) ([]envvars.Status, error) {
+	w, err := a.workspace()
+	if err != nil {
+		return nil, err
+	}
+	agents, err := w.Agents(w.Head.Tree, agentID)
+	if err != nil {
+		return nil, err
+	}
+	return envvars.List(agents, w.Repo)
+}
+
+func (a *app) printEnv(statuses []envvars.Status) {
+	if len(statuses) == 0 {
+		a.say("No installed ability declares a variable.")
+		return
+	}
+	rows := [][]styled{a.heading("PROJECT", "AGENT", "VARIABLE", "STATE", "NEEDED BY", "DESCRIPTION")}
+	for _, s := range statuses {
+		state := a.style.red("unset")
+		if s.Set {
+			state = a.style.green("set in " + text.OneLine(s.Where))
+		}
+		description := s.Description
+		if len(s.Options) > 0 {
+			description += " (" + strings.Join(s.Options, ", ") + ")"
+		}
+		if s.Secret {
+			description += " (secret)"
+		}
+		rows = append(rows, []styled{cell(cmp.Or(s.Project, ".")), cell(s.Agent), cell(s.Name), state, cell(strings.Join(s.Abilities, ", ")), cell(strings.TrimSpace(description))})
+	}
+	if statuses[0].Project == statuses[len(statuses)-1].Project {
+		for i := range rows {
+			rows[i] = rows[i][1:]
+		}
+	}
+	a.table("", rows)
+	for _, s := range statuses {
+		if s.Note != "" {
+			a.hint("note: %s of %s: %s", s.Name, s.Agent, s.Note)
+		}
+	}
+}
