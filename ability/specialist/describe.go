@@ -15,6 +15,9 @@ var (
 	secretName = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)token|secret|passw|key|auth|cookie|credential`)
 	})
+	secretOption = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^--[\w-]*(token|secret|password|key)$`)
+	})
 	secretInText = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(://[^/:@\s]*:)[^/@\s$]+(@)|((?:token|secret|password|key)=)[^&\s$]+`)
 	})
@@ -27,7 +30,10 @@ func (s Server) Masked() Server {
 	s.URL = hide(s.URL)
 	args := s.Args
 	s.Args, s.Env, s.Headers = nil, maps.Clone(s.Env), maps.Clone(s.Headers)
-	for _, arg := range args {
+	for i, arg := range args {
+		if i > 0 && secretOption().MatchString(args[i-1]) && !strings.HasPrefix(arg, "-") && !variable().MatchString(arg) {
+			arg = mask
+		}
 		s.Args = append(s.Args, hide(arg))
 	}
 	for _, table := range []map[string]string{s.Env, s.Headers} {

@@ -32,8 +32,11 @@ func IsDefinition(name string) bool {
 
 // Load reads an agent's folder. The set is never nil, and leaves out files that do not parse.
 // The files of the findings are relative to the folder.
-func Load(agentDir fs.FS) (*Set, finding.List) {
-	l := &loader{dir: agentDir}
+func Load(agentDir fs.FS) (*Set, finding.List) { return loadAt("", agentDir) }
+
+// loadAt is Load with prefix put before each file's path.
+func loadAt(prefix string, agentDir fs.FS) (*Set, finding.List) {
+	l := &loader{dir: agentDir, prefix: prefix}
 	set := &Set{
 		Specialists: loadDir(l, KindSpecialist, SpecialistsDir, ParseSpecialist, func(s *Specialist) *Identity { return &s.Identity }),
 		Domains:     loadDir(l, KindDomain, DomainsDir, ParseDomain, func(d *Domain) *Identity { return &d.Identity }),
@@ -41,7 +44,7 @@ func Load(agentDir fs.FS) (*Set, finding.List) {
 	}
 	if data, ok := l.read(KindGrant, GrantsFile); ok {
 		grants, findings := ParseGrants(data)
-		set.Grants, l.findings = grants, append(l.findings, findings...)
+		set.Grants, l.findings = grants, append(l.findings, findings.In(l.file)...)
 	}
 	servers, specialists := aliases(set.Servers), aliases(set.Specialists)
 	for i, s := range set.Specialists {
@@ -57,7 +60,8 @@ func Load(agentDir fs.FS) (*Set, finding.List) {
 
 type loader struct {
 	reader
-	dir fs.FS
+	dir    fs.FS
+	prefix string
 }
 
 // about sets the file that the next findings concern.
@@ -72,7 +76,7 @@ func (l *loader) read(kind Kind, name string) (data []byte, ok bool) {
 		defer file.Close()
 		data, err = io.ReadAll(io.LimitReader(file, maxFileSize+1))
 	}
-	return data, l.about(kind, name).readable(err)
+	return data, l.about(kind, path.Join(l.prefix, name)).readable(err)
 }
 
 func (l *loader) readable(err error) bool {
@@ -83,7 +87,7 @@ func (l *loader) readable(err error) bool {
 }
 
 func loadDir[T definition](l *loader, kind Kind, dir string, parse func([]byte) (T, finding.List), identity func(*T) *Identity) []T {
-	if info, err := fs.Stat(l.dir, dir); !l.about(kind, dir).readable(err) || !info.IsDir() {
+	if info, err := fs.Stat(l.dir, dir); !l.about(kind, path.Join(l.prefix, dir)).readable(err) || !info.IsDir() {
 		return nil
 	}
 	entries, err := fs.ReadDir(l.dir, dir)
@@ -100,11 +104,11 @@ func loadDir[T definition](l *loader, kind Kind, dir string, parse func([]byte) 
 			continue
 		}
 		item, findings := parse(data)
-		if l.findings = append(l.findings, findings.In(file)...); findings.Err() != nil {
+		if l.findings = append(l.findings, findings.In(l.file)...); findings.Err() != nil {
 			continue
 		}
 		id := identity(&item)
-		id.File = file
+		id.File = l.file
 		if other, taken := first[fold(id.Name)]; taken {
 			for _, pair := range [][2]Identity{{other, *id}, {*id, other}} {
 				l.about(kind, pair[0].File).fail("duplicate", pair[0].nameAt, "rename or delete one of them", "%s also defines the %s %s", pair[1].File, kind, id.Name)
@@ -177,7 +181,7 @@ func (l *loader) checkGrants(set *Set) {
 	}
 	for _, g := range set.Grants {
 		if !requested[g.key()] {
-			l.about(KindGrant, GrantsFile).warn("unused", at(g.node), "run: "+GrantCommand("revoke", g.Kind, g.Name, g.Scope),
+			l.about(KindGrant, path.Join(l.prefix, GrantsFile)).warn("unused", at(g.node), "run: "+GrantCommand("revoke", g.Kind, g.Name, g.Scope),
 				"no %s %s requests %s; the grant would take effect as soon as one did", g.Kind, g.Name, g.Scope)
 		}
 	}

@@ -83,8 +83,8 @@ func TestCompare(t *testing.T) {
 		{nil, edited("mcp/ledger.yml", "write: ledger:write", "write: ledger:read"), "server ledger: scope of write changed: ledger:write -> ledger:read (loosened)"},
 		{nil, edited("mcp/ledger.yml", "read: ledger:read", "read: ledger:write"), "server ledger: scope of read changed: ledger:read -> ledger:write"},
 		{nil, edited("mcp/ledger.yml", "tools: [read, write]\n", ""), "server ledger: tools changed: [read, write] -> all (loosened) (reach)"},
-		{nil, edited("mcp/ledger.yml", "command: x", "command: x\nargs: [--token=hunter2]\nenv: {PASSWORD: hunter2, KEY: '${K}'}"),
-			"server ledger: command changed: x -> x '--token=***' (reach); server ledger: env added: KEY=${K} (reach); server ledger: env added: PASSWORD=*** (reach)"},
+		{nil, edited("mcp/ledger.yml", "command: x", "command: x\nargs: [--token=hunter2, --api-key, hunter2]\nenv: {PASSWORD: hunter2, KEY: '${K}'}"),
+			"server ledger: command changed: x -> x '--token=***' --api-key '***' (reach); server ledger: env added: KEY=${K} (reach); server ledger: env added: PASSWORD=*** (reach)"},
 		{domain, nil, "domain d: definition removed: domains/d.yml; domain d: specialist removed: audit_bill (loosened)"},
 	} {
 		before, _ := load(billing, c.before)
@@ -108,7 +108,7 @@ func TestUncommittedFilesWidenNothing(t *testing.T) {
 		"a twin":          {"mcp/a.yml": "name: ledger\ncommand: x", "specialists/b.yml": "name: b\nmcp_servers: [open]", "mcp/open.yml": open},
 	} {
 		t.Run(name, func(t *testing.T) {
-			view := NewView(folder(billing, change), committed)
+			view := NewView("agents/a", folder(billing, change), committed)
 			holder, _ := view.Holder(KindSpecialist, "audit_bill")
 			access, err := view.Access(holder)
 			equal(t, err, nil)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"git-loopengine/ability/agent"
 	"git-loopengine/ability/finding"
 )
 
@@ -166,7 +167,7 @@ const unavailableNames = " arguments await break case catch class const continue
 
 func (r *reader) checkToolName(id Identity) {
 	switch {
-	case id.Name != strings.ToLower(id.Name) || id.Name[0] < 'a' || strings.Contains(id.Name, "."):
+	case !agent.ValidToolName(id.Name):
 		r.fail("name", id.nameAt, "start with a letter and use a-z, 0-9 and _, such as audit_bill",
 			"%q cannot be a tool's name", id.Name)
 	case strings.Contains(unavailableNames, " "+id.Name+" "):

@@ -3,8 +3,9 @@ package specialist
 import (
 	_ "embed"
 	"encoding/json"
-	"regexp"
 	"strings"
+
+	"git-loopengine/ability/agent"
 )
 
 // TaskDescription tells a calling model what to put in a specialist's one argument.
@@ -20,8 +21,7 @@ var toolTemplate string
 func ToolFile(s Specialist) []byte {
 	// A JSON string is a TypeScript string, and encoding a string cannot fail.
 	description, _ := json.Marshal(s.ToolDescription())
-	export := regexp.MustCompile(`_[a-z0-9]`).ReplaceAllStringFunc(s.Name, func(match string) string { return strings.ToUpper(match[1:]) })
 	return []byte(strings.NewReplacer(
-		"@EXPORT@", export, "@NAME@", s.Name, "@DESCRIPTION@", string(description), "@TASK@", TaskDescription,
+		"@EXPORT@", agent.Camel(s.Name), "@NAME@", s.Name, "@DESCRIPTION@", string(description), "@TASK@", TaskDescription,
 	).Replace(toolTemplate))
 }

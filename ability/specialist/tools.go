@@ -34,13 +34,18 @@ func snake(name string) string {
 	return strings.ToLower(strings.Trim(separators().ReplaceAllString(humps().ReplaceAllString(name, "${1}_$2"), "_"), "_"))
 }
 
-// ToolName is the name under which a model sees a server's tool, formed as loopengine forms it:
-// getPage of the server wiki is wiki_get_page, and search-wiki is search_wiki.
-func (s Server) ToolName(remote string) string {
-	name, prefix := snake(remote), snake(s.Name)
-	if !slices.Contains(strings.Split(name, "_"), prefix) {
-		name = prefix + "_" + name
+// PrefixedName names an MCP tool as loopengine does: with the prefix wiki, getPage is
+// wiki_get_page, and search-wiki is search_wiki.
+func PrefixedName(prefix, remote string) string {
+	if slices.Contains(strings.Split(snake(remote), "_"), snake(prefix)) {
+		return snake(remote)
 	}
+	return snake(prefix + "_" + remote)
+}
+
+// ToolName is the name under which a model sees a server's tool.
+func (s Server) ToolName(remote string) string {
+	name := PrefixedName(s.Name, remote)
 	if len(name) > maxToolName {
 		return fmt.Sprintf("%s_%.4x", name[:maxToolName-9], sha256.Sum256([]byte(name)))
 	}
@@ -126,9 +131,13 @@ func (s *Set) IsInnerTool(name string) bool {
 	for _, h := range s.Holders() {
 		e := s.explain(h)
 		if slices.ContainsFunc(e.Tools, func(t InnerTool) bool { return t.Name == name || t.Remote == name }) ||
-			slices.ContainsFunc(e.Servers, func(server Server) bool { return server.Tools == nil && server.ToolName(name) == name }) {
+			slices.ContainsFunc(e.Servers, func(server Server) bool { return server.Tools == nil && server.mayName(name) }) {
 			return true
 		}
 	}
 	return false
+}
+
+func (s Server) mayName(tool string) bool {
+	return strings.Contains("_"+tool+"_", "_"+snake(s.Name)+"_")
 }

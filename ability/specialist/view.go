@@ -3,6 +3,7 @@ package specialist
 import (
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
@@ -15,17 +16,18 @@ import (
 type View struct {
 	Work, Committed *Set
 
+	dir                             string
 	workFindings, committedFindings finding.List
 }
 
 // NewView reads an agent's folder as it is on disk and as committed. Where there is no
-// repository, committed is nil and the files count as they were deployed.
-func NewView(work, committed fs.FS) *View {
-	v := &View{}
-	v.Work, v.workFindings = Load(work)
+// repository, committed is nil and the files count as they were deployed. The view's paths start with dir.
+func NewView(dir string, work, committed fs.FS) *View {
+	v := &View{dir: dir}
+	v.Work, v.workFindings = loadAt(dir, work)
 	v.Committed, v.committedFindings = v.Work, v.workFindings
 	if committed != nil {
-		v.Committed, v.committedFindings = Load(committed)
+		v.Committed, v.committedFindings = loadAt(dir, committed)
 	}
 	return v
 }
@@ -68,7 +70,7 @@ func (v *View) Access(h Holder) (Access, error) {
 	servers := h.Servers
 	if isCommitted {
 		servers = committed.Servers
-		problems = in(v.committedFindings, committed.File, GrantsFile)
+		problems = in(v.committedFindings, committed.File, path.Join(v.dir, GrantsFile))
 		a.Scopes = Effective(Effective(h.Scopes, committed.Scopes), v.Committed.Grants.Of(h.Kind, h.Name))
 		if !slices.Equal(h.Servers, committed.Servers) || len(without(h.Scopes, committed.Scopes)) > 0 {
 			a.Notes = append(a.Notes, h.File+": changes to its servers and scopes count once they are committed")
@@ -87,7 +89,7 @@ func (v *View) Access(h Holder) (Access, error) {
 		case isOnDisk:
 			return a, fmt.Errorf("%s uses the server %s, which the last commit lacks; commit %s", h.Name, name, onDisk.File)
 		default: // its file may be one that does not parse
-			problems = append(problems, slices.DeleteFunc(v.Problems(), func(f finding.Finding) bool { return !strings.HasPrefix(f.File, ServersDir+"/") })...)
+			problems = append(problems, slices.DeleteFunc(v.Problems(), func(f finding.Finding) bool { return !strings.HasPrefix(f.File, path.Join(v.dir, ServersDir)+"/") })...)
 		}
 	}
 	if missing := without(h.Scopes, a.Scopes); len(missing) > 0 {

@@ -28,9 +28,9 @@ func run(ctx context.Context, request launch.Request) error {
 	options := request.Run
 	var transcript *os.File
 	if options.Transcript != "" {
-		// Opened first, so that a bad path costs no tokens; emptied last, so that a failed start loses no earlier one.
+		// Opened first, so that a bad path costs no tokens.
 		var err error
-		if transcript, err = os.OpenFile(options.Transcript, os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
+		if transcript, err = os.OpenFile(options.Transcript, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err != nil {
 			return fmt.Errorf("the transcript cannot be saved: %w", err)
 		}
 		defer transcript.Close()
@@ -56,8 +56,7 @@ func run(ctx context.Context, request launch.Request) error {
 		_, err := fmt.Println(result.Result)
 		failures = append(failures, err)
 	}
-	if transcript != nil && result.Transcript.Task != "" {
-		_ = transcript.Truncate(0) // a pipe or a device has nothing to lose
+	if transcript != nil {
 		failures = append(failures, writeJSON(transcript, struct {
 			*nested.Result
 			Transcript nested.Transcript `json:"transcript"`

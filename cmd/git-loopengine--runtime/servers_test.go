@@ -43,7 +43,7 @@ func TestALocalServerGetsOnlyItsOwnEnvironment(t *testing.T) {
 		p.probe("", "env: {GIVEN: '${ALIAS}'}")
 		p.ends(p.run("probe"), nested.Failed, "${ALIAS} holds the model's key")
 		p.probe("", "env: {GIVEN: '${UNSET}'}")
-		p.ends(p.run("probe"), nested.Failed, "mcp/odd.yml", "it needs UNSET")
+		p.ends(p.run("probe"), nested.Failed, "agents/support/mcp/odd.yml", "it needs UNSET")
 	})
 }
 

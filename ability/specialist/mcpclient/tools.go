@@ -48,7 +48,9 @@ func (c *Client) listTools(ctx context.Context) error {
 			continue
 		}
 		meant := text.Near(name, unguarded)
-		if i := slices.IndexFunc(unguarded, func(remote string) bool { return c.server.ToolName(remote) == c.server.ToolName(name) }); i >= 0 {
+		if i := slices.IndexFunc(unguarded, func(remote string) bool {
+			return c.server.ToolName(remote) == name || c.server.ToolName(remote) == c.server.ToolName(name)
+		}); i >= 0 {
 			meant = unguarded[i:]
 		}
 		if len(meant) > 0 {

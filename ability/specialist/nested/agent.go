@@ -64,8 +64,8 @@ func Load(ctx context.Context, request launch.Request, caller Caller, committed 
 	}
 	a.rules = rules{agent: cmp.Or(caller.Name, a.config.Name, layout.Name), tenant: request.Tenant, environment: cmp.Or(a.variable("LOOPENGINE_ENV"), "production")}
 	return a, committed(ctx, request.ProjectDir, layout.Dir, func(head fs.FS) error {
-		a.View = specialist.NewView(work, head)
-		return a.rules.read(work, head)
+		a.View = specialist.NewView(layout.Dir, work, head)
+		return a.rules.read(path.Join(layout.Dir, agent.RulesFile), work, head)
 	})
 }
 

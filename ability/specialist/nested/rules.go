@@ -17,7 +17,7 @@ type rules struct {
 	agent, tenant, environment string
 }
 
-func (r *rules) read(dirs ...fs.FS) error {
+func (r *rules) read(shownAs string, dirs ...fs.FS) error {
 	for _, dir := range dirs {
 		if dir == nil {
 			continue
@@ -27,7 +27,7 @@ func (r *rules) read(dirs ...fs.FS) error {
 			return err
 		}
 		file, findings := actauth.Parse(data)
-		if err := findings.In(agent.RulesFile).Err(); err != nil {
+		if err := findings.In(shownAs).Err(); err != nil {
 			return fmt.Errorf("the rules, on disk or as committed, cannot be read, so nothing is run:\n%w", err)
 		}
 		r.files = append(r.files, file)

@@ -29,6 +29,9 @@ func (d *domain) close() {
 // tools returns the domain's scopes as they are now, and its tools. Once its servers are defined
 // otherwise than when they started, it has no tools until the user picks it again.
 func (d *domain) tools(agent *nested.Agent) (scopes []string, tools []tool.Tool) {
+	if d.box == nil {
+		return nil, nil
+	}
 	holder, err := agent.View.Holder(specialist.KindDomain, d.name)
 	if err != nil {
 		return nil, nil
@@ -37,7 +40,7 @@ func (d *domain) tools(agent *nested.Agent) (scopes []string, tools []tool.Tool)
 	if err != nil || !specialist.SameServers(d.servers, access.Servers) {
 		return nil, nil
 	}
-	return access.Scopes, slices.Clone(d.box.Tools)
+	return access.Scopes, d.box.Tools
 }
 
 // turnOn starts a domain's servers, and ends the domain that was on.

@@ -70,10 +70,24 @@ func Serve(ctx context.Context, transport mcp.Transport, options Options) error 
 		s.mcp.AddPrompt(&mcp.Prompt{Name: d.Name, Description: d.Description}, s.pick)
 	}
 	s.refresh(agent)
+	s.mcp.AddReceivingMiddleware(s.refreshBeforeListing)
 	if err := s.mcp.Run(ctx, transport); ctx.Err() == nil {
 		return err
 	}
 	return nil
+}
+
+func (s *server) refreshBeforeListing(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		if method == "tools/list" {
+			agent, err := s.Load(ctx)
+			if err != nil {
+				return nil, err
+			}
+			s.refresh(agent)
+		}
+		return next(ctx, method, request)
+	}
 }
 
 func (s *server) current() *domain {

@@ -55,6 +55,9 @@ const scenarios = {
     execFileSync('git-loopengine', ['revoke', '--domain', 'billing', 'ledger:read'])
     assert.match(await call('ledger_read_text_file', bill), /^failed: .*refused/)
     assert.deepEqual(await listed(), ['audit_bill', 'correct_bill'])
+    execFileSync('git-loopengine', ['grant', 'billing', 'ledger:read'])
+    assert.ok((await listed()).includes('ledger_read_text_file'))
+    execFileSync('git-loopengine', ['revoke', 'billing'])
   },
   async preset() {
     assert.match(client.getInstructions(), /Quote amounts with their currency/)
