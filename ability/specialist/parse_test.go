@@ -82,6 +82,7 @@ func TestFindings(t *testing.T) {
 		{server, "name: a\nurl: http://example.test", "2:6 error server-url"},
 		{server, "name: a\ncommand: x\nargs: [--port, 8080]\nenv: {DEBUG: true}", ""},
 		{server, "name: a\ncommand: x\nscope: {w: a:write}", "3:1 error server-unknown-key"},
+		{server, "name: a\ncommand: x\nallowedTools: [w]", "3:1 error server-unknown-key"},
 		{server, "name: a\ncommand: x\nscopes: {w: }", "3:9 error server-scope"},
 		{server, "name: a\ncommand: x\nscopes: {write_*: a:write}", "3:9 error server-scope"},
 		{server, "name: a\ncommand: x\ntools:", "3:7 warning server-no-tools"},
@@ -93,6 +94,13 @@ func TestFindings(t *testing.T) {
 		if got := strings.Join(brief(c.parse([]byte(c.file))), ","); got != c.want {
 			t.Errorf("%.80q: got %q, want %q", c.file, got, c.want)
 		}
+	}
+}
+
+func TestSyntaxErrorsNameTheirCause(t *testing.T) {
+	for file, cause := range map[string]string{"```yaml\nname: a\n```": "```", "name:\u00a0a\nb: c": "no-break", "env:\n\tA: b": "tabs"} {
+		_, findings := ParseServer([]byte(file))
+		equal(t, strings.Contains(findings[0].Fix, cause), true)
 	}
 }
 

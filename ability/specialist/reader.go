@@ -73,10 +73,25 @@ func (r *reader) document(data []byte) *yaml.Node {
 		if _, err := fmt.Sscanf(message, "line %d:", &p.line); err == nil {
 			_, message, _ = strings.Cut(message, ": ")
 		}
-		r.fail("syntax", p, "correct the YAML; quote text that holds \": \" or starts with {", "not valid YAML: %s", message)
+		r.fail("syntax", p, syntaxFix(data), "not valid YAML: %s", message)
 		return nil
 	}
 	return &document
+}
+
+// syntaxFix names the likely cause, where the parser's message would not.
+func syntaxFix(data []byte) string {
+	for _, cause := range [][2]string{
+		{"\n<<<<<<< ", "resolve the merge conflict"},
+		{"\n```", "remove the ``` lines around the YAML"},
+		{":\u00a0", "put a plain space in place of the no-break space after a colon"},
+		{"\n\t", "indent with spaces, not tabs"},
+	} {
+		if strings.Contains("\n"+string(data), cause[0]) {
+			return cause[1]
+		}
+	}
+	return `correct the YAML; quote text that holds ": " or starts with {`
 }
 
 var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,63}$`) })
@@ -229,6 +244,8 @@ func (o *object) unsupported(key string) {
 	}
 }
 
+var guardWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)tool|scope|allow|deny`) })
+
 // done reports the keys that nothing asked for. A slip for a real key is an error, since
 // `scope:` for `scopes:` would otherwise leave tools unguarded.
 func (o *object) done(ignored ...string) {
@@ -238,6 +255,8 @@ func (o *object) done(ignored ...string) {
 		}
 		if near := text.Near(key.Value, o.known); len(near) > 0 && !o.has(near[0]) {
 			o.fail("unknown-key", at(key), "write "+near[0], "unknown key %q", key.Value)
+		} else if o.kind == KindServer && guardWord().MatchString(key.Value) {
+			o.fail("unknown-key", at(key), "limit a server with `tools` and `scopes`", "unknown key %q would limit nothing", key.Value)
 		} else {
 			o.warn("unknown-key", at(key), "remove it; the keys here are "+strings.Join(o.known, ", "), "unknown key %q has no effect", key.Value)
 		}

@@ -130,6 +130,6 @@ func TestToolFileStaysTheSame(t *testing.T) {
 func BenchmarkLoad(b *testing.B) {
 	dir := folder(billing)
 	for b.Loop() {
-		Load(dir)
+		_, _ = Load(dir)
 	}
 }

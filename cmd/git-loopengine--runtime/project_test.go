@@ -93,8 +93,8 @@ func (p *project) commit() {
 	p.must("git", "commit", "-qm", "Work")
 }
 
-func (p *project) install(example string, args ...string) {
-	p.must(sibling.Main, append([]string{"add", filepath.Join(testenv.Root(), "examples", example)}, args...)...)
+func (p *project) install(example string) {
+	p.must(sibling.Main, "add", filepath.Join(testenv.Root(), "examples", example))
 }
 
 // probe commits a specialist of that name whose one server, odd, is testdata/server.mjs.

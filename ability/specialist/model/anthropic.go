@@ -36,7 +36,7 @@ func newAnthropic(m *Model, system, task string, tools []tool.Tool) *anthropicCo
 		options = append(options, option.WithAuthToken(m.token))
 	}
 	c := &anthropicConversation{model: m, service: anthropic.NewMessageService(options...), request: anthropic.MessageNewParams{
-		Model:     anthropic.Model(m.Name),
+		Model:     m.Name,
 		MaxTokens: cmp.Or(m.MaxTokens, defaultMaxTokens),
 		System:    []anthropic.TextBlockParam{{Text: system}},
 		Messages:  []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(task))},

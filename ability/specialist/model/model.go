@@ -135,14 +135,14 @@ func (m *Model) failure(status int, detail string) error {
 	}
 	detail = text.WithoutSecretsOf(m.baseURL, detail)
 	var hint string
-	switch {
-	case status == 0:
+	switch status {
+	case 0:
 		return fmt.Errorf("no usable reply from %s: %s; check the network and %s", m.Spec, tool.Cut(detail, 500), m.provider.URLVariable())
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+	case http.StatusUnauthorized, http.StatusForbidden:
 		hint = "; check " + m.provider.KeyVariable()
-	case status == http.StatusNotFound:
+	case http.StatusNotFound:
 		hint = "; check the model's name and " + m.provider.URLVariable()
-	case status == http.StatusTooManyRequests:
+	case http.StatusTooManyRequests:
 		hint = "; still rate limited after retries, so try again later"
 	}
 	return fmt.Errorf("%s answered %s: %s%s", m.Spec, strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status))), tool.Cut(detail, 500), hint)
