@@ -2,7 +2,6 @@ package hooks
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -42,15 +41,17 @@ type ResolveOptions struct {
 }
 
 // Resolve merges by structure the shared files on which git has stopped.
-func Resolve(ctx context.Context, repo *git.Repo, options ResolveOptions) ([]Resolution, error) {
-	unmerged, err := repo.Unmerged()
+func Resolve(w *gitops.Workspace, options ResolveOptions) ([]Resolution, error) {
+	unmerged, err := w.Repo.Unmerged()
 	if err != nil {
 		return nil, err
 	}
+	stopped, notOurs := w.Stopped()
+	r := resolver{w, options.Force, notOurs == nil && stopped.Action == gitops.Upgrade}
 	var resolutions []Resolution
 	var writes []func() error
 	for _, conflict := range unmerged {
-		resolution, write, err := planResolution(ctx, repo, conflict, options.Force)
+		resolution, write, err := r.plan(conflict)
 		if err != nil {
 			return nil, err
 		}
@@ -67,7 +68,14 @@ func Resolve(ctx context.Context, repo *git.Repo, options ResolveOptions) ([]Res
 	return resolutions, nil
 }
 
-func planResolution(ctx context.Context, repo *git.Repo, conflict git.Conflict, force bool) (Resolution, func() error, error) {
+type resolver struct {
+	*gitops.Workspace
+	force, upgrading bool
+}
+
+// plan returns a path's outcome, and what writes it, if anything is to be written.
+func (r resolver) plan(conflict git.Conflict) (Resolution, func() error, error) {
+	repo := r.Repo
 	resolution := Resolution{Path: conflict.Path, Outcome: Other}
 	stages := []git.Entry{conflict.Base, conflict.Ours, conflict.Theirs}
 	_, _, shared := gitops.SharedFile(conflict.Path)
@@ -101,7 +109,13 @@ func planResolution(ctx context.Context, repo *git.Repo, conflict git.Conflict, 
 		return resolution, nil, err
 	}
 	asGitLeftIt, _ := repo.Read("AUTO_MERGE:" + conflict.Path) // not every command writes that ref
-	if !force && !sameLines(current, asGitLeftIt.Data) && !sameLines(current, result.Text) {
+	untouched := sameLines(current, asGitLeftIt.Data) || sameLines(current, result.Text)
+	if r.upgrading && !untouched {
+		// The upgrade merged it by structure already, and knew which rules are the user's.
+		resolution.Outcome = Clashing
+		return resolution, nil, nil
+	}
+	if !r.force && !untouched {
 		if resolution.Outcome == Resolved {
 			resolution.Outcome = Edited
 		}
@@ -111,7 +125,7 @@ func planResolution(ctx context.Context, repo *git.Repo, conflict git.Conflict, 
 		if err := writeResolved(file, result.Text, bytes.Contains(current, []byte("\r\n"))); err != nil || resolution.Outcome != Resolved {
 			return err
 		}
-		_, err := repo.Output(ctx, "update-index", "--add", "--remove", "--", conflict.Path)
+		_, err := repo.Output(r.Context(), "update-index", "--add", "--remove", "--", conflict.Path)
 		return err
 	}, nil
 }

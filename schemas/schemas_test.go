@@ -3,10 +3,13 @@ package schemas
 
 import (
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"os"
 	"strings"
 	"testing"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/google/jsonschema-go/jsonschema"
 	"gopkg.in/yaml.v3"
 
@@ -123,6 +126,25 @@ func TestSchemasAgreeWithTheParsers(t *testing.T) {
 				if err, findings := validate(document), kind.parse(document); (err == nil) != want || (len(findings) == 0) != want {
 					t.Errorf("%s\nshould be valid: %v\nschema: %v\nparser: %v", document, want, err, findings)
 				}
+			}
+		}
+	}
+}
+
+func TestSchemasAcceptTheExamples(t *testing.T) {
+	examples := os.DirFS("../examples")
+	for pattern, schema := range map[string]string{
+		ability.ManifestFile: "ability", "{actauth,actauth/rules}.yml": "rules",
+		"specialists/*.yml": "specialist", "domains/*.yml": "domain", "mcp/*.yml": "mcp-server",
+	} {
+		files, err := doublestar.Glob(examples, "**/"+pattern)
+		if err != nil || len(files) == 0 {
+			t.Errorf("no example is %s: %v", pattern, err)
+		}
+		for _, file := range files {
+			data, err := fs.ReadFile(examples, file)
+			if err := errors.Join(err, schemaOf(t, schema)(data)); err != nil {
+				t.Errorf("%s: %v", file, err)
 			}
 		}
 	}

@@ -83,7 +83,7 @@ func (a *Assignment) read(source, rest string) {
 // SetDotEnv gives name a value that Node reads back unchanged, and leaves the other lines
 // as they are. Its errors never quote the value.
 func SetDotEnv(data []byte, name, value string) ([]byte, error) {
-	if err := CheckEnvName(name); err != nil {
+	if err := checkEnvName(name); err != nil {
 		return nil, err
 	}
 	if slices.Contains(data, 0) {

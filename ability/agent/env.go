@@ -46,8 +46,8 @@ func (v EnvVar) EffectiveScope() string {
 // ValidEnvName reports whether name matches ^[A-Z_][A-Z0-9_]*$.
 func ValidEnvName(name string) bool { return name != "" && name == envWord(name) }
 
-// CheckEnvName is ValidEnvName as an error.
-func CheckEnvName(name string) error {
+// checkEnvName is ValidEnvName as an error.
+func checkEnvName(name string) error {
 	if !ValidEnvName(name) {
 		return fmt.Errorf("%q is not a variable name: use capitals, digits and _, and no digit first", name)
 	}
@@ -86,7 +86,7 @@ func ParseEnvVars(list json.RawMessage) ([]EnvVar, error) {
 		return nil, errors.New(`env must be a list of objects, such as [{"name": "API_KEY"}]`)
 	}
 	for _, v := range vars {
-		if err := CheckEnvName(v.Name); err != nil {
+		if err := checkEnvName(v.Name); err != nil {
 			return nil, fmt.Errorf("env: %w", err)
 		}
 		if !slices.Contains(scopes(), v.EffectiveScope()) {

@@ -231,3 +231,22 @@ func TestMergeRecordKeepsAnUnknownFieldAcrossAnUpgrade(t *testing.T) {
 		t.Errorf("%v %v\n%s", err, result.Conflicts, result.Text)
 	}
 }
+
+func FuzzMergeIndex(f *testing.F) {
+	for _, layout := range layouts {
+		without, with := versionsOf(layout)
+		f.Add(without, with, replace(f, without, nil, []Tool{acmeGetX}))
+	}
+	f.Add(index("a w", "[a]"), index("a w", "[w(a)]"), index("w c", "[c]"))
+	f.Fuzz(func(t *testing.T, base, ours, theirs string) {
+		for _, side := range []string{base, ours, theirs} {
+			if _, err := ParseIndex([]byte(side)); err != nil || strings.Contains(side, "<<<<<<<") {
+				return
+			}
+		}
+		result, err := MergeIndex(sidesOf(base, ours, theirs), merging.Options{Labels: labels})
+		if marked := regexp.MustCompile(`(?m)^<<<<<<< `).Match(result.Text); err != nil || marked != (len(result.Conflicts) > 0) {
+			t.Fatalf("%v %v\n%s", err, result.Conflicts, result.Text)
+		}
+	})
+}

@@ -135,6 +135,6 @@ func BenchmarkScan(b *testing.B) {
 
 func BenchmarkCheckSyntax(b *testing.B) {
 	for b.Loop() {
-		CheckSyntax("a.ts", []byte(toolSource))
+		_ = CheckSyntax("a.ts", []byte(toolSource))
 	}
 }

@@ -32,8 +32,8 @@ func Hidden(data []byte) finding.List {
 	if !slices.ContainsFunc(data, isHighByte) {
 		return nil
 	}
-	decoded, err := Decode(data)
-	if err != nil || bytes.IndexByte(decoded, 0) >= 0 && !utf8.Valid(decoded) {
+	decoded, _ := Decode(data) // it replaces what it cannot decode
+	if bytes.IndexByte(decoded, 0) >= 0 && !utf8.Valid(decoded) {
 		return nil
 	}
 	var found finding.List

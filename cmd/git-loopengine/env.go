@@ -59,7 +59,7 @@ func (a *app) envStatuses(agentID string) ([]envvars.Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	agents, err := w.Agents(w.Head.Tree, agentID)
+	agents, err := envvars.Agents(w, agentID)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (a *app) printEnv(statuses []envvars.Status) {
 		if s.Secret {
 			description += " (secret)"
 		}
-		rows = append(rows, []styled{cell(cmp.Or(s.Project, ".")), cell(s.Agent), cell(s.Name), state, cell(strings.Join(s.Abilities, ", ")), cell(strings.TrimSpace(description))})
+		rows = append(rows, []styled{cell(cmp.Or(s.Project, ".")), cell(s.Agent), cell(s.Name), state, cell(strings.Join(s.Abilities, ", ")), cell(strings.Join(strings.Fields(description), " "))})
 	}
 	if statuses[0].Project == statuses[len(statuses)-1].Project {
 		for i := range rows {

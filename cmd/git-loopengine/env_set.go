@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"git-loopengine/ability/agent"
 	"git-loopengine/gitops/envvars"
 )
 
@@ -26,8 +27,8 @@ standard input. It refuses a file that git tracks or does not ignore.`,
   git loopengine env set SERVICE_ACCOUNT --agent support < key.json`,
 		// Cobra's own messages would repeat a value that was typed here.
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 || strings.Contains(args[0], "=") {
-				return errors.New("give the variable's name alone; the value comes from a prompt or stdin, to keep it out of your shell's history")
+			if len(args) != 1 || !agent.ValidEnvName(args[0]) {
+				return errors.New("give the variable's name alone, in capitals, digits and _\nthe value comes from a prompt or stdin, to keep it out of your shell's history")
 			}
 			return nil
 		},

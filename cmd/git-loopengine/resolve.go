@@ -31,7 +31,7 @@ The exit status is 1 while any path is still unmerged.`,
 		if err != nil {
 			return err
 		}
-		resolutions, err := hooks.Resolve(a.ctx, w.Repo, hooks.ResolveOptions{Force: *force, DryRun: *dryRun})
+		resolutions, err := hooks.Resolve(w, hooks.ResolveOptions{Force: *force, DryRun: *dryRun})
 		if err != nil {
 			return err
 		}

@@ -31,6 +31,31 @@ func (s Status) SetCommand() string {
 	return command
 }
 
+// Agents returns the agents with that id, or all for "". They are those of the work tree,
+// committed or not, since that is what the runtime loads.
+func Agents(w *gitops.Workspace, id string) ([]*gitops.Agent, error) {
+	projects, err := w.Projects(w.Head.Tree)
+	if err != nil {
+		return nil, err
+	}
+	var agents []*gitops.Agent
+	for _, project := range projects {
+		found, err := agent.Discover(os.DirFS(w.Repo.Path(project)))
+		if err != nil {
+			return nil, err
+		}
+		for _, a := range found {
+			if id == "" || id == a.ID {
+				agents = append(agents, gitops.NewAgent(w.Repo, w.Head.Tree, project, a))
+			}
+		}
+	}
+	if id != "" && agents == nil {
+		return w.Agents(w.Head.Tree, id) // which knows other spellings, and the near matches
+	}
+	return agents, nil
+}
+
 // List looks up, as the runtime would, what the agents' abilities declare in the work tree.
 func List(agents []*gitops.Agent, repo *git.Repo) ([]Status, error) {
 	var statuses []Status

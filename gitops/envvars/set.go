@@ -37,19 +37,18 @@ type Target struct {
 // Locate chooses the file for a variable, and refuses one that git would track. It needs no
 // value, so that nobody types a secret in vain. The agent's id may be "".
 func Locate(w *gitops.Workspace, agentID, name string) (*Target, error) {
-	if err := agent.CheckEnvName(name); err != nil {
-		return nil, err
-	}
 	project, err := w.Project()
 	if err != nil {
 		return nil, err
 	}
-	agents, err := w.Agents(w.Head.Tree, "")
+	agents, err := Agents(w, "")
 	if err != nil {
 		return nil, err
 	}
 	var only *gitops.Agent
-	if agentID != "" || strings.HasPrefix(w.Repo.Prefix, path.Join(project, agent.AgentsDir)+"/") {
+	if i := slices.IndexFunc(agents, func(a *gitops.Agent) bool { return a.ID == agentID }); i >= 0 {
+		only = agents[i]
+	} else if agentID != "" || strings.HasPrefix(w.Repo.Prefix, path.Join(project, agent.AgentsDir)+"/") {
 		if only, err = w.Agent(agentID); err != nil {
 			return nil, err
 		}
