@@ -77,13 +77,14 @@ func (e explainer) inner(tool explain.InnerTool) styled {
 	return e.decisions(actauth.Of(tool.Decision))
 }
 
-// printHolder shows a specialist or a domain. In a table its prompt is cut to the first line.
-func (e explainer) printHolder(holder explain.Holder, wholePrompt bool) {
+// printHolder shows a specialist or a domain. Unless whole, it cuts the prompt to one line, and
+// leaves out the tools that are not offered and the memory tools that every run has.
+func (e explainer) printHolder(holder explain.Holder, whole bool) {
 	e.say("\nThe %s %s, in %s", holder.Kind, e.style.bold(holder.Name), e.shown(holder.File))
 	var rows [][]styled
 	add := func(label string, value styled) { rows = append(rows, []styled{cell(label), value}) }
 	prompt := strings.Split(strings.TrimSpace(holder.Prompt), "\n")
-	if !wholePrompt && len(prompt) > 1 {
+	if !whole && len(prompt) > 1 {
 		prompt = []string{prompt[0] + " ..."}
 	}
 	for i, line := range prompt {
@@ -105,7 +106,9 @@ func (e explainer) printHolder(holder explain.Holder, wholePrompt bool) {
 	add("granted", scopes(holder.Granted))
 	add("so it has", scopes(holder.Effective))
 	for _, tool := range holder.Tools {
-		add("tool", safely("%s: %s", tool.Name, e.inner(tool)))
+		if whole || tool.Offered && (tool.Server != "" || tool.Scope != "" || tool.Decision != actauth.Allow) {
+			add("tool", safely("%s: %s", tool.Name, e.inner(tool)))
+		}
 	}
 	e.table("  ", rows)
 }

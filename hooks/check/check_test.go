@@ -34,7 +34,9 @@ const (
 	rules = "default_decision: deny\nrules:\n  - name: get\n    scope: \"*/*\"\n    tool: get_order\n    decision: allow\n"
 )
 
-func ruleFor(name string) string { return "  - { scope: \"*/*\", tool: " + name + ", decision: ask }\n" }
+func ruleFor(name string) string {
+	return "  - { scope: \"*/*\", tool: " + name + ", decision: ask }\n"
+}
 
 func cleanProject() files {
 	return files{
