@@ -120,10 +120,14 @@ func (a *app) printCheck(result check.Result, format string, onlyNew bool) error
 	}
 	a.printLeftOut(document.LeftOut)
 
-	counts := "no findings"
-	if len(result.Findings) > 0 {
-		counts = text.Count(document.Errors, "error") + " and " + text.Count(document.Warnings, "warning")
+	var parts []string
+	if document.Errors > 0 {
+		parts = append(parts, text.Count(document.Errors, "error"))
 	}
+	if document.Warnings > 0 {
+		parts = append(parts, text.Count(document.Warnings, "warning"))
+	}
+	counts := cmp.Or(strings.Join(parts, " and "), "no findings")
 	switch {
 	case result.IsPackage:
 		a.hint("Checked the ability: %s.", counts)

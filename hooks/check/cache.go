@@ -2,8 +2,10 @@ package check
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,15 +15,15 @@ import (
 	"git-loopengine/gitops/git"
 )
 
-// cache is what earlier runs learned of one agent. Its file has two lines of JSON: a summary,
-// which alone is read when the agent has not changed, and the facts of each file by content.
+// cache is what earlier runs learned of one agent. Its file starts with a summary, which alone
+// is read when the agent has not changed. Each further line has the facts of one content.
 // It only ever saves work, so a file that cannot be read or written is no error.
 type cache struct {
 	snapshot *Snapshot
 	target   Target
 	// file is "" when there is no place to keep it.
 	file    string
-	earlier func() map[string]*facts
+	earlier func() map[string][]byte
 
 	mu      sync.Mutex
 	needs   map[string]git.ID
@@ -30,7 +32,8 @@ type cache struct {
 }
 
 type summary struct {
-	// Key names this build of the program, the agent and its tree.
+	Build string
+	// Key names the agent and its tree.
 	Key string
 	// Needs are the paths outside the agent's folder that were looked at, with what was there.
 	Needs    map[string]git.ID `json:",omitempty"`
@@ -53,32 +56,38 @@ func (s *Snapshot) cacheOf(target Target) *cache {
 		name := sha256.Sum256(fmt.Append(nil, s.disk == nil, target.dir()))
 		c.file = filepath.Join(s.repo.StateFile("check"), fmt.Sprintf("%.12x", name))
 	}
-	c.earlier = sync.OnceValue(func() map[string]*facts {
-		var stored storedFacts
-		if !c.decode(1, &stored) || stored.Build != build() {
-			return nil
-		}
-		return stored.Facts
-	})
+	c.earlier = sync.OnceValue(c.readFacts)
 	return c
 }
 
-type storedFacts struct {
-	Build string
-	Facts map[string]*facts
+// readFacts leaves each file's facts as JSON, since a run needs few of them.
+func (c *cache) readFacts() map[string][]byte {
+	data, _ := os.ReadFile(c.file)
+	first, rest, _ := bytes.Cut(data, []byte("\n"))
+	if _, ok := summaryOf(first); !ok {
+		return nil
+	}
+	stored := map[string][]byte{}
+	for line := range bytes.Lines(rest) {
+		key, encoded, _ := bytes.Cut(line, []byte("\t"))
+		stored[string(key)] = encoded
+	}
+	return stored
 }
 
-func (c *cache) decode(line int, into any) bool {
+func summaryOf(line []byte) (stored summary, ok bool) {
+	err := json.Unmarshal(line, &stored)
+	return stored, err == nil && stored.Build == build()
+}
+
+func (c *cache) readSummary() (summary, bool) {
 	file, err := os.Open(c.file)
 	if err != nil {
-		return false
+		return summary{}, false
 	}
 	defer file.Close()
-	var data []byte
-	for lines := bufio.NewReader(file); line >= 0 && err == nil; line-- {
-		data, err = lines.ReadBytes('\n')
-	}
-	return err == nil && json.Unmarshal(data, into) == nil
+	line, _ := bufio.NewReader(file).ReadBytes('\n')
+	return summaryOf(line)
 }
 
 // key is "" on disk, where nothing names a folder's content.
@@ -90,13 +99,17 @@ func (c *cache) key() string {
 	if err != nil {
 		return ""
 	}
-	return fmt.Sprint(build(), " ", c.target.entry(), " ", folder.ID)
+	return c.target.dir() + " " + c.target.entry() + " " + string(folder.ID)
 }
 
 // verdict returns the findings of an earlier run that saw exactly the same files.
 func (c *cache) verdict() (finding.List, bool) {
-	var stored summary
-	if key := c.key(); key == "" || !c.decode(0, &stored) || stored.Key != key {
+	key := c.key()
+	if key == "" {
+		return nil, false
+	}
+	stored, ok := c.readSummary()
+	if !ok || stored.Key != key {
 		return nil, false
 	}
 	for name, id := range stored.Needs {
@@ -114,10 +127,11 @@ func (c *cache) saw(name, target string, entry git.Entry) {
 }
 
 func (c *cache) recall(key string) *facts {
-	if known := c.earlier()[key]; known != nil {
-		return c.used(key, known)
+	var known facts
+	if json.Unmarshal(c.earlier()[key], &known) != nil {
+		return nil
 	}
-	return nil
+	return c.used(key, &known)
 }
 
 func (c *cache) used(key string, f *facts) *facts {
@@ -144,9 +158,15 @@ func (c *cache) save(found finding.List) {
 	if err != nil {
 		return
 	}
-	lines := json.NewEncoder(temporary)
-	written := lines.Encode(summary{key, c.needs, found}) == nil && lines.Encode(storedFacts{build(), c.current}) == nil
-	if temporary.Close() != nil || !written || os.Rename(temporary.Name(), c.file) != nil {
+	var data bytes.Buffer
+	lines := json.NewEncoder(&data)
+	err = lines.Encode(summary{build(), key, c.needs, found})
+	for content, known := range c.current {
+		data.WriteString(content + "\t")
+		err = errors.Join(err, lines.Encode(known))
+	}
+	_, notWritten := data.WriteTo(temporary)
+	if errors.Join(err, notWritten, temporary.Close()) != nil || os.Rename(temporary.Name(), c.file) != nil {
 		_ = os.Remove(temporary.Name())
 	}
 }

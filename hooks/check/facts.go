@@ -7,11 +7,15 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
+	"os"
 	"path"
+	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -95,7 +99,7 @@ func (v *view) analyse(how reading, names ...string) {
 	found := make([]*facts, len(names))
 	var group errgroup.Group
 	group.SetLimit(runtime.NumCPU())
-	key := func(i int, id string) string { return string(how) + path.Ext(names[i]) + " " + id }
+	key := func(i int, id string) string { return string(how) + strconv.Quote(path.Ext(names[i])) + id }
 	learn := func(i int, key string, data []byte) {
 		if found[i] = v.recall(key); found[i] == nil {
 			once, _ := v.snapshot.analysed.LoadOrStore(key, sync.OnceValue(func() *facts { return how.analyse(names[i], data) }))
@@ -140,6 +144,16 @@ func (v *view) analyse(how reading, names ...string) {
 	}
 }
 
+// parseOnce parses each content once in a run. The result is shared, so it must not be changed.
+func parseOnce[A, B any](v *view, kind string, data []byte, parse func([]byte) (A, B)) (A, B) {
+	type key struct {
+		kind, content string
+		absent        bool
+	}
+	once, _ := v.snapshot.analysed.LoadOrStore(key{kind, string(data), data == nil}, sync.OnceValues(func() (A, B) { return parse(data) }))
+	return once.(func() (A, B))()
+}
+
 func (v *view) recall(key string) *facts {
 	if once, ok := v.snapshot.analysed.Load(key); ok {
 		return v.cache.used(key, once.(func() *facts)())
@@ -152,7 +166,8 @@ func (v *view) recall(key string) *facts {
 }
 
 func (v *view) readAs(how reading, name string) ([]byte, error) {
-	file, err := v.files.Open(name)
+	// The flag spares the four system calls with which Go would set it and clear it again.
+	file, err := os.OpenFile(filepath.Join(v.snapshot.top, name), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -190,8 +205,8 @@ func (v *view) report(how reading, names ...string) {
 }
 
 func (v *view) script(name string) *agent.Script {
-	if v.analyse(asScript, name); v.facts[name].Script == nil {
-		return &agent.Script{ExportsMore: true}
+	if v.facts[name] == nil {
+		v.analyse(asScript, name)
 	}
 	return v.facts[name].Script
 }

@@ -37,17 +37,17 @@ func Open(ctx context.Context, dir string) (*Here, error) {
 	}
 	top := dir
 	for above := dir; above != filepath.Dir(above); above = filepath.Dir(above) {
-		if OnDisk(above, nil).isProject(".") {
+		if onDisk(above, nil).isProject(".") {
 			top = above
 			break
 		}
 	}
 	inside, err := filepath.Rel(top, dir)
-	return &Here{Snapshot: OnDisk(top, nil), Top: top, Dir: filepath.ToSlash(inside)}, err
+	return &Here{Snapshot: onDisk(top, nil), Top: top, Dir: filepath.ToSlash(inside)}, err
 }
 
 func inRepo(repo *git.Repo) *Here {
-	return &Here{Snapshot: OnDisk(repo.Top, repo), Repo: repo, Top: repo.Top, Dir: path.Clean(repo.Prefix)}
+	return &Here{Snapshot: onDisk(repo.Top, repo), Repo: repo, Top: repo.Top, Dir: path.Clean(repo.Prefix)}
 }
 
 // Close releases the repository.
@@ -86,7 +86,7 @@ func (h *Here) Select(id string) ([]Target, error) {
 }
 
 func (h *Here) noProject() error {
-	if onDisk, _ := OnDisk(h.Top, nil).Projects(h.Dir); h.disk == nil && len(onDisk) > 0 {
+	if found, _ := onDisk(h.Top, nil).Projects(h.Dir); h.disk == nil && len(found) > 0 {
 		return errors.New("there is no project here in the index or commit that was asked for, only in the work tree\n`git add` its package.json and agents/, or run `git loopengine check` alone")
 	}
 	return fmt.Errorf("%w, or name an ability's folder", gitops.ErrNoProject)

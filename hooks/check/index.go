@@ -47,6 +47,21 @@ func (v *view) resolveImport(from, specifier string) (file string, known bool) {
 	return "", !errors.Is(err, errElsewhere)
 }
 
+// listing is what an index says.
+type listing struct {
+	imports []agent.Import
+	tools   []agent.IndexTool
+	static  bool
+}
+
+func parseIndex(data []byte) (listing, error) {
+	index, err := agent.ParseIndex(data)
+	if err != nil {
+		return listing{}, err
+	}
+	return listing{index.Imports(), index.Tools(), index.Static()}, nil
+}
+
 // readIndex finds the tools that the index lists, and reports its broken imports and the tools that it leaves out.
 func (v *view) readIndex(s *Survey, scripts []string, toolsInline bool) {
 	file := v.File(agent.IndexFile)
@@ -54,7 +69,7 @@ func (v *view) readIndex(s *Survey, scripts []string, toolsInline bool) {
 		file = v.File(agent.IndexFileJS)
 	}
 	data := v.read(file)
-	index, err := agent.ParseIndex(data)
+	index, err := parseOnce(v, agent.IndexFile, data, parseIndex)
 	if data != nil && v.facts[file] != nil && v.facts[file].Broken || err != nil && toolsInline || !v.parsed(file, err) {
 		s.mayHaveMore = true
 		return
@@ -63,11 +78,11 @@ func (v *view) readIndex(s *Survey, scripts []string, toolsInline bool) {
 		v.checkImports(file, scripts)
 	}
 	importedAt := map[string]place{}
-	for _, imported := range index.Imports() {
+	for _, imported := range index.imports {
 		importedAt[imported.Path] = place{file, imported.Line, imported.Column}
 	}
-	wired, opaque := map[string]bool{file: true}, !index.Static()
-	for _, element := range index.Tools() {
+	wired, opaque := map[string]bool{file: true}, !index.static
+	for _, element := range index.tools {
 		source, _ := v.resolveImport(file, element.Path)
 		v.reach(source, wired)
 		names := v.toolNames(element, source)

@@ -9,6 +9,7 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/agent"
 	"git-loopengine/ability/finding"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
@@ -39,7 +40,7 @@ func checkPackage(dir string) (finding.List, []source.Skipped, error) {
 		declared[variable.Name], secrets[variable.Name] = true, variable.Secret
 	}
 	for _, tool := range loaded.Tools {
-		found = append(found, undeclaredReads(tool.File.Path, tool.Script, declared, "the manifest")...)
+		found = append(found, undeclaredReads(tool.File.Path, agent.Scan(read(tool.File.Path)), declared, "the manifest")...)
 	}
 	// With a file missing, tools and rules would seem not to match.
 	if !slices.ContainsFunc(found, func(f finding.Finding) bool {

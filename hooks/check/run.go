@@ -95,7 +95,7 @@ func (h *Here) atRevision(options Options) (Result, error) {
 	} else if err != nil {
 		return Result{}, err
 	}
-	h.Snapshot = InTree(h.Repo, commit.Tree)
+	h.Snapshot = inTree(h.Repo, commit.Tree)
 	result, _, err := h.check(options)
 	return result, err
 }

@@ -16,7 +16,8 @@ import (
 type Snapshot struct {
 	// repo is nil for a folder outside any repository.
 	repo *git.Repo
-	// disk is nil when the snapshot is a tree.
+	// disk has the files below top. It is nil when the snapshot is a tree.
+	top  string
 	disk fs.FS
 	tree git.Tree
 	// scratch marks a snapshot that is read only for comparison, and leaves the cache as it is.
@@ -25,13 +26,13 @@ type Snapshot struct {
 	analysed *sync.Map
 }
 
-// OnDisk returns the files below top. The repository, if there is one, has its work tree there.
-func OnDisk(top string, repo *git.Repo) *Snapshot {
-	return &Snapshot{repo: repo, disk: os.DirFS(top), analysed: &sync.Map{}}
+// onDisk returns the files below top. The repository, if there is one, has its work tree there.
+func onDisk(top string, repo *git.Repo) *Snapshot {
+	return &Snapshot{repo: repo, top: top, disk: os.DirFS(top), analysed: &sync.Map{}}
 }
 
-// InTree returns the files of a commit's tree.
-func InTree(repo *git.Repo, tree git.Tree) *Snapshot {
+// inTree returns the files of a commit's tree.
+func inTree(repo *git.Repo, tree git.Tree) *Snapshot {
 	return &Snapshot{repo: repo, tree: tree, analysed: &sync.Map{}}
 }
 

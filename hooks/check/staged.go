@@ -23,7 +23,7 @@ func stagedSnapshot(repo *git.Repo, staged git.Staged) (*Snapshot, error) {
 	if err == nil && len(staged.Edits) > 0 {
 		tree, err = tree.Edit(staged.Edits)
 	}
-	return InTree(repo, tree), err
+	return inTree(repo, tree), err
 }
 
 // unmerged reports the agents' files that the index still holds a conflict for.

@@ -130,7 +130,7 @@ func (v *view) readConfig(s *Survey) (toolsInline bool) {
 func (v *view) readRules(s *Survey) {
 	file := v.File(agent.RulesFile)
 	data := v.read(file)
-	rules, found := actauth.Parse(data)
+	rules, found := parseOnce(v, agent.RulesFile, data, actauth.Parse)
 	found = slices.Concat(found, rules.Lint(s.Name), text.Hidden(data)).In(file)
 	s.Rules, s.HasRules, s.RuleErrors = rules, data != nil, found.Errors()
 	v.found = append(v.found, found...)
@@ -143,7 +143,7 @@ func (v *view) readRules(s *Survey) {
 
 func (v *view) readRecord(s *Survey) {
 	var err error
-	s.Record, err = agent.ParseRecord(v.read(v.File(agent.RecordFile)))
+	s.Record, err = parseOnce(v, agent.RecordFile, v.read(v.File(agent.RecordFile)), agent.ParseRecord)
 	if s.recordReadable = v.parsed(v.File(agent.RecordFile), err); !s.recordReadable {
 		s.Record, _ = agent.ParseRecord(nil)
 		s.mayHaveMore = true

@@ -42,6 +42,9 @@ func (v *view) failed(err error) bool {
 }
 
 func (v *view) isFile(name string) bool {
+	if v.facts[name] != nil {
+		return true
+	}
 	info, err := fs.Stat(v.files, name)
 	return !v.failed(err) && info.Mode().IsRegular()
 }
@@ -55,7 +58,10 @@ func (v *view) read(name string) []byte {
 	if v.failed(err) {
 		return nil
 	}
-	return append([]byte{}, data...)
+	if data == nil {
+		return []byte{}
+	}
+	return data
 }
 
 // filesIn lists the regular files below a folder of the agent.
