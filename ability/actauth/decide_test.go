@@ -68,10 +68,14 @@ func worlds() (all []world) {
 	return all
 }
 
-// decide is the brute-force evaluator: it scores every rule and takes the first with the top score.
 func (w world) decide(file *File, call, tool string) Decision {
+	return w.winner(file, call, tool).Decision
+}
+
+// winner is the brute-force evaluator: it scores every rule and takes the first with the top score.
+func (w world) winner(file *File, call, tool string) Rule {
 	tenant, environment, _ := strings.Cut(call, "/")
-	decision, top := file.Default, -1
+	best, top := Rule{Decision: file.Default}, -1
 	for _, r := range file.Rules {
 		t, e, _ := strings.Cut(r.Scope, "/")
 		if r.Tool != tool || t != "*" && t != tenant || e != "*" && e != environment || r.Conditional() && !slices.Contains(w.holds, r.When()) {
@@ -85,10 +89,10 @@ func (w world) decide(file *File, call, tool string) Decision {
 			score++
 		}
 		if score > top {
-			decision, top = r.Decision, score
+			best, top = r, score
 		}
 	}
-	return decision
+	return best
 }
 
 func possible(file *File, call, tool string) (set Decisions) {

@@ -126,6 +126,11 @@ func syntaxProblem(source string, err error) finding.Finding {
 		fix = `put a scope that starts with * in quotes: scope: "*/*"`
 	} else if strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
 		fix = "indent with spaces, not tabs"
+	} else if strings.HasPrefix(line, "```") {
+		fix = "delete the Markdown fence around the YAML"
+	} else if at := strings.Index(source, ":\u00a0"); at >= 0 {
+		number, column = text.Position([]byte(source), at+1)
+		fix = "replace the no-break space after the colon with an ordinary space"
 	}
 	return problem(IDSyntax, number, column, "the YAML does not parse: "+reason, fix)
 }

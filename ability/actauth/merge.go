@@ -44,7 +44,7 @@ type merger struct {
 	MergeOptions
 	files [3]*layout
 	// lists are each side's entries, as the slots that they fill.
-	lists [3][]*slot
+	lists orders
 	// tangled are the tools whose rules the sides put in different orders.
 	tangled []string
 }

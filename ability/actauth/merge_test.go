@@ -97,6 +97,11 @@ func TestUpgrade(t *testing.T) {
 			want: list{"a */* new allow", "hand t/e old deny"}, wantTheirs: list{"a */* new allow", "hand t/e new deny"}, conflict: "the tool old is now new",
 		},
 		{
+			name: "upstream's reorder leaves the order of hand-written rules",
+			base: list{"a */* y ask", "b */* z ask"}, ours: list{"a */* y ask", "h1 */* x deny", "b */* z ask", "h2 */* x allow"},
+			theirs: list{"b */* z ask", "a */* y ask"}, want: list{"b */* z ask", "h1 */* x deny", "a */* y ask", "h2 */* x allow"},
+		},
+		{
 			name: "a nameless rule",
 			base: list{"- */e x allow"}, ours: list{"- */e x ask"}, theirs: list{"- */* x allow"}, want: list{"- */* x ask"},
 		},
@@ -269,4 +274,25 @@ func TestMergeLosesNothingAndIsSymmetric(t *testing.T) {
 	if clean < 50 || conflicted < 50 {
 		t.Errorf("%d clean merges and %d conflicts: too few of one kind", clean, conflicted)
 	}
+}
+
+func TestUpgradeNeverLoosensWhatWasSetByHand(t *testing.T) {
+	options := driver
+	options.Published = func(name string) bool { return !strings.HasPrefix(name, "o") }
+	rapid.Check(t, func(t *rapid.T) {
+		was := drawVersion(t, "b")
+		our, their := drawEdit(t, was, "o"), drawEdit(t, was, "t")
+		baseText := mustReplace(t, newFile, nil, was)
+		ourText := mustReplace(t, newFile, nil, our)
+		result := mustMerge(t, baseText, ourText, mustReplace(t, baseText, was, their), options)
+		before, after := mustParse(t, ourText), mustParse(t, keep(result, "ours"))
+		for _, w := range worlds() {
+			for _, call := range append([]string{"v/e", "v/f", "v/o"}, calls...) {
+				hand := w.winner(before, call, "x")
+				if hand.Name != "" && !slices.ContainsFunc(was, hand.Equal) && w.decide(after, call, "x").looseness() > hand.Decision.looseness() {
+					t.Fatalf("%s is overridden in %s:\n%s\nours:\n%s", hand.Name, call, result.Text, ourText)
+				}
+			}
+		}
+	})
 }

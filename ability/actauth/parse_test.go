@@ -31,6 +31,7 @@ func TestFindings(t *testing.T) {
 		"%YAML 1.2\n---\nrules:\n":            "",
 		"rules:\n- name: a\n  scope: */*\n":   "3:10 yaml-syntax",
 		"rules:\n  - a: 1\n    b: 1\n c: 2\n": "4:2 yaml-syntax",
+		"a:\u00a01\nrules: []\n":              "1:3 yaml-syntax",
 		"x: 1\ny: *z\nw: 1\n":                 "2:1 yaml-syntax",
 		"rules: []\n---\nrules: []\n":         "2:1 yaml-syntax",
 		"rules: []\n# caf\xe9\n":              "2:6 yaml-syntax",
@@ -47,7 +48,7 @@ func TestFindings(t *testing.T) {
 		strings.Repeat("#", MaxSize+1):        "1:1 too-large",
 
 		one("t/e", "x", "decision: Allow"):                   "2:35 bad-decision",
-		one("t/e", "x", "decison: ask"):                      "2:3 missing-field, 2:25 unknown-key",
+		one("t/e", "x", "verdict: ask"):                      "2:3 missing-field, 2:25 unknown-key",
 		one("t/e", "[x]", "decision: ask"):                   "2:22 bad-rules",
 		one("t/e", "x*", "decision: ask"):                    "2:22 tool-glob",
 		one("t/e", "x", "decision: ask, when: {a: 1, a: 2}"): "2:53 duplicate-key",

@@ -112,10 +112,10 @@ func (s source) pairEnd(p pair) int {
 
 // end returns the offset just past a node's last character.
 func (s source) end(node *yaml.Node) int {
-	switch {
-	case node.Kind == yaml.AliasNode:
+	switch node.Kind {
+	case yaml.AliasNode:
 		return s.past(s.starts[node], node.Value)
-	case node.Kind == yaml.ScalarNode:
+	case yaml.ScalarNode:
 		return s.scalarEnd(node)
 	}
 	open := s.content(node)

@@ -232,6 +232,19 @@ func TestCacheFollowsFilesOutsideTheAgent(t *testing.T) {
 	}
 }
 
+func TestSubmodulesAreNotRead(t *testing.T) {
+	testenv.Isolate(t)
+	r, project := newRepository(t), cleanProject()
+	project[desk+"tools/index.ts"] = index("import { a } from '../../../vendor/a.js'\n", "")
+	r.stage(project)
+	for _, dir := range []string{"vendor", "agents/other", desk + "skills/shared"} {
+		r.git("update-index", "--add", "--cacheinfo", "160000,"+strings.Repeat("1", 40)+","+dir)
+	}
+	if got := r.check(Options{Staged: true}); got != "" {
+		t.Error(got)
+	}
+}
+
 func TestNewReportsOnlyWhatTheCommitBringsIn(t *testing.T) {
 	testenv.Isolate(t)
 	const oldError = "  - { scope: a, tool: get_order, decision: ask }\n"

@@ -43,8 +43,10 @@ func (v *view) resolveImport(from, specifier string) (file string, known bool) {
 			return candidate, true
 		}
 	}
-	_, err := fs.Stat(v.files, candidates[0])
-	return "", !errors.Is(err, errElsewhere)
+	return "", !slices.ContainsFunc(candidates, func(candidate string) bool {
+		_, err := fs.Stat(v.files, candidate)
+		return errors.Is(err, errElsewhere)
+	})
 }
 
 // listing is what an index says.

@@ -75,7 +75,7 @@ func (t linkedTree) resolve(name string) (target string, entry git.Entry, err er
 		switch {
 		case err != nil:
 			return "", git.Entry{}, err
-		case entry.Mode == git.ModeSubmodule:
+		case entry.Mode == git.ModeSubmodule && at != target:
 			return "", entry, errElsewhere
 		case entry.Mode != git.ModeLink && at == target:
 			return target, entry, nil

@@ -29,6 +29,7 @@ func withFix(f finding.Finding) string { return f.Message + "\nFix: " + f.Fix }
 
 // Log is a SARIF 2.1.0 document.
 type Log struct {
+	Schema  string `json:"$schema"`
 	Version string `json:"version"`
 	Runs    []run  `json:"runs"`
 }
@@ -84,5 +85,5 @@ func SARIF(found finding.List, version string) Log {
 		at.Artifact.URI, at.Region.Line, at.Region.Column = (&url.URL{Path: f.File}).String(), f.Line, f.Column
 		r.Results = append(r.Results, each)
 	}
-	return Log{Version: "2.1.0", Runs: []run{r}}
+	return Log{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []run{r}}
 }
