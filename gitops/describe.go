@@ -12,6 +12,7 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/merging"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/text"
 	"git-loopengine/gitops/git"
@@ -19,10 +20,9 @@ import (
 
 // describe fills in all that the user should know of a change.
 func (c *Change) describe(w *Workspace, installed Installed) error {
-	after := c.After
-	if slices.ContainsFunc(c.conflicts, func(conflict Conflict) bool { return conflict.Path == after.Path(agent.RulesFile) }) {
-		// The most that may come of the conflict is that upstream wins it.
-		after = c.theirs
+	after, err := c.ifUpstreamWins()
+	if err != nil {
+		return err
 	}
 	if err := c.Result.describeEffect(c.Before, after); err != nil {
 		return err
@@ -44,6 +44,26 @@ func (c *Change) describe(w *Workspace, installed Installed) error {
 		return err
 	}
 	return c.describeEnv(w)
+}
+
+// ifUpstreamWins returns the agent with any conflict in its rules settled for the new version,
+// which is the most that may come of it.
+func (c *Change) ifUpstreamWins() (*Agent, error) {
+	if len(c.conflicts) == 0 {
+		return c.After, nil
+	}
+	edits := git.Edits{}
+	if err := c.After.rewrite(edits, agent.RulesFile, func(rules []byte) ([]byte, error) { return merging.TakeTheirs(rules), nil }); err != nil {
+		return nil, err
+	}
+	settled, err := c.After.edit(edits)
+	if err != nil {
+		return nil, err
+	}
+	if _, unreadable := settled.Rules(); unreadable != nil {
+		return c.theirs, nil
+	}
+	return settled, nil
 }
 
 func (r *Result) describeEffect(before, after *Agent) (err error) {

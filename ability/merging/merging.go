@@ -1,7 +1,10 @@
 // Package merging holds what the structural merges of an agent's shared files have in common.
 package merging
 
-import "strings"
+import (
+	"bytes"
+	"strings"
+)
 
 // Sides are the three versions of a file. Nil means that the file is absent on that side.
 type Sides struct {
@@ -36,4 +39,21 @@ func (l Labels) Markers(ours, base, theirs, newline string) string {
 		"=======", newline, theirs,
 		">>>>>>> ", l.Theirs, newline,
 	}, "")
+}
+
+// TakeTheirs resolves each conflict that Markers wrote in favour of theirs.
+func TakeTheirs(text []byte) []byte {
+	var resolved []byte
+	skipping := false
+	for line := range bytes.Lines(text) {
+		switch {
+		case bytes.HasPrefix(line, []byte("<<<<<<< ")):
+			skipping = true
+		case skipping:
+			skipping = !bytes.HasPrefix(line, []byte("======="))
+		case !bytes.HasPrefix(line, []byte(">>>>>>> ")):
+			resolved = append(resolved, line...)
+		}
+	}
+	return resolved
 }
