@@ -1,11 +1,27 @@
 package main
 
 import (
+	"runtime/debug"
+	"strings"
+
 	"github.com/spf13/cobra"
 )
 
-// version is set by the linker.
-var version = "devel"
+// linkedVersion is set by `make install` and `make dist`.
+var linkedVersion string
+
+var version = programVersion()
+
+// programVersion falls back on the version that Go reads from the clone's tags.
+func programVersion() string {
+	if linkedVersion != "" {
+		return linkedVersion
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version[1:]
+	}
+	return "devel"
+}
 
 // The groups of the help page.
 const (
@@ -14,6 +30,7 @@ const (
 	groupGuard       = "guard"
 	groupSpecialists = "specialists"
 	groupAuthor      = "author"
+	groupHelp        = "help"
 )
 
 // commands holds each command's constructor. A command's file registers it in an init function.
@@ -45,7 +62,9 @@ keeps your edits, and a removal is a revert.`,
 		&cobra.Group{ID: groupGuard, Title: "Keep the rules right:"},
 		&cobra.Group{ID: groupSpecialists, Title: "Run specialists:"},
 		&cobra.Group{ID: groupAuthor, Title: "Write abilities:"},
+		&cobra.Group{ID: groupHelp, Title: "Get help:"},
 	)
+	root.SetHelpCommandGroupID(groupHelp)
 	root.PersistentFlags().BoolVar(&a.offline, "offline", false, "use only the cache and paths on this machine")
 	for _, command := range commands {
 		root.AddCommand(command(a))
