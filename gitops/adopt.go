@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/finding"
 	"git-loopengine/ability/merging"
 	"git-loopengine/gitops/git"
 )
@@ -88,9 +90,8 @@ func (p *Plan) adopt(installed Installed, spec string, recordSpec bool) error {
 	if !recordSpec {
 		install.Spec = cmp.Or(installed.Pin().Spec, installed.Name)
 	}
-	// The record is the user's to edit, and what comes of it must be a trailer file that we would accept.
-	if _, err := ability.ParseTrailers(install.Trailers()); err != nil {
-		return fmt.Errorf("%w: the entry of %s in %s is damaged\n%w", ErrNotAdoptable, installed.Name, a.Path(agent.RecordFile), a.placed(ability.TrailersPath(installed.Name), err))
+	if err := checkRecorded(a, install); err != nil {
+		return err
 	}
 	entry := install.Listed(*installed.Entry)
 	entry.ContentHashes = nil
@@ -131,6 +132,17 @@ func (p *Plan) adopt(installed Installed, spec string, recordSpec bool) error {
 	message := commitMessage(Subject("chore", a.ID, fmt.Sprintf("adopt %s %s", install.Name, install.Version)), nil, a, Adopt, install)
 	p.push(step{result: result, tree: after.Root, message: message, vendor: published.Root, vendorMessage: message, vendorBranch: a.VendorBranch(install.Name)})
 	return nil
+}
+
+// checkRecorded holds what was taken from the record, which anybody can edit, to the rules of a trailer file.
+func checkRecorded(a *Agent, install *ability.Install) error {
+	_, err := ability.ParseTrailers(install.Trailers())
+	if faults, ok := errors.AsType[finding.List](err); ok {
+		_, why, _ := strings.Cut(faults[0].Message, ": ")
+		return fmt.Errorf("the entry of %s in %s is damaged, so nothing was changed: %s\nmend it, commit, and run this again",
+			install.Name, a.Path(agent.RecordFile), cmp.Or(why, "its name or version is not valid"))
+	}
+	return err
 }
 
 // mendRules gives the rules what `npx loopengine` leaves out of them: their conditions, and the

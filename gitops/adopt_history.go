@@ -3,7 +3,6 @@ package gitops
 import (
 	"errors"
 	"maps"
-	"path"
 	"slices"
 
 	"git-loopengine/ability"
@@ -79,14 +78,17 @@ func fileOf(installed Installed, at string, entry git.Entry) ability.File {
 // asItIs takes an ability as the agent has it now, for a forced removal that needs no base.
 func asItIs(installed Installed) (Installed, error) {
 	held, err := recordedHoldings(installed)
-	installed.Install = held.install(installed)
-	for _, file := range ability.HashedPaths(*installed.Entry) {
-		if _, there := held.files[file]; !there && path.Dir(file) == ability.ToolsDir {
-			// A tool whose file is gone may still be in the index.
-			installed.Install.Files = append(installed.Install.Files, fileOf(installed, file, git.Entry{}))
+	if err != nil {
+		return installed, err
+	}
+	for _, tool := range installed.Entry.Tools {
+		// A tool whose file is gone may still be in the index.
+		if file := ability.ToolPath(tool); !held.files[file].Exists() {
+			held.files[file] = installed.Agent.fileWith(git.Entry{}, []byte{})
 		}
 	}
-	return installed, err
+	installed.Install = held.install(installed)
+	return installed, checkRecorded(installed.Agent, installed.Install)
 }
 
 // recordChange is a commit that changed an ability's entry in the record.

@@ -42,7 +42,7 @@ const (
 	Added    EditChange = "added"
 )
 
-// Edits compares an ability with its trailer file. What only the formatter changed is no edit.
+// Edits compares an ability with its trailer file. Other line ends, and what only the formatter changed, are no edit.
 func (w *Workspace) Edits(installed Installed) ([]Edit, error) {
 	edits, err := w.fileEdits(installed)
 	if err != nil {
@@ -72,12 +72,17 @@ func (w *Workspace) fileEdits(installed Installed) ([]Edit, error) {
 	published := map[string]bool{}
 	for _, file := range installed.Install.Files {
 		published[file.Installed] = true
-		switch ours, err := folder.Entry(file.Installed); {
+		ours, err := folder.Entry(file.Installed)
+		same := ours == FileEntry(file)
+		if err == nil && !same && ours.Mode == FileEntry(file).Mode {
+			same, err = w.onlyRestyled(FileEntry(file), ours)
+		}
+		switch {
 		case err != nil:
 			return nil, err
 		case !ours.Exists():
 			edits = append(edits, Edit{EditedFile, file.Installed, Deleted})
-		case ours != FileEntry(file):
+		case !same:
 			modified = append(modified, git.Change{Path: file.Installed, From: FileEntry(file), To: ours})
 		}
 	}

@@ -16,11 +16,7 @@ import (
 	"git-loopengine/gitops/git"
 )
 
-const (
-	formatterKey = "loopengine.formatter"
-	// maxFormatted keeps data files away from a formatter.
-	maxFormatted = 1 << 20
-)
+const formatterKey = "loopengine.formatter"
 
 // formatter runs the user's formatter as a filter: content in, content out, %f for the path.
 type formatter struct {
@@ -40,11 +36,8 @@ func (w *Workspace) formatter(project string) (*formatter, error) {
 
 // format returns a file as the formatter writes it, or as it is if the formatter does not take it.
 func (f *formatter) format(at string, entry git.Entry) (git.Entry, error) {
-	if !entry.IsFile() {
-		return entry, nil
-	}
-	content, err := f.w.Repo.Blob(entry.ID)
-	if err != nil || len(content) == 0 || len(content) > maxFormatted || bytes.IndexByte(content, 0) >= 0 {
+	content, err := f.w.smallText(entry)
+	if content == nil {
 		return entry, err
 	}
 	formatted, err := f.w.Repo.Filter(f.command, f.project, at, content)

@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -69,6 +70,9 @@ func (m *threeWay) merge() (*Agent, error) {
 		if err := m.w.formatSides(m.ours, files); err != nil {
 			return nil, err
 		}
+	}
+	if err := m.matchLineEnds(files); err != nil {
+		return nil, err
 	}
 	if err := m.mergeFiles(files); err != nil {
 		return nil, err
@@ -167,6 +171,28 @@ func (m *threeWay) renamedTools() map[string]string {
 		}
 	}
 	return tools
+}
+
+// matchLineEnds gives both published versions of an edited file the user's line ends, without
+// which every line would conflict.
+func (m *threeWay) matchLineEnds(files []git.Conflict) (err error) {
+	position := map[string]int{}
+	for i, file := range files {
+		position[file.Path] = i
+	}
+	for i, file := range files {
+		if added(file) || file.Ours == file.Base {
+			continue
+		}
+		successor := &files[position[cmp.Or(m.renamed[file.Path], file.Path)]]
+		if files[i].Base, err = m.w.inStyleOf(file.Ours, file.Base); err != nil {
+			return err
+		}
+		if successor.Theirs, err = m.w.inStyleOf(file.Ours, successor.Theirs); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // mergeFiles starts git only for the files that both sides changed.

@@ -70,6 +70,7 @@ func scriptServeVerdaccio(ts *testscript.TestScript, _ bool, _ []string) {
 storage: ./storage
 auth: {htpasswd: {file: ./htpasswd}}
 uplinks: {}
+max_body_size: 200mb
 packages: {'**': {access: $authenticated, publish: $authenticated}}
 web: {enable: false}
 log: {type: stdout, level: fatal}`}))

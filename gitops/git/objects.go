@@ -146,6 +146,24 @@ func (o *Objects) Has(id ID) (bool, error) {
 	return headers[0].ID != "", err
 }
 
+// Size returns an object's size without reading it.
+func (o *Objects) Size(id ID) (int64, error) {
+	o.mu.Lock()
+	object, cached := o.cached[id]
+	pending := o.pending[id]
+	o.mu.Unlock()
+	if cached {
+		return object.Size, nil
+	} else if pending != nil {
+		return pending.Size, nil
+	}
+	headers, err := o.Headers(string(id))
+	if err == nil && headers[0].ID == "" {
+		err = fmt.Errorf("%s: %w", id, ErrMissing)
+	}
+	return headers[0].Size, err
+}
+
 func (o *Objects) fromMemory(id ID) (Object, bool, error) {
 	o.mu.Lock()
 	object, cached := o.cached[id]
