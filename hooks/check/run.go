@@ -126,7 +126,7 @@ func runStaged(ctx context.Context, dir string, options Options) (Result, error)
 	}
 	defer here.Close()
 	result, targets, err := here.check(options)
-	result.Findings = sorted(append(result.Findings, unmerged(staged, targets)...))
+	result.Findings = withUnmerged(result.Findings, staged, targets)
 	return result, err
 }
 
@@ -151,7 +151,7 @@ func runNew(ctx context.Context, dir string, options Options) (Result, error) {
 	if err == nil {
 		found, err = here.onlyNew(found, touched)
 	}
-	return Result{Top: here.Top, Findings: sorted(append(found, unmerged(staged, targets)...)), Agents: len(targets)}, err
+	return Result{Top: here.Top, Findings: withUnmerged(found, staged, targets), Agents: len(targets)}, err
 }
 
 // isPackage also takes a named folder for an ability when it lacks only the manifest.

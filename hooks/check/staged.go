@@ -26,14 +26,20 @@ func stagedSnapshot(repo *git.Repo, staged git.Staged) (*Snapshot, error) {
 	return inTree(repo, tree), err
 }
 
-// unmerged reports the agents' files that the index still holds a conflict for.
-func unmerged(staged git.Staged, targets []Target) (found finding.List) {
+// withUnmerged reports the agents' files that the index still holds a conflict for, in place
+// of those agents' other findings, which are about a state that will never be committed.
+func withUnmerged(found finding.List, staged git.Staged, targets []Target) finding.List {
+	var conflicts finding.List
 	for _, file := range staged.Unmerged {
-		if slices.ContainsFunc(targets, func(t Target) bool { return t.owns(file) }) {
-			found = append(found, place{file: file}.finding(finding.Error, actauth.IDConflictMarker, "resolve it, then `git add` the file", "a merge conflict is not resolved"))
+		for _, t := range targets {
+			if t.owns(file) {
+				found = slices.DeleteFunc(found, func(f finding.Finding) bool { return t.owns(f.File) })
+				conflicts = append(conflicts, place{file: file}.finding(finding.Error, actauth.IDConflictMarker,
+					"resolve it, then `git add` the file", "a merge conflict is not resolved"))
+			}
 		}
 	}
-	return found
+	return sorted(append(found, conflicts...))
 }
 
 func (t Target) owns(file string) bool { return within(file, t.dir()) || file == t.entry() }
