@@ -11,6 +11,7 @@ import (
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/finding"
+	"git-loopengine/ability/jsonobject"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/source/npmrange"
 	"git-loopengine/ability/text"
@@ -128,18 +129,21 @@ func (l *loader) readDependencies() {
 	if !ok {
 		return
 	}
-	var declared struct{ Dependencies, OptionalDependencies members }
+	var declared struct{ Dependencies, OptionalDependencies json.RawMessage }
 	packageFile, err := readJSON(PackageFile, data, &declared)
 	if l.failed(PackageFile, err) {
 		return
 	}
-	for i, member := range slices.Concat(declared.Dependencies, declared.OptionalDependencies) {
-		dependency := Dependency{Name: member.key, Optional: i >= len(declared.Dependencies)}
+	// Like npm, read anything but an object as empty.
+	required, _ := jsonobject.Parse(declared.Dependencies)
+	optional, _ := jsonobject.Parse(declared.OptionalDependencies)
+	for i, member := range slices.Concat(required, optional) {
+		dependency := Dependency{Name: member.Key, Optional: i >= len(required)}
 		// The runtime hands these names to npm, and we print them in a command.
-		if json.Unmarshal(member.value, &dependency.Range) != nil || !isPackageName(member.key) {
-			l.findings = append(l.findings, packageFile.finding(member.key, "bad-manifest",
-				fmt.Sprintf("the dependency %q is not a package name with a version", member.key), `write it as "name": "^1.0.0"`))
-		} else if !slices.ContainsFunc(l.Dependencies, func(d Dependency) bool { return d.Name == member.key }) {
+		if json.Unmarshal(member.Value, &dependency.Range) != nil || !isPackageName(member.Key) {
+			l.findings = append(l.findings, packageFile.finding(member.Key, "bad-manifest",
+				fmt.Sprintf("the dependency %q is not a package name with a version", member.Key), `write it as "name": "^1.0.0"`))
+		} else if !slices.ContainsFunc(l.Dependencies, func(d Dependency) bool { return d.Name == member.Key }) {
 			l.Dependencies = append(l.Dependencies, dependency)
 		}
 	}

@@ -72,37 +72,3 @@ func (f jsonFile) findingAt(offset int, id, message, fix string) finding.Finding
 func present(value json.RawMessage) bool {
 	return len(value) > 0 && string(value) != "null"
 }
-
-// member is one key of a JSON object.
-type member struct {
-	key   string
-	value json.RawMessage
-}
-
-// members is a JSON object in its written order, which the record keeps.
-type members []member
-
-func (m *members) UnmarshalJSON(data []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	if open, err := decoder.Token(); err != nil || open != json.Delim('{') {
-		return err // like npm, read anything but an object as empty
-	}
-	for decoder.More() {
-		key, err := decoder.Token()
-		next := member{key: fmt.Sprint(key)}
-		if err := errors.Join(err, decoder.Decode(&next.value)); err != nil {
-			return err
-		}
-		*m = append(*m, next)
-	}
-	return nil
-}
-
-func (m members) json() json.RawMessage {
-	written := make([][]byte, len(m))
-	for i, member := range m {
-		key, _ := json.Marshal(member.key) // a string always encodes
-		written[i] = append(append(key, ':'), member.value...)
-	}
-	return append(append([]byte("{"), bytes.Join(written, []byte(","))...), '}')
-}

@@ -11,6 +11,7 @@ import (
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/jsonobject"
 	"git-loopengine/ability/specialist"
 )
 
@@ -49,8 +50,10 @@ func (l *loader) readMCP() {
 		return
 	}
 	var block mcpBlock
-	var server members
-	err := errors.Join(json.Unmarshal(l.Manifest.MCP, &block), json.Unmarshal(l.Manifest.MCP, &server))
+	server, err := jsonobject.Parse(l.Manifest.MCP)
+	if err == nil {
+		err = json.Unmarshal(l.Manifest.MCP, &block)
+	}
 	if err == nil {
 		err = block.check()
 	}
@@ -61,7 +64,7 @@ func (l *loader) readMCP() {
 	if block.Prefix == "" {
 		block.Prefix = strings.TrimPrefix(path.Base(l.Name), "lp-")
 	}
-	l.MCP = &agent.RecordMCP{Server: slices.DeleteFunc(server, func(m member) bool { return m.key == "tools" || m.key == "prefix" }).json()}
+	l.MCP = &agent.RecordMCP{Server: jsonobject.Compact(slices.DeleteFunc(server, func(m jsonobject.Member) bool { return m.Key == "tools" || m.Key == "prefix" }))}
 	taken := l.ToolNames()
 	for _, remote := range block.Tools {
 		name := mcpToolName(block.Prefix, remote)

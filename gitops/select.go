@@ -74,7 +74,7 @@ func (w *Workspace) unknownAgent(root git.Tree, projects []string, id string) er
 	if err != nil {
 		return err
 	}
-	return unknown("agent", id, "", agentIDs(all), "create it with `npx loopengine add-agent "+text.ShellWord(id)+"`, and commit it")
+	return text.Unknown("agent", id, "", agentIDs(all), "create it with `npx loopengine add-agent "+text.ShellWord(id)+"`, and commit it")
 }
 
 func (w *Workspace) uncommittedAgent(project string, a agent.Agent) error {
@@ -83,18 +83,6 @@ func (w *Workspace) uncommittedAgent(project string, a agent.Agent) error {
 		files = a.Entry
 	}
 	return fmt.Errorf("the agent %s has never been committed\ncommit it first: git add %s && git commit", a.ID, text.ShellWord(w.Shown(path.Join(project, files))))
-}
-
-// unknown is the error for a name that is not among known.
-func unknown(kind, name, where string, known []string, ifNone string) error {
-	next := ifNone
-	slices.Sort(known)
-	if near := text.Near(name, known); len(near) > 0 {
-		next = "did you mean " + strings.Join(near, " or ") + "?"
-	} else if known = slices.Compact(known); len(known) > 0 {
-		next = "choose from: " + strings.Join(known, ", ")
-	}
-	return fmt.Errorf("there is no %s %s%s\n%s", kind, text.OneLine(name), where, next)
 }
 
 func agentIDs(agents []*Agent) []string {
@@ -195,7 +183,7 @@ func unknownAbility(agents []*Agent, name string, known []string) error {
 	if len(agents) == 1 {
 		where = " in the agent " + agents[0].ID
 	}
-	return unknown("ability", name, where, known, "none is installed; install one with `git loopengine add <spec>`")
+	return text.Unknown("ability", name, where, known, "none is installed; install one with `git loopengine add <spec>`")
 }
 
 // Select returns the abilities of HEAD that a command is to change: those named, or all of one

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"git-loopengine/ability/jsonobject"
 )
 
 // RecordEntry is what the runtime knows of one installed ability. Names are the installed ones.
@@ -45,15 +47,15 @@ type Hashes []Hash
 
 // UnmarshalJSON reads an object of strings.
 func (h *Hashes) UnmarshalJSON(data []byte) error {
-	members, err := parseMembers(data)
+	members, err := jsonobject.Parse(data)
 	if err != nil {
 		return fmt.Errorf("contentHashes is %w", err)
 	}
 	*h = make(Hashes, len(members))
 	for i, m := range members {
-		(*h)[i].Path = m.key
-		if json.Unmarshal(m.value, &(*h)[i].SHA256) != nil {
-			return fmt.Errorf("the hash of %q is not a string", m.key)
+		(*h)[i].Path = m.Key
+		if json.Unmarshal(m.Value, &(*h)[i].SHA256) != nil {
+			return fmt.Errorf("the hash of %q is not a string", m.Key)
 		}
 	}
 	return nil
@@ -61,11 +63,11 @@ func (h *Hashes) UnmarshalJSON(data []byte) error {
 
 // MarshalJSON writes an object of strings.
 func (h Hashes) MarshalJSON() ([]byte, error) {
-	members := make([]member, len(h))
+	members := make([]jsonobject.Member, len(h))
 	for i, hash := range h {
-		members[i] = member{key: hash.Path, value: stringify(hash.SHA256)}
+		members[i] = jsonobject.Member{Key: hash.Path, Value: jsonobject.Stringify(hash.SHA256)}
 	}
-	return compactObject(members), nil
+	return jsonobject.Compact(members), nil
 }
 
 // Record is an agent's list of installed abilities. Entries that are not set keep their bytes.
@@ -108,7 +110,7 @@ func ParseRecord(data []byte) (*Record, error) {
 		errors.As(json.Unmarshal(body, &struct{}{}), &syntax)
 		return fail(int(syntax.Offset)-1, "the record is not JSON: %v", syntax)
 	}
-	members, err := parseMembers(body)
+	members, err := jsonobject.Parse(body)
 	if err != nil {
 		return fail(0, "the record is %v", err)
 	}
@@ -116,23 +118,23 @@ func ParseRecord(data []byte) (*Record, error) {
 	seen := map[string]bool{}
 	line, counted := 1, 0
 	for i, m := range members {
-		if lineStart := bytes.LastIndexByte(body[counted:m.start], '\n') + 1; i == 0 && lineStart > 0 {
-			r.indent = string(body[lineStart:m.start])
+		if lineStart := bytes.LastIndexByte(body[counted:m.Start], '\n') + 1; i == 0 && lineStart > 0 {
+			r.indent = string(body[lineStart:m.Start])
 		}
-		line, counted = line+bytes.Count(body[counted:m.start], []byte("\n")), m.start
-		item := recordItem{name: m.key, value: m.value, text: string(body[m.start:m.end]), line: line}
+		line, counted = line+bytes.Count(body[counted:m.Start], []byte("\n")), m.Start
+		item := recordItem{name: m.Key, value: m.Value, text: string(body[m.Start:m.End]), line: line}
 		var mismatch *json.UnmarshalTypeError
-		switch err := json.Unmarshal(m.value, &item.entry); {
-		case seen[m.key]:
-			return fail(m.start, "%q is listed twice", m.key)
-		case m.value[0] != '{':
-			return fail(m.start, "the entry of %q is not an object", m.key)
+		switch err := json.Unmarshal(m.Value, &item.entry); {
+		case seen[m.Key]:
+			return fail(m.Start, "%q is listed twice", m.Key)
+		case m.Value[0] != '{':
+			return fail(m.Start, "the entry of %q is not an object", m.Key)
 		case errors.As(err, &mismatch):
-			return fail(m.end-len(m.value)+int(mismatch.Offset)-1, "%s of %q cannot be a JSON %s", mismatch.Field, m.key, mismatch.Value)
+			return fail(m.End-len(m.Value)+int(mismatch.Offset)-1, "%s of %q cannot be a JSON %s", mismatch.Field, m.Key, mismatch.Value)
 		case err != nil:
-			return fail(m.start, "in the entry of %q, %v", m.key, err)
+			return fail(m.Start, "in the entry of %q, %v", m.Key, err)
 		}
-		seen[m.key] = true
+		seen[m.Key] = true
 		r.items = append(r.items, item)
 	}
 	return r, nil
@@ -176,44 +178,44 @@ func (r *Record) Set(name string, entry RecordEntry) {
 		r.items = append(r.items, recordItem{name: name, value: json.RawMessage("{}")})
 	}
 	item := &r.items[i]
-	members, _ := parseMembers(item.value)
+	members, _ := jsonobject.Parse(item.value)
 	after := ""
 	for _, field := range entry.members() {
-		if members = setMember(members, field.key, field.value, after); field.value != nil {
-			after = field.key
+		if members = jsonobject.Set(members, field.Key, field.Value, after); field.Value != nil {
+			after = field.Key
 		}
 	}
 	item.entry = entry
-	if value := compactObject(members); !sameJSON(value, item.value) {
+	if value := jsonobject.Compact(members); !sameJSON(value, item.value) {
 		item.value = value
 		item.text = r.spell(*item)
 	}
 }
 
-func (e RecordEntry) members() []member {
-	list := func(names []string) json.RawMessage { return stringify(append([]string{}, names...)) }
+func (e RecordEntry) members() []jsonobject.Member {
+	list := func(names []string) json.RawMessage { return jsonobject.Stringify(append([]string{}, names...)) }
 	var spec, mcp json.RawMessage
 	if e.Spec != "" {
-		spec = stringify(e.Spec)
+		spec = jsonobject.Stringify(e.Spec)
 	}
 	if e.MCP != nil {
-		mcp = stringify(&RecordMCP{e.MCP.Server, append([]RecordMCPTool{}, e.MCP.Tools...)})
+		mcp = jsonobject.Stringify(&RecordMCP{e.MCP.Server, append([]RecordMCPTool{}, e.MCP.Tools...)})
 	}
 	env := e.Env
 	if len(env) == 0 || string(env) == "null" {
 		env = list(nil)
 	}
 	hashes, _ := e.ContentHashes.MarshalJSON()
-	return []member{
-		{key: "version", value: stringify(e.Version)},
-		{key: "spec", value: spec},
-		{key: "tools", value: list(e.Tools)},
-		{key: "mcp", value: mcp},
-		{key: "skills", value: list(e.Skills)},
-		{key: "actauthRules", value: list(e.ActauthRules)},
-		{key: "env", value: env},
-		{key: "dependencies", value: list(e.Dependencies)},
-		{key: "contentHashes", value: hashes},
+	return []jsonobject.Member{
+		{Key: "version", Value: jsonobject.Stringify(e.Version)},
+		{Key: "spec", Value: spec},
+		{Key: "tools", Value: list(e.Tools)},
+		{Key: "mcp", Value: mcp},
+		{Key: "skills", Value: list(e.Skills)},
+		{Key: "actauthRules", Value: list(e.ActauthRules)},
+		{Key: "env", Value: env},
+		{Key: "dependencies", Value: list(e.Dependencies)},
+		{Key: "contentHashes", Value: hashes},
 	}
 }
 
@@ -221,7 +223,7 @@ func (e RecordEntry) members() []member {
 func (r *Record) spell(item recordItem) string {
 	var value bytes.Buffer
 	_ = json.Indent(&value, bytes.TrimSpace(item.value), r.indent, r.indent)
-	return string(stringify(item.name)) + ": " + strings.ReplaceAll(value.String(), "\n", r.newline)
+	return string(jsonobject.Stringify(item.name)) + ": " + strings.ReplaceAll(value.String(), "\n", r.newline)
 }
 
 func sameJSON(a, b json.RawMessage) bool {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"git-loopengine/ability/jsonobject"
 	"git-loopengine/ability/merging"
 )
 
@@ -95,31 +96,31 @@ func mergeItem(ours, base, theirs recordItem) (recordItem, bool) {
 		return item, true
 	}
 	merged, clean := pick(ours, base, theirs, func(a, b recordItem) bool {
-		return (a.value == nil) == (b.value == nil) && sameJSON(compactObject(a.entry.members()), compactObject(b.entry.members()))
+		return (a.value == nil) == (b.value == nil) && sameJSON(jsonobject.Compact(a.entry.members()), jsonobject.Compact(b.entry.members()))
 	})
 	if !clean || merged.value == nil {
 		return merged, clean
 	}
-	var unknown [3]map[string]member
+	var unknown [3]map[string]jsonobject.Member
 	var keys []string
 	known := merged.entry.members()
 	for i, item := range []recordItem{ours, base, theirs} {
-		unknown[i] = map[string]member{}
-		members, _ := parseMembers(item.value)
+		unknown[i] = map[string]jsonobject.Member{}
+		members, _ := jsonobject.Parse(item.value)
 		for _, m := range members {
-			if !slices.ContainsFunc(known, func(field member) bool { return field.key == m.key }) {
-				unknown[i][m.key], keys = m, append(keys, m.key)
+			if !slices.ContainsFunc(known, func(field jsonobject.Member) bool { return field.Key == m.Key }) {
+				unknown[i][m.Key], keys = m, append(keys, m.Key)
 			}
 		}
 	}
-	members, _ := parseMembers(merged.value)
+	members, _ := jsonobject.Parse(merged.value)
 	for _, key := range keys {
-		field, clean := pick(unknown[0][key], unknown[1][key], unknown[2][key], func(a, b member) bool { return sameJSON(a.value, b.value) })
+		field, clean := pick(unknown[0][key], unknown[1][key], unknown[2][key], func(a, b jsonobject.Member) bool { return sameJSON(a.Value, b.Value) })
 		if !clean {
 			return merged, false
 		}
-		members = setMember(members, key, field.value, "contentHashes")
+		members = jsonobject.Set(members, key, field.Value, "contentHashes")
 	}
-	merged.value, merged.text = compactObject(members), ""
+	merged.value, merged.text = jsonobject.Compact(members), ""
 	return merged, true
 }

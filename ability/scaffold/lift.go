@@ -59,13 +59,7 @@ func (l *lifter) read(at string) ([]byte, error) {
 }
 
 func (l *lifter) unknown(kind, name string, known []string) error {
-	message := fmt.Sprintf("%s has no %s %q", l.Agent.ID, kind, name)
-	if near := text.Near(name, known); len(near) > 0 {
-		return fmt.Errorf("%s; did you mean %s?", message, strings.Join(near, " or "))
-	} else if len(known) > 0 {
-		return fmt.Errorf("%s; it has %s", message, strings.Join(known, ", "))
-	}
-	return errors.New(message)
+	return text.Unknown(kind, name, " in the agent "+l.Agent.ID, known, "it has none")
 }
 
 // toolFiles maps each tool's name to its file, which a hand-written tool need not be named after.

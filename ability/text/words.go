@@ -25,6 +25,18 @@ func Near(name string, candidates []string) []string {
 	return near[:min(len(near), 3)]
 }
 
+// Unknown is the error for a name that is not among known. It ends with the near matches, else
+// with all that is known, else with ifNone.
+func Unknown(kind, name, where string, known []string, ifNone string) error {
+	known, next := slices.Compact(slices.Sorted(slices.Values(known))), ifNone
+	if near := Near(name, known); len(near) > 0 {
+		next = "did you mean " + strings.Join(near, " or ") + "?"
+	} else if len(known) > 0 {
+		next = "choose from: " + strings.Join(known, ", ")
+	}
+	return fmt.Errorf("there is no %s %s%s\n%s", kind, OneLine(name), where, next)
+}
+
 // Count writes a number with its noun: "1 tool", "2 abilities".
 func Count(n int, noun string) string {
 	if n == 1 {
