@@ -187,7 +187,12 @@ func (c *Change) refuseForeignRules(installed Installed) error {
 	}
 	var foreign []string
 	for _, change := range changes {
-		if change.Loosened && !slices.Contains(shipped, change.Tool) {
+		if !change.Loosened || slices.Contains(shipped, change.Tool) {
+			continue
+		}
+		if tightens, err := c.asksInsideSpecialist(change); err != nil {
+			return err
+		} else if !tightens {
 			foreign = append(foreign, fmt.Sprintf("%s in %s: %s -> %s", change.Tool, change.Scope, change.Before, change.After))
 		}
 	}
@@ -196,6 +201,21 @@ func (c *Change) refuseForeignRules(installed Installed) error {
 	}
 	return fmt.Errorf("%s %s would loosen tools that it does not ship, so nothing was changed:\n  %s\npass --allow-foreign-rules if you want that",
 		c.to.Name, c.to.Version, strings.Join(foreign, "\n  "))
+}
+
+// asksInsideSpecialist recognises an ask rule for a tool that only a specialist has. The
+// agent's default does not apply in there, so the rule restricts.
+func (c *Change) asksInsideSpecialist(change actauth.Change) (bool, error) {
+	specialists, err := c.theirs.Specialists()
+	if err != nil || change.After.Has(actauth.Allow) || !specialists.IsInnerTool(change.Tool) {
+		return false, err
+	}
+	rules, err := c.base.Rules()
+	if err != nil || slices.ContainsFunc(rules.Rules, func(rule actauth.Rule) bool { return rule.Tool == change.Tool }) {
+		return false, err
+	}
+	taken, err := c.Before.occupancy(c.to.Name)
+	return err == nil && taken.Tool(change.Tool) == "", err
 }
 
 func permissionChanges(before, after *Agent) ([]actauth.Change, error) {

@@ -22,6 +22,14 @@ func (m *merger) byHand(s *slot, mine side) bool {
 	return edited || !m.Published(rule.Name) && equal(was, s.rule(theirs))
 }
 
+// deletedByHand returns the published rules that the user took out, which is a decision too.
+func (m *merger) deletedByHand(mine side) []*slot {
+	if m.Published == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(m.lists[base]), func(s *slot) bool { return !s.any().isItem || s.rule(mine) != nil })
+}
+
 // override is a call that a hand-set rule decided, and that the merge decides more loosely.
 type override struct {
 	// by is nil when the default decides.
@@ -49,25 +57,35 @@ func (m *merger) overrides(list []*slot, mine side) []override {
 	for _, s := range merged {
 		after.Rules = append(after.Rules, *s.outcome[mine])
 	}
+	deleted, lapsed := m.deletedByHand(mine), &File{}
+	for _, s := range deleted {
+		rule := m.renamed(*s.rule(base))
+		lapsed.Rules, guarded[rule.Tool] = append(lapsed.Rules, rule), true
+	}
 	isGuarded := func(tool string) bool { return guarded[tool] }
-	was, is := before.policies(m.Agent, isGuarded), after.policies(m.Agent, isGuarded)
+	was, is, gone := before.policies(m.Agent, isGuarded), after.policies(m.Agent, isGuarded), lapsed.policies(m.Agent, isGuarded)
 
 	var found []override
-	seen := map[[2]int]bool{}
+	seen := map[[2]*slot]bool{}
 	for _, tool := range slices.Sorted(maps.Keys(guarded)) {
 		old, now := was.of(tool), is.of(tool)
-		for _, class := range classes(old, now) {
+		for _, class := range classes(old, now, gone.of(tool)) {
 			for _, l := range loosenings(old.contenders(class, nil), now.contenders(class, nil)) {
-				if l.was.index < 0 || !byHand[l.was.index] || seen[[2]int{l.was.index, l.is.index}] {
-					continue
-				}
-				seen[[2]int{l.was.index, l.is.index}] = true
-				o := override{hand: own[l.was.index]}
+				var o override
 				if l.is.index >= 0 {
 					o.by = merged[l.is.index]
 				}
-				o.message = fmt.Sprintf("would loosen %s in %s from %s, which %s sets by hand, to %s",
-					tool, class, l.was.Decision, l.was.Label(), l.is.Decision)
+				how := l.was.Label() + " sets by hand"
+				if l.was.index >= 0 && byHand[l.was.index] {
+					o.hand = own[l.was.index]
+				} else if first := gone.of(tool).contenders(class, nil)[0]; first.index >= 0 && o.by != nil && !equal(o.by.rule(mine), o.by.outcome[mine]) {
+					o.hand, how = deleted[first.index], "was chosen by deleting "+first.Label()
+				}
+				if o.hand == nil || seen[[2]*slot{o.hand, o.by}] {
+					continue
+				}
+				seen[[2]*slot{o.hand, o.by}] = true
+				o.message = fmt.Sprintf("would loosen %s in %s from %s, which %s, to %s", tool, class, l.was.Decision, how, l.is.Decision)
 				found = append(found, o)
 			}
 		}
