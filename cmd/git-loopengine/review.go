@@ -1,0 +1,108 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"git-loopengine/gitops/review"
+)
+
+func init() { register(reviewCommand) }
+
+const (
+	formatMarkdown = "markdown"
+
+	gateLoosen     = "loosen"
+	gateReach      = "reach"
+	gateUnverified = "unverified"
+)
+
+func reviewCommand(a *app) *cobra.Command {
+	var options review.Options
+	var format string
+	var failOn []string
+	var noDiff bool
+	formats, gates := []string{formatText, formatMarkdown, formatJSON}, []string{gateLoosen, gateReach, gateUnverified}
+	cmd := &cobra.Command{
+		Use:     "review [<base>..<head>]",
+		GroupID: groupReport,
+		Short:   "Show what a branch lets the agents do",
+		Long: `Show what a branch lets the agents do: each decision before and after, new reach,
+versions, and upstream's changes apart from local edits.
+
+Like a pull request, it compares commits, from the one at which <head> left <base>.
+By default that is this branch against the default branch.`,
+		Example: `  git loopengine review
+  git loopengine review HEAD~1..HEAD --no-diff
+  git loopengine review origin/main..HEAD --format markdown --fail-on loosen,unverified`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case !slices.Contains(formats, format):
+				return usage("--format takes one of " + strings.Join(formats, ", "))
+			case a.json && format != formatJSON && cmd.Flags().Changed("format"):
+				return usage("--json and --format " + format + " exclude each other")
+			case slices.ContainsFunc(failOn, func(gate string) bool { return !slices.Contains(gates, gate) }):
+				return usage("--fail-on takes any of " + strings.Join(gates, ", ") + ", with commas between them")
+			}
+			a.json = a.json || format == formatJSON
+			options.Verify = options.Verify || slices.Contains(failOn, gateUnverified)
+			w, err := a.workspace()
+			if err != nil {
+				return err
+			}
+			report, err := review.Range(w, strings.Join(args, ""), options)
+			if err != nil {
+				return err
+			}
+			if err := a.writeReview(report, format, noDiff); err != nil {
+				return err
+			}
+			return a.gateReview(report, failOn)
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&options.Verify, "verify", false, "fetch each new version from its source again, and compare")
+	flags.StringSliceVar(&failOn, "fail-on", nil, "exit 1 on these `findings`: "+strings.Join(gates, ", ")+" (which implies --verify)")
+	flags.StringVar(&format, "format", formatText, "the `form` of the output: "+strings.Join(formats, ", "))
+	flags.BoolVar(&noDiff, "no-diff", false, "leave out the diffs")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(gates, cobra.ShellCompDirectiveNoFileComp))
+	a.agentFilterFlag(cmd, &options.Agent)
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (a *app) writeReview(report *review.Report, format string, noDiff bool) (err error) {
+	if noDiff {
+		report.DropDiffs()
+	}
+	switch {
+	case a.json:
+		return writeJSON(a.stdout, report)
+	case format == formatMarkdown:
+		_, err = fmt.Fprint(a.stdout, markdownOf(outlineReview(report)))
+	default:
+		a.page()
+		a.printReview(report)
+		a.endPaging()
+	}
+	if report.Base == report.Head {
+		a.hint("note: there is no commit to review, since the base has them all; for the last one, run `git loopengine review HEAD~1`")
+	}
+	return err
+}
+
+func (a *app) gateReview(report *review.Report, failOn []string) error {
+	found := map[string]int{gateLoosen: report.Loosenings, gateReach: report.NewReach, gateUnverified: report.Unverified}
+	failed := slices.DeleteFunc(failOn, func(gate string) bool { return found[gate] == 0 })
+	if len(failed) == 0 {
+		return nil
+	}
+	a.hint("%s --fail-on %s", a.errStyle.red("failed:"), strings.Join(failed, ","))
+	return errReported
+}

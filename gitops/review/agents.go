@@ -1,0 +1,231 @@
+package review
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability"
+	"git-loopengine/ability/agent"
+	"git-loopengine/gitops"
+	"git-loopengine/gitops/git"
+)
+
+// changedAgents starts from the paths that differ, so that its cost does not follow the project's size.
+func (r *reviewer) changedAgents() ([]*pair, error) {
+	touched, err := r.touchedProjects()
+	if err != nil {
+		return nil, err
+	}
+	var pairs []*pair
+	for _, project := range slices.Sorted(maps.Keys(touched)) {
+		ids, err := r.steeredFromOutside(project)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range touched[project] {
+			ids = append(ids, agentsAround(file)...)
+		}
+		slices.Sort(ids)
+		for _, id := range slices.Compact(ids) {
+			p, err := r.pairAt(project, id)
+			if err != nil {
+				return nil, err
+			}
+			if p.before.exists || p.after.exists {
+				pairs = append(pairs, p)
+			}
+		}
+	}
+	if pairs, err = joinRenamed(pairs); err != nil {
+		return nil, err
+	}
+	if id := strings.TrimPrefix(strings.TrimSuffix(r.options.Agent, "/"), agent.AgentsDir+"/"); id != "" {
+		pairs = slices.DeleteFunc(pairs, func(p *pair) bool { return p.before.ID != id && p.after.ID != id })
+	}
+	if len(pairs) == 0 && (r.options.Agent != "" || len(touched) == 0) {
+		_, err = r.w.Agents(r.head, r.options.Agent) // "no change" must not hide a wrong name or folder
+	}
+	for _, p := range pairs {
+		err = errors.Join(err, p.readChanges())
+	}
+	return pairs, err
+}
+
+// touchedProjects maps each project that the review covers to the paths in it that differ.
+func (r *reviewer) touchedProjects() (map[string][]string, error) {
+	touched := map[string][]string{}
+	here, err := r.w.Project()
+	inProject := err == nil
+	if inProject {
+		touched[here] = nil
+	} else if here = r.w.Repo.Prefix; !errors.Is(err, gitops.ErrNoProject) {
+		return nil, err
+	}
+	base, errBase := r.base.Subtree(here)
+	head, errHead := r.head.Subtree(here)
+	changes, err := base.Diff(head)
+	if err = cmp.Or(errBase, errHead, err); err != nil {
+		return nil, err
+	}
+	isProject := map[string]bool{}
+	for _, change := range changes {
+		file := path.Join(here, change.Path)
+		for dir := file; dir != here; {
+			dir = strings.TrimSuffix(strings.TrimSuffix(dir, path.Base(dir)), "/")
+			is, known := isProject[dir]
+			if !known {
+				is = inProject && dir == here || !inProject && (hasProject(r.base, dir) || hasProject(r.head, dir))
+				isProject[dir] = is
+			}
+			if is {
+				touched[dir] = append(touched[dir], strings.TrimPrefix(file[len(dir):], "/"))
+			}
+		}
+	}
+	return touched, nil
+}
+
+// hasProject looks only into folders that a diff has read already.
+func hasProject(root git.Tree, dir string) bool {
+	manifest, _ := root.Entry(path.Join(dir, ability.PackageFile))
+	agents, _ := root.Entry(path.Join(dir, agent.AgentsDir))
+	return manifest.Exists() && agents.Exists() && !strings.Contains("/"+dir+"/", "/node_modules/")
+}
+
+// agentsAround returns the ids that a project's file may belong to: an agent's, and those of its parents.
+func agentsAround(file string) []string {
+	segments := strings.Split(file, "/")
+	if segments[0] != agent.AgentsDir || len(segments) < 2 {
+		return nil
+	}
+	if len(segments) == 2 {
+		return []string{strings.TrimSuffix(segments[1], path.Ext(file))}
+	}
+	ids := []string{segments[1]}
+	for i := 3; i < len(segments) && segments[i-1] == agent.SubagentsDir; i += 2 {
+		ids = append(ids, path.Join(segments[1:i+1]...))
+	}
+	return ids
+}
+
+func (r *reviewer) pairAt(project, id string) (*pair, error) {
+	before, errBefore := r.sideAt(r.base, project, id)
+	after, errAfter := r.sideAt(r.head, project, id)
+	if err := cmp.Or(errBefore, errAfter); err != nil {
+		return nil, err
+	}
+	// A folder without an entry file still counts: the runtime finds it by another agent's config.name.
+	if before.Entry == "" && after.Entry != "" {
+		before.exists = false
+	}
+	p := &pair{Agent: &Agent{Project: project, ID: id, Change: Changed}, before: before, after: after}
+	if !before.exists {
+		p.Change = Added
+	} else if !after.exists {
+		p.Change = Removed
+	}
+	return p, nil
+}
+
+func (r *reviewer) sideAt(root git.Tree, project, id string) (*side, error) {
+	tree, err := root.Subtree(project)
+	if err != nil {
+		return nil, err
+	}
+	where, found := agent.Find(tree, id)
+	if !found {
+		where = agent.Agent{ID: id, Name: path.Base(id), Dir: path.Join(agent.AgentsDir, id)}
+	}
+	s := &side{Agent: gitops.NewAgent(r.w.Repo, root, project, where)}
+	entry, err := tree.Entry(where.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if s.folder, err = s.Folder(); err != nil {
+		return nil, err
+	}
+	s.exists = found || entry.Exists() && !entry.IsFile()
+	s.gate, err = r.readGate(s.Agent)
+	return s, err
+}
+
+// joinRenamed pairs a removed agent with an added one that has most of its files. A copy stays new.
+func joinRenamed(pairs []*pair) ([]*pair, error) {
+	type content struct {
+		path  string
+		entry git.Entry
+	}
+	holders, size := map[content][]*pair{}, map[*pair]int{}
+	for _, gone := range pairs {
+		if gone.Change != Removed {
+			continue
+		}
+		files, err := gone.before.folder.Files()
+		if err != nil {
+			return nil, err
+		}
+		size[gone] = len(files)
+		for file, entry := range files {
+			holders[content{file, entry}] = append(holders[content{file, entry}], gone)
+		}
+	}
+	taken := map[*pair]bool{}
+	for _, come := range pairs {
+		if come.Change != Added || len(taken) == len(size) {
+			continue
+		}
+		files, err := come.after.folder.Files()
+		if err != nil {
+			return nil, err
+		}
+		shared := map[*pair]int{}
+		for file, entry := range files {
+			for _, gone := range holders[content{file, entry}] {
+				shared[gone]++
+			}
+		}
+		var best *pair
+		for _, gone := range pairs {
+			if !taken[gone] && shared[gone] > shared[best] && 2*shared[gone] >= max(size[gone], len(files)) {
+				best = gone
+			}
+		}
+		if best != nil {
+			come.before, come.Change, come.From, taken[best] = best.before, Renamed, best.before.Path(""), true
+		}
+	}
+	return slices.DeleteFunc(pairs, func(p *pair) bool { return taken[p] }), nil
+}
+
+func (p *pair) readChanges() error {
+	changes, err := p.before.folder.Diff(p.after.folder)
+	p.changes = slices.DeleteFunc(changes, func(change git.Change) bool {
+		return strings.HasPrefix(change.Path, agent.SubagentsDir+"/") && strings.Count(change.Path, "/") > 1
+	})
+	var flat git.Change
+	for s, entry := range map[*side]*git.Entry{p.before: &flat.From, p.after: &flat.To} {
+		if s.Entry != "" && path.Dir(s.Entry) != s.Dir && err == nil {
+			*entry, err = s.Root.Entry(path.Join(s.Project, s.Entry))
+		}
+	}
+	if flat.From != flat.To {
+		flat.Path = "../" + p.after.Name + ".ts"
+		if path.Ext(cmp.Or(p.after.Entry, p.before.Entry)) == ".js" {
+			flat.Path = "../" + p.after.Name + ".js"
+		}
+		p.changes = append(p.changes, flat)
+	}
+	return err
+}
+
+// ownFiles returns the changes that no ability accounts for.
+func (p *pair) ownFiles() []*File {
+	return filesOf(slices.DeleteFunc(slices.Clone(p.changes), func(change git.Change) bool {
+		return isBookkeeping(change.Path) && p.after.holdings != nil ||
+			p.after.owners[change.Path] != "" || p.before.owners[change.Path] != "" && !change.To.Exists()
+	}))
+}

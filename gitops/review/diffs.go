@@ -1,0 +1,137 @@
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"git-loopengine/ability"
+	"git-loopengine/ability/agent"
+	"git-loopengine/gitops/git"
+)
+
+// Beyond these sizes, of one file and of all together, a change is named without its diff.
+const (
+	maxDiffedFile  = 1 << 20
+	maxDiffedTotal = 16 << 20
+)
+
+func changesBetween(before, after map[string]git.Entry) []git.Change {
+	var changes []git.Change
+	for _, file := range slices.Sorted(maps.Keys(merged(before, after))) {
+		if before[file] != after[file] {
+			changes = append(changes, git.Change{Path: file, From: before[file], To: after[file]})
+		}
+	}
+	return changes
+}
+
+func fileOf(change git.Change) *File {
+	file := &File{Path: change.Path, Change: Changed, sides: change}
+	if !change.From.Exists() {
+		file.Change = Added
+	} else if !change.To.Exists() {
+		file.Change = Removed
+	}
+	return file
+}
+
+// filesOf describes changes, with a file that moved unchanged as one.
+func filesOf(changes []git.Change) []*File {
+	var files []*File
+	gone := map[scanKey]*File{}
+	for _, change := range changes {
+		if file := fileOf(change); change.From != change.To {
+			if files = append(files, file); file.Change == Removed {
+				gone[scanKey{change.From, path.Ext(file.Path)}] = file
+			}
+		}
+	}
+	moved := map[*File]bool{}
+	for _, file := range files {
+		if old := gone[scanKey{file.sides.To, path.Ext(file.Path)}]; file.Change == Added && old != nil && !moved[old] {
+			file.Change, file.From, file.sides.From, moved[old] = Renamed, old.Path, old.sides.From, true
+		}
+	}
+	return slices.DeleteFunc(files, func(file *File) bool { return moved[file] })
+}
+
+// fillDiffs makes every diff of the report in one process.
+func (r *reviewer) fillDiffs(agents []*Agent) error {
+	files := filesIn(agents)
+	for _, file := range files {
+		if file.earlier != nil {
+			files = append(files, file.earlier)
+		}
+	}
+	files, err := r.withinLimits(files)
+	if err != nil {
+		return err
+	}
+	changes := make([]git.Change, len(files))
+	for i, file := range files {
+		changes[i] = file.sides
+	}
+	hunks, err := r.w.Repo.Hunks(changes)
+	if err != nil {
+		return err
+	}
+	for i, file := range files {
+		if from, to := file.sides.From.Mode, file.sides.To.Mode; to != "" && to != cmp.Or(from, git.ModeFile) {
+			file.Diff = fmt.Sprintf("new mode %s\n", to)
+		}
+		file.Diff += hunks[i]
+	}
+	return nil
+}
+
+// withinLimits returns the files to diff. Code and skills come before assets.
+func (r *reviewer) withinLimits(files []*File) ([]*File, error) {
+	var ids []string
+	for _, file := range files {
+		ids = append(ids, string(file.sides.From.ID), string(file.sides.To.ID))
+	}
+	slices.Sort(ids)
+	ids = slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return id == "" })
+	headers, err := r.w.Repo.Headers(ids...)
+	sizes := map[git.ID]int64{}
+	for _, header := range headers {
+		sizes[header.ID] = header.Size
+	}
+	isAsset := func(file *File) int {
+		if agent.IsScript(file.Path) || path.Base(file.Path) == ability.SkillFile || path.Ext(file.Path) == ".yml" {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(files, func(a, b *File) int { return isAsset(a) - isAsset(b) })
+	var total int64
+	return slices.DeleteFunc(files, func(file *File) bool {
+		from, to := sizes[file.sides.From.ID], sizes[file.sides.To.ID]
+		if max(from, to) > maxDiffedFile || total+from+to > maxDiffedTotal {
+			file.Diff = "Too large to show here; see `git diff`\n"
+			return true
+		}
+		total += from + to
+		return false
+	}), err
+}
+
+// DropDiffs leaves only the names of the files that changed.
+func (report *Report) DropDiffs() {
+	for _, file := range filesIn(report.Agents) {
+		file.Diff = ""
+	}
+}
+
+func filesIn(agents []*Agent) (files []*File) {
+	for _, a := range agents {
+		files = append(files, a.Files...)
+		for _, ability := range a.Abilities {
+			files = append(files, slices.Concat(ability.Edits, ability.Upstream, ability.KeptEdits)...)
+		}
+	}
+	return files
+}

@@ -1,0 +1,155 @@
+package review
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/agent"
+	"git-loopengine/gitops/git"
+)
+
+// splitChanges tells upstream's changes of an ability from the local ones.
+func (r *reviewer) splitChanges(a *Ability) error {
+	wasPublished, was := r.contents(a.before)
+	published, is := r.contents(a.after)
+	if a.Change == Edited {
+		a.Edits = filesOf(changesBetween(was, is))
+		return nil
+	}
+	if !a.after.managed() || a.Before != nil && !a.before.managed() {
+		a.note("another installer left no record of what was published, so upstream's changes may include local edits")
+	}
+	if a.after.NeedsAdoption() {
+		a.note("`git loopengine adopt` tells the two apart from then on")
+	}
+	missing, err := r.restore(a, wasPublished, was, published, is)
+	if err != nil {
+		return err
+	}
+	var upstream, edits, kept []git.Change
+	earlier := map[string]*File{}
+	for _, file := range slices.Sorted(maps.Keys(merged(merged(wasPublished, was), merged(published, is)))) {
+		upstreamChanged := wasPublished[file] != published[file]
+		edit := git.Change{Path: file, From: published[file], To: is[file]}
+		if upstreamChanged && !missing[file] {
+			upstream = append(upstream, git.Change{Path: file, From: wasPublished[file], To: published[file]})
+		}
+		switch {
+		case missing[file] || !upstreamChanged && was[file] != is[file]:
+			edits = append(edits, git.Change{Path: file, From: was[file], To: is[file]})
+		case edit.From == edit.To && was[file] != wasPublished[file]:
+			a.note("the earlier edit of %s is gone: upstream has taken it over, or it was dropped", file)
+		case edit.From == edit.To:
+		case !upstreamChanged:
+			kept = append(kept, edit)
+		default:
+			edits = append(edits, edit)
+			earlier[file] = fileOf(git.Change{Path: file, From: wasPublished[file], To: was[file]})
+		}
+	}
+	a.Upstream, a.Edits, a.KeptEdits = filesOf(upstream), filesOf(edits), filesOf(kept)
+	for _, edit := range a.Edits {
+		edit.earlier = earlier[edit.Path]
+	}
+	return nil
+}
+
+// restore gets the published content of edited files, and returns the files for which it cannot be had.
+func (r *reviewer) restore(a *Ability, wasPublished, was, published, is map[string]git.Entry) (map[string]bool, error) {
+	missing := map[string]bool{}
+	for _, side := range []struct {
+		holding
+		published, actual map[string]git.Entry
+	}{{a.before, wasPublished, was}, {a.after, published, is}} {
+		edited := changesBetween(side.published, side.actual)
+		if len(edited) == 0 {
+			continue
+		}
+		failure := r.w.RestoreBase(side.Installed, "")
+		var lacking []string
+		for _, change := range edited {
+			if !change.From.Exists() {
+				continue
+			}
+			if object, err := r.w.Repo.Read(string(change.From.ID)); err != nil || object.Kind != git.KindBlob {
+				missing[change.Path], lacking = true, append(lacking, change.Path)
+			}
+		}
+		if len(lacking) > 0 {
+			a.note("neither this clone nor the source%s supplies %s as published in %s, so all changes there are listed as local edits",
+				causeOf(failure), strings.Join(lacking, ", "), side.Entry.Version)
+		}
+	}
+	return missing, r.w.Context().Err()
+}
+
+// causeOf picks the source's own reason from RestoreBase's advice for an upgrade.
+func causeOf(failure error) string {
+	if failure != nil {
+		if _, cause, found := strings.Cut(failure.Error(), "its source cannot supply it: "); found {
+			return " (" + strings.Split(cause, "\n")[0] + ")"
+		}
+	}
+	return ""
+}
+
+// contents returns an ability's files as published and as they are, with its rules as one more.
+func (r *reviewer) contents(h holding) (published, actual map[string]git.Entry) {
+	with := func(files map[string]git.Entry, rules string) map[string]git.Entry {
+		if rules == "" {
+			return files
+		}
+		return merged(files, map[string]git.Entry{agent.RulesFile: {Mode: git.ModeFile, ID: r.w.Repo.PutBlob([]byte(rules))}})
+	}
+	actual = with(h.actual, h.actualRules())
+	if !h.managed() {
+		return actual, actual
+	}
+	return with(h.published, rulesText(h.Install.InstalledRules())), actual
+}
+
+func (h holding) actualRules() string {
+	if h.Entry == nil {
+		return ""
+	}
+	file, _ := h.Agent.Rules() // the permissions report a file that cannot be read
+	if file == nil {
+		return ""
+	}
+	return rulesText(slices.DeleteFunc(slices.Clone(file.Rules), func(rule actauth.Rule) bool { return !slices.Contains(h.Entry.ActauthRules, rule.Name) }))
+}
+
+// rulesText writes a line for each rule. Order matters only among the rules of one tool.
+func rulesText(rules []actauth.Rule) string {
+	slices.SortStableFunc(rules, func(a, b actauth.Rule) int { return cmp.Compare(a.Tool, b.Tool) })
+	var lines strings.Builder
+	for _, rule := range rules {
+		lines.WriteString(rule.Compact() + "\n")
+	}
+	return lines.String()
+}
+
+// separateKeptEdits moves the edits that add and drop the same lines as before the upgrade.
+func (a *Ability) separateKeptEdits() {
+	a.Edits = slices.DeleteFunc(a.Edits, func(edit *File) bool {
+		lines := changedLines(edit.Diff)
+		kept := edit.earlier != nil && edit.earlier.Change == edit.Change && lines != "" && lines == changedLines(edit.earlier.Diff)
+		if kept {
+			a.KeptEdits = append(a.KeptEdits, edit)
+		}
+		return kept
+	})
+}
+
+func changedLines(diff string) string {
+	var changed strings.Builder
+	for line := range strings.Lines(diff) {
+		if line[0] == '+' || line[0] == '-' {
+			changed.WriteString(line)
+		}
+	}
+	return changed.String()
+}

@@ -1,0 +1,177 @@
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/source"
+	"git-loopengine/ability/source/npmspec"
+	"git-loopengine/gitops/git"
+)
+
+// compareReach measures each ability against all that it was, and each other file against itself.
+func (r *reviewer) compareReach(p *pair) error {
+	for _, a := range p.Abilities {
+		if a.Change == Removed {
+			continue
+		}
+		found, err := r.newFacts(changesBetween(a.before.actual, a.after.actual), a.before.actual, a.before.declared(), a.after.declared())
+		if err != nil {
+			return err
+		}
+		for _, reach := range slices.Concat(a.changedSource(), a.remappedTools(), found) {
+			reach.Ability = a.Name
+			p.Reach = append(p.Reach, reach)
+		}
+	}
+	var own []git.NamedEntry
+	for _, file := range p.Files {
+		own = append(own, git.NamedEntry{Name: file.Path, Entry: file.sides.From}, git.NamedEntry{Name: file.Path, Entry: file.sides.To})
+	}
+	if err := r.scan(own); err != nil {
+		return err
+	}
+	for _, file := range p.Files {
+		found, err := r.newFacts([]git.Change{file.sides}, map[string]git.Entry{cmp.Or(file.From, file.Path): file.sides.From}, nil, nil)
+		if err != nil {
+			return err
+		}
+		p.Reach = append(p.Reach, found...)
+	}
+	slices.SortStableFunc(p.Reach, func(a, b Reach) int { return slices.Index(reachOrder, a.Kind) - slices.Index(reachOrder, b.Kind) })
+	return nil
+}
+
+// newFacts returns what the changed files and the declarations show that the earlier ones did not.
+func (r *reviewer) newFacts(changes []git.Change, earlier map[string]git.Entry, wasDeclared, declared []fact) ([]Reach, error) {
+	var before, after []git.NamedEntry
+	for file, entry := range earlier {
+		before = append(before, git.NamedEntry{Name: file, Entry: entry})
+	}
+	for _, change := range changes {
+		after = append(after, git.NamedEntry{Name: change.Path, Entry: change.To})
+	}
+	if err := r.scan(after); err != nil {
+		return nil, err
+	}
+	facts := append(declared, r.factsOf(after)...)
+	if len(facts) == 0 {
+		return nil, nil
+	}
+	if err := r.scan(before); err != nil {
+		return nil, err
+	}
+	known := map[[2]string]bool{}
+	var found []Reach
+	old := append(wasDeclared, r.factsOf(before)...)
+	for i, f := range slices.Concat(old, facts) {
+		key := [2]string{strings.Replace(string(f.Kind), string(ReachSecret), string(ReachEnv), 1), f.key}
+		if i >= len(old) && !known[key] {
+			found = append(found, f.Reach)
+		}
+		known[key] = true
+	}
+	return found, nil
+}
+
+func (r *reviewer) factsOf(files []git.NamedEntry) []fact {
+	var facts []fact
+	for _, file := range files {
+		content := r.scannedAs(file)
+		own := scanned{facts: slices.Clone(content.facts)}
+		for _, imported := range content.script.Imports {
+			if target := path.Join(path.Dir(file.Name), imported.Path); strings.HasPrefix(imported.Path, ".") && strings.HasPrefix(target, "../") {
+				own.add(ReachImport, imported.Path+", outside the agent's folder", imported.Line)
+			}
+		}
+		for _, f := range own.facts {
+			f.File = file.Name
+			facts = append(facts, f)
+		}
+	}
+	return facts
+}
+
+// declared returns what the record asks of the runtime for an ability.
+func (h holding) declared() []fact {
+	if h.Entry == nil {
+		return nil
+	}
+	var s scanned
+	variables, err := agent.ParseEnvVars(h.Entry.Env)
+	if err != nil {
+		s.add(ReachEnv, canonicalJSON(h.Entry.Env), 0)
+	}
+	for _, variable := range variables {
+		if variable.Secret {
+			s.add(ReachSecret, variable.Name, 0)
+		} else {
+			s.add(ReachEnv, variable.Name, 0)
+		}
+	}
+	for _, name := range h.Entry.Dependencies {
+		s.add(ReachDependency, name, 0)
+	}
+	if h.Entry.MCP != nil {
+		s.add(ReachMCP, canonicalJSON(h.Entry.MCP.Server), 0)
+	}
+	return s.facts
+}
+
+// remappedTools finds an MCP tool that keeps its name, and so its rules, but calls something else.
+func (a *Ability) remappedTools() []Reach {
+	before, after := a.before.remoteTools(), a.after.remoteTools()
+	var found []Reach
+	for _, name := range slices.Sorted(maps.Keys(after)) {
+		if was, kept := before[name]; kept && was != after[name] {
+			found = append(found, Reach{Kind: ReachToolName, What: fmt.Sprintf("%s calls the server's %s instead of %s", name, after[name], was)})
+		}
+	}
+	return found
+}
+
+func (a *Ability) changedSource() []Reach {
+	if a.Before == nil {
+		return nil
+	}
+	var what string
+	before, after := *a.Before, *a.After
+	for _, specs := range [][2]string{{before.Spec, after.Spec}, {before.Resolved, after.Resolved}} {
+		if was, is := placeOf(specs[0]), placeOf(specs[1]); was != is && was != "" && is != "" {
+			what = "changed from " + was + " to " + is
+		}
+	}
+	bothPinned := before.Integrity != "" && after.Integrity != ""
+	switch {
+	case what != "":
+	case before.Resolved != "" && after.Resolved == "" && a.after.managed():
+		what = "is no longer pinned"
+	case bothPinned && before.Version == after.Version && before.Integrity != after.Integrity:
+		what = "has other content under the same version, " + after.Version
+	case bothPinned && samePackage(before, after) && !a.before.Install.Partial && !maps.Equal(a.before.published, a.after.published):
+		what = "is the same, but the trailer file says that it published something else"
+	default:
+		return nil
+	}
+	return []Reach{{Kind: ReachSource, What: what}}
+}
+
+func samePackage(a, b source.Pin) bool { return a.Version == b.Version && a.Integrity == b.Integrity }
+
+// placeOf returns where a spec leads, whichever version it asks for.
+func placeOf(spec string) string {
+	parsed, err := npmspec.Parse(spec)
+	if err != nil || spec == "" {
+		return spec
+	}
+	place := cmp.Or(parsed.Path, parsed.Location)
+	if parsed.Kind == npmspec.Registry {
+		place = strings.TrimSuffix(parsed.Name+" on "+place, " on ")
+	}
+	return strings.TrimSuffix(place+"//"+parsed.Subdir, "//")
+}

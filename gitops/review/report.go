@@ -1,0 +1,174 @@
+package review
+
+import (
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/source"
+	"git-loopengine/ability/specialist"
+	"git-loopengine/gitops/git"
+)
+
+// Report is what a change does to agents. Its paths are relative to each agent's folder.
+type Report struct {
+	// Base and Head are the commits that were compared, if the trees came from commits.
+	Base git.ID `json:"base,omitempty"`
+	Head git.ID `json:"head,omitempty"`
+	Counts
+	// Agents are those that changed, the most worrying first.
+	Agents []*Agent `json:"agents"`
+}
+
+// Counts are the findings that can gate a merge.
+type Counts struct {
+	Loosenings int `json:"loosenings"`
+	NewReach   int `json:"newReach"`
+	Unverified int `json:"unverified"`
+}
+
+// Change says what became of an agent, an ability or a file.
+type Change string
+
+// Only abilities are upgraded, downgraded or edited.
+const (
+	Added      Change = "added"
+	Removed    Change = "removed"
+	Renamed    Change = "renamed"
+	Changed    Change = "changed"
+	Upgraded   Change = "upgraded"
+	Downgraded Change = "downgraded"
+	Edited     Change = "edited"
+)
+
+// Agent is one agent's part of a report.
+type Agent struct {
+	Project string `json:"project"`
+	ID      string `json:"agent"`
+	Change  Change `json:"change"`
+	// From is the earlier folder of a renamed agent.
+	From string `json:"from,omitempty"`
+	Counts
+	Permissions []Permission `json:"permissions,omitempty"`
+	// Doubts are changes whose effect on permissions cannot be read. Each counts as a loosening.
+	Doubts      []string            `json:"doubts,omitempty"`
+	Specialists []specialist.Change `json:"specialists,omitempty"`
+	Reach       []Reach             `json:"reach,omitempty"`
+	Abilities   []*Ability          `json:"abilities,omitempty"`
+	// Files belong to no ability: what was written by hand, and the index and rules that all share.
+	Files []*File  `json:"files,omitempty"`
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Permission is a change in the decision for one tool in one scope.
+type Permission struct {
+	actauth.Change
+	Ability string `json:"ability,omitempty"`
+	// New marks a tool that the agent did not have. Before is then deny, whatever the rules said.
+	New bool `json:"new,omitempty"`
+	// Inner marks the decision inside a specialist's run, where a tool without a rule is allowed.
+	Inner bool `json:"inner,omitempty"`
+}
+
+// ReachKind is a way of reaching out of the agent.
+type ReachKind string
+
+// The kinds of reach, in the order in which they are listed.
+const (
+	ReachSource     ReachKind = "source"
+	ReachToolName   ReachKind = "tool name"
+	ReachHidden     ReachKind = "hidden Unicode"
+	ReachSecret     ReachKind = "secret"
+	ReachEnv        ReachKind = "env"
+	ReachHost       ReachKind = "host"
+	ReachImport     ReachKind = "import"
+	ReachCode       ReachKind = "code"
+	ReachDependency ReachKind = "dependency"
+	ReachMCP        ReachKind = "MCP server"
+	ReachFile       ReachKind = "file"
+)
+
+var reachOrder = []ReachKind{
+	ReachSource, ReachToolName, ReachHidden, ReachSecret, ReachEnv, ReachHost, ReachImport, ReachCode, ReachDependency, ReachMCP, ReachFile,
+}
+
+// Reach is something that an ability, or a hand-written file, did not reach before.
+type Reach struct {
+	Kind    ReachKind `json:"kind"`
+	What    string    `json:"what"`
+	Ability string    `json:"ability,omitempty"`
+	File    string    `json:"file,omitempty"`
+	Line    int       `json:"line,omitempty"`
+}
+
+// Ability is an ability that came, went, changed version or was edited.
+type Ability struct {
+	Name   string      `json:"name"`
+	Change Change      `json:"change"`
+	Before *source.Pin `json:"before,omitempty"`
+	After  *source.Pin `json:"after,omitempty"`
+	Tools  Names       `json:"tools,omitzero"`
+	Skills Names       `json:"skills,omitzero"`
+	// Changelog holds the package's entries for the versions between the two.
+	Changelog string `json:"changelog,omitempty"`
+	// Upstream goes from one published version to the other. In all three lists, actauth.yml
+	// stands for the ability's own rules.
+	Upstream []*File `json:"upstream,omitempty"`
+	// Edits are the local edits that this change makes, and KeptEdits those that it carries over.
+	Edits        []*File       `json:"edits,omitempty"`
+	KeptEdits    []*File       `json:"keptEdits,omitempty"`
+	Verification *Verification `json:"verification,omitempty"`
+	Notes        []string      `json:"notes,omitempty"`
+
+	before, after holding
+}
+
+// Names sorts an ability's tools or skills by what became of them.
+type Names struct {
+	Added   []string `json:"added,omitempty"`
+	Removed []string `json:"removed,omitempty"`
+	Changed []string `json:"changed,omitempty"`
+}
+
+// File is one file's difference.
+type File struct {
+	Path   string `json:"path"`
+	Change Change `json:"change"`
+	// From is the earlier path of a file that moved unchanged.
+	From string `json:"from,omitempty"`
+	// Diff has the hunks, with control codes spelled out, or a line that says why there are none.
+	Diff string `json:"diff,omitempty"`
+
+	sides git.Change
+	// earlier is the edit that the file had before an upgrade.
+	earlier *File
+}
+
+// Verification is the result of comparing an ability with its source.
+type Verification struct {
+	Verified bool     `json:"verified"`
+	Problems []string `json:"problems,omitempty"`
+}
+
+func (a *Agent) count() {
+	a.Counts = Counts{Loosenings: len(a.Doubts), NewReach: len(a.Reach)}
+	for _, permission := range a.Permissions {
+		if permission.Loosened {
+			a.Loosenings++
+		}
+	}
+	for _, change := range a.Specialists {
+		if change.Loosened {
+			a.Loosenings++
+		}
+		if change.Reach {
+			a.NewReach++
+		}
+	}
+	for _, ability := range a.Abilities {
+		if ability.Verification != nil && !ability.Verification.Verified {
+			a.Unverified++
+		}
+	}
+}
+
+func (a *Agent) isEmpty() bool {
+	return a.Change == Changed && a.Counts == Counts{} && len(a.Permissions)+len(a.Specialists)+len(a.Abilities)+len(a.Files)+len(a.Notes) == 0
+}

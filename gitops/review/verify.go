@@ -1,0 +1,196 @@
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"git-loopengine/ability"
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/source"
+	"git-loopengine/ability/source/npmspec"
+)
+
+// packages fetches and checks each package once, however many agents have it.
+type packages struct {
+	mu     sync.Mutex
+	loaded map[projectPin]func() (*ability.Ability, error)
+}
+
+type projectPin struct {
+	project string
+	pin     source.Pin
+}
+
+func (r *reviewer) fetchVerified(project string, pin source.Pin) (*ability.Ability, error) {
+	r.packages.mu.Lock()
+	key := projectPin{project, pin}
+	if r.packages.loaded[key] == nil {
+		r.packages.loaded[key] = sync.OnceValues(func() (*ability.Ability, error) {
+			pkg, err := r.w.Fetcher(project).FetchVerified(r.w.Context(), pin)
+			if err != nil {
+				return nil, err
+			}
+			loaded, findings := ability.Load(pkg)
+			return loaded, findings.Err()
+		})
+	}
+	load := r.packages.loaded[key]
+	r.packages.mu.Unlock()
+	return load()
+}
+
+// verify installs the source's package again in memory, under the same names, and returns what
+// the trailer file and the record say otherwise.
+func (r *reviewer) verify(a *Ability) ([]string, error) {
+	h := a.after
+	if !h.managed() {
+		return []string{"it has no trailer file that agrees with the record, and so no pinned source; run `git loopengine adopt " + h.Arguments() + "`"}, nil
+	}
+	if h.Install.Resolved == "" {
+		return []string{"it was adopted without a source; name one with `git loopengine upgrade " + h.Arguments() + " --spec <spec>`"}, nil
+	}
+	loaded, err := r.fetchVerified(h.Agent.Project, h.Install.Pin)
+	var placement *ability.Placement
+	if err == nil {
+		placement, err = ability.Place(loaded, h.Install, nothingTaken{}, h.Install.Namespace)
+	}
+	if err != nil {
+		return []string{"the source does not confirm it: " + firstLine(err)}, nil
+	}
+	a.Notes = append(a.Notes, loaded.Notes...)
+	problems, err := r.verifyFiles(h, placement)
+	if err != nil {
+		return nil, err
+	}
+	entry, err := placement.RecordEntry()
+	if err != nil {
+		return nil, err
+	}
+	problems = slices.Concat(problems, verifyRules(h.Install, &placement.Install), verifyRecord(*h.Entry, entry))
+	if len(problems) > 0 && h.Install.Partial {
+		problems = append(problems, "the trailer file says that another installer brought in only a part; `git loopengine upgrade "+h.Arguments()+"` completes it")
+	}
+	if inside := r.changedInside(h); inside != "" {
+		problems = append(problems, "its source is "+inside+" of this repository, which this same change writes")
+	}
+	return problems, nil
+}
+
+// changedInside returns the path of a source that vouches for nothing, because it is part of the change.
+func (r *reviewer) changedInside(h holding) string {
+	spec, err := npmspec.Parse(h.Install.Resolved)
+	if err != nil || spec.Path == "" {
+		return ""
+	}
+	place := filepath.FromSlash(spec.Path)
+	if !filepath.IsAbs(place) {
+		place = filepath.Join(r.w.Repo.Path(h.Agent.Project), place)
+	}
+	inside, err := filepath.Rel(r.w.Repo.Top, place)
+	if err != nil || !filepath.IsLocal(inside) {
+		return ""
+	}
+	for at := filepath.ToSlash(inside); at != "."; at = path.Dir(at) {
+		before, _ := r.base.Entry(at)
+		if after, _ := r.head.Entry(at); after.Exists() {
+			// Above the source's own path, only a link can lead to it.
+			if before != after && (at == filepath.ToSlash(inside) || !after.IsDir()) {
+				return at
+			}
+			break
+		}
+	}
+	return ""
+}
+
+func (r *reviewer) verifyFiles(h holding, placement *ability.Placement) (problems []string, err error) {
+	claimed := map[string]ability.File{}
+	for _, file := range h.Install.Files {
+		claimed[file.Installed] = file
+	}
+	for i, file := range placement.Files {
+		claim, listed := claimed[file.Installed]
+		delete(claimed, file.Installed)
+		if !listed {
+			problems = append(problems, fmt.Sprintf("the source has %s, which the trailer file leaves out", file.Published))
+			continue
+		}
+		same, err := r.w.StoreAs(h.Agent, claim, placement.Content[i])
+		// Under a name of its choosing, a tool would take the rules of another.
+		name, published := path.Base(file.Installed), path.Base(file.Published)
+		switch {
+		case err != nil:
+			return nil, err
+		case claim.Published != file.Published || name != published && name != ability.Prefix(h.Name)+"__"+published:
+			problems = append(problems, fmt.Sprintf("%s is not a name that the source's %s is installed under", file.Installed, file.Published))
+		case !same:
+			problems = append(problems, fmt.Sprintf("%s is not what the source published", file.Installed))
+		case claim.Executable != file.Executable:
+			problems = append(problems, fmt.Sprintf("%s has another mode than the source published", file.Installed))
+		}
+	}
+	for _, file := range slices.Sorted(maps.Keys(claimed)) {
+		problems = append(problems, fmt.Sprintf("%s is not in the source", file))
+	}
+	return problems, nil
+}
+
+func verifyRules(claimed, published *ability.Install) (problems []string) {
+	lines := func(install *ability.Install) (all []string) {
+		for _, rule := range install.Rules {
+			all = append(all, rule.Published.Compact())
+		}
+		return all
+	}
+	said, actual := lines(claimed), lines(published)
+	for _, rule := range said {
+		if !slices.Contains(actual, rule) {
+			problems = append(problems, "the source does not have the rule "+rule)
+		}
+	}
+	for _, rule := range actual {
+		if !slices.Contains(said, rule) {
+			problems = append(problems, "the trailer file leaves out the source's rule "+rule)
+		}
+	}
+	if len(problems) == 0 && !slices.Equal(said, actual) {
+		problems = append(problems, "the rules are in another order than the source's")
+	}
+	return problems
+}
+
+func verifyRecord(claimed, published agent.RecordEntry) (problems []string) {
+	fields := func(entry agent.RecordEntry) map[string]string {
+		var hashes []string
+		for _, hash := range entry.ContentHashes {
+			hashes = append(hashes, hash.Path+" "+hash.SHA256)
+		}
+		slices.Sort(hashes)
+		mcp := cmp.Or(entry.MCP, &agent.RecordMCP{})
+		return map[string]string{
+			"env": cmp.Or(canonicalJSON(entry.Env), "[]"), "mcp": fmt.Sprint(canonicalJSON(mcp.Server), mcp.Tools),
+			"dependencies": fmt.Sprintf("%q", slices.Sorted(slices.Values(entry.Dependencies))), "contentHashes": strings.Join(hashes, "\n"),
+		}
+	}
+	said, actual := fields(claimed), fields(published)
+	for _, field := range slices.Sorted(maps.Keys(said)) {
+		if said[field] != actual[field] {
+			problems = append(problems, fmt.Sprintf("%q in %s is not the source's", field, agent.RecordFile))
+		}
+	}
+	return problems
+}
+
+// nothingTaken lets a package keep the names that its trailer file gives it.
+type nothingTaken struct{}
+
+func (nothingTaken) Tool(string) string            { return "" }
+func (nothingTaken) Path(string) string            { return "" }
+func (nothingTaken) Rule(string) string            { return "" }
+func (nothingTaken) Definition(_, _ string) string { return "" }
