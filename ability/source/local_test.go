@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
-	"crypto/sha512"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -19,6 +18,7 @@ import (
 	"testing"
 
 	"git-loopengine/ability/source"
+	"git-loopengine/ability/testenv"
 	"git-loopengine/gitops/git"
 )
 
@@ -115,7 +115,7 @@ func TestTarballKeepsOnlyRegularFilesInside(t *testing.T) {
 		{Path: "link", Reason: source.SkippedLink}, {Path: "hard", Reason: source.SkippedLink}, {Path: "pipe", Reason: source.SkippedSpecial},
 		{Path: "../../out", Reason: source.SkippedUnsafe}, {Path: "/absolute", Reason: source.SkippedUnsafe},
 	})
-	equal(t, p.Integrity, integrity(data))
+	equal(t, p.Integrity, testenv.Integrity(data))
 
 	files{
 		"cut.tgz":  string(data[:len(data)-5]),
@@ -125,11 +125,6 @@ func TestTarballKeepsOnlyRegularFilesInside(t *testing.T) {
 	_ = w.refuses("cut.tgz", "damaged or cut short")
 	_ = w.refuses("page.tgz", "neither a tarball nor a zip")
 	_ = w.refuses("both.tgz", `"tools" is both a file and a folder`)
-}
-
-func integrity(data []byte) string {
-	sum := sha512.Sum512(data)
-	return "sha512-" + base64.StdEncoding.EncodeToString(sum[:])
 }
 
 func (content files) zip(t testing.TB) string {

@@ -136,7 +136,7 @@ func TestCutDownloadIsRetriedAndNeverCached(t *testing.T) {
 			return false
 		}
 		cuts--
-		tarball := r.Versions["1.0.0"].tarball
+		tarball := r.Versions["1.0.0"].Tarball
 		out.Header().Set("Content-Length", strconv.Itoa(len(tarball)))
 		_, _ = out.Write(tarball[:len(tarball)/2])
 		return true

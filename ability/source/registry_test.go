@@ -1,10 +1,7 @@
 package source_test
 
 import (
-	"crypto/sha1"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -18,19 +15,9 @@ import (
 	"git-loopengine/ability/testenv"
 )
 
-type release struct {
-	Name       string            `json:"name"`
-	Version    string            `json:"version"`
-	Deprecated string            `json:"deprecated,omitempty"`
-	Dist       map[string]string `json:"dist"`
-	tarball    []byte
-}
-
 // registry publishes @acme/orders below any path. The tests of the command use a real one.
 type registry struct {
-	Tags     map[string]string   `json:"dist-tags"`
-	Versions map[string]*release `json:"versions"`
-	Time     map[string]string   `json:"time"`
+	*testenv.Registry
 
 	t      testing.TB
 	server *httptest.Server
@@ -42,7 +29,7 @@ type registry struct {
 }
 
 func newRegistry(t testing.TB, versions ...string) *registry {
-	r := &registry{t: t, Tags: map[string]string{}, Versions: map[string]*release{}, Time: map[string]string{}}
+	r := &registry{t: t, Registry: testenv.NewRegistry("@acme/orders")}
 	r.server = httptest.NewServer(r)
 	t.Cleanup(r.server.Close)
 	for _, version := range versions {
@@ -59,26 +46,15 @@ func (w *world) registry(versions ...string) *registry {
 }
 
 func (r *registry) publish(version string, content files) {
-	tarball := content.under("package").tarball(r.t)
-	r.Tags["latest"], r.Time[version] = version, fmt.Sprintf("2020-01-%02dT12:00:00.000Z", len(r.Time)+1)
-	r.Versions[version] = &release{Name: "@acme/orders", Version: version, tarball: tarball, Dist: map[string]string{
-		"tarball": r.server.URL + "/@acme/orders/-/" + version + ".tgz", "integrity": integrity(tarball), "shasum": fmt.Sprintf("%x", sha1.Sum(tarball)),
-	}}
+	r.Publish(r.server.URL, version, content.under("package").tarball(r.t))
 }
 
 func (r *registry) ServeHTTP(out http.ResponseWriter, request *http.Request) {
 	r.mu.Lock()
 	r.requests = append(r.requests, strings.TrimSpace(request.URL.EscapedPath()+" "+request.Header.Get("Authorization")))
 	r.mu.Unlock()
-	_, file, _ := strings.Cut(request.URL.Path, "/-/")
-	switch published := r.Versions[strings.TrimSuffix(file, ".tgz")]; {
-	case r.intercept != nil && r.intercept(out, request):
-	case strings.HasSuffix(request.URL.EscapedPath(), "/@acme%2forders"):
-		_ = json.NewEncoder(out).Encode(r)
-	case published != nil:
-		_, _ = out.Write(published.tarball)
-	default:
-		http.NotFound(out, request)
+	if r.intercept == nil || !r.intercept(out, request) {
+		r.Registry.ServeHTTP(out, request)
 	}
 }
 
@@ -234,14 +210,14 @@ func TestTarballMustBeWhatTheRegistryLists(t *testing.T) {
 	w := newWorld(t)
 	r := w.registry("1.0.0")
 	published := r.Versions["1.0.0"]
-	genuine := published.tarball
-	published.tarball = orders("1.0.0").with("tools/a.ts", "swapped").under("package").tarball(t)
+	genuine := published.Tarball
+	published.Tarball = orders("1.0.0").with("tools/a.ts", "swapped").under("package").tarball(t)
 	w.npmrc("registry="+r.server.URL, "fetch-retries=0")
 	_ = w.refuses("@acme/orders", "does not match its checksum: its sha512")
 	delete(published.Dist, "integrity")
 	_ = w.refuses("@acme/orders", "does not match its checksum: its sha1")
-	published.tarball = genuine
-	equal(t, w.fetch("@acme/orders").Integrity, integrity(genuine))
+	published.Tarball = genuine
+	equal(t, w.fetch("@acme/orders").Integrity, testenv.Integrity(genuine))
 
 	r.publish("1.1.0", orders("6.6.6"))
 	_ = w.refuses("@acme/orders", "its tarball holds @acme/orders 6.6.6")
