@@ -33,6 +33,9 @@ func otherCases() (cases []benchCase) {
 	include("bisect", bisectJob, usual)
 	include("env-set", envSetJob, usual)
 	include("hooks-install", hooksJob, usual)
+	include("merge-driver", mergeJob, usual)
+	include("resolve", resolveJob, usual)
+	include("memory-recall", recallJob, usual)
 	include("new", newJob, usual)
 	include("grant", grantJob, usual)
 	include("revoke", revokeJob, usual)
@@ -77,6 +80,45 @@ func envSetJob(p *project) contender {
 
 func hooksJob(p *project) contender {
 	return p.writing("hooks install", ".git/hooks/pre-commit", "loopengine")
+}
+
+// diverge adds one ability here and one on the branch "side", and returns what verifies their merge.
+func (p *project) diverge() (verify func()) {
+	theirs, ours := stock[len(stock)-1], stock[len(stock)-2]
+	p.loopengine("add", folderSource(p.bench, theirs)(oldVersion), "--agent", firstAgent, "--branch", "side")
+	p.loopengine("add", folderSource(p.bench, ours)(oldVersion), "--agent", firstAgent)
+	return func() { p.holds(firstDir+"/tools/index.ts", theirs.tool(0), ours.tool(0)) }
+}
+
+var mergeSide = words("git merge --no-edit side")
+
+// mergeJob is a plain merge, in which git calls the driver for three files, and then the hook.
+func mergeJob(p *project) contender {
+	merged := p.diverge()
+	p.loopengine("hooks", "install")
+	return p.committing(p.checkpoint(), mergeSide, merged)
+}
+
+func resolveJob(p *project) contender {
+	merged, start := p.diverge(), p.checkpoint()
+	return contender{folder: p.folder, commands: [][]string{loopengine("resolve")},
+		reset: func() {
+			p.rewind(start)
+			if p.command(mergeSide...).Run() == nil {
+				failf("the merge had no conflict to resolve")
+			}
+		},
+		verify: func(string) {
+			p.git("commit", "--no-edit") // refuses while a path is unmerged
+			merged()
+		},
+	}
+}
+
+func recallJob(p *project) contender {
+	const fact = "Tax is a fifth."
+	p.loopengine("memory", "save", fact, "--agent", firstAgent)
+	return p.reporting(words("memory recall --agent "+firstAgent), fact)
 }
 
 func newJob(p *project) contender {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"io/fs"
 	"os"
@@ -14,6 +15,8 @@ type project struct {
 	folder
 	shape
 	generated checkpoint
+	// settled is the time that settle last gave to files.
+	settled time.Time
 }
 
 // checkpoint is a state to go back to.
@@ -108,9 +111,10 @@ func (p *project) differing(from checkpoint) string {
 // settle backdates files that were just written, and refreshes the index. Git does not trust the
 // stat data of a file as young as the index, and would read it again in the timed run.
 func (p *project) settle(files string) {
-	earlier := time.Now().Add(-time.Hour)
+	// Never the same second twice, or git would miss an edit that keeps a file's size.
+	p.settled = cmp.Or(p.settled, time.Now().Add(-time.Hour)).Add(-time.Second)
 	for name := range strings.SplitSeq(files, "\x00") {
-		if err := os.Chtimes(p.path(name), earlier, earlier); !os.IsNotExist(err) {
+		if err := os.Chtimes(p.path(name), p.settled, p.settled); !os.IsNotExist(err) {
 			check(err)
 		}
 	}
