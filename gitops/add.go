@@ -36,15 +36,12 @@ func (p *Plan) Add(to *Agent, specs []string, options InstallOptions) error {
 			return fmt.Errorf("the agent %s already has %s %s\nto change its version, run `git loopengine upgrade %s --agent %s --spec %s`",
 				a.ID, pkg.Name, installed.Entry.Version, text.ShellWord(pkg.Name), text.ShellWord(a.ID), text.ShellWord(pkg.Spec))
 		}
-		change, err := p.w.Compute(Installed{Agent: a, Name: pkg.Name}, pkg, options)
+		result, err := p.install(Installed{Agent: a, Name: pkg.Name}, pkg, options)
 		if err != nil {
 			return err
 		}
-		if change.Result.Outcome == Conflicted && len(specs) > 1 {
-			return fmt.Errorf("%s\nnothing was changed; add it by itself to resolve that", conflictList(change.Result))
-		}
-		if err := p.record(change); err != nil {
-			return err
+		if result.Outcome == Conflicted && len(specs) > 1 {
+			return fmt.Errorf("%s\nnothing was changed; add it by itself to resolve that", conflictList(result))
 		}
 	}
 	return nil

@@ -50,6 +50,11 @@ func (e *PackageError) Error() string {
 // Compute works out what an agent becomes with a package, whatever its history looks like.
 // For an add, installed has no Install. Its Result is Unchanged if the package brings nothing new.
 func (w *Workspace) Compute(installed Installed, pkg *source.Package, options InstallOptions) (*Change, error) {
+	return w.compute(installed, pkg, options, func(*Change) {})
+}
+
+// compute calls beforeMerge when the base and theirs are known.
+func (w *Workspace) compute(installed Installed, pkg *source.Package, options InstallOptions, beforeMerge func(*Change)) (*Change, error) {
 	a, old := installed.Agent, installed.Install
 	loaded, findings := w.load(pkg)
 	if loaded == nil {
@@ -76,7 +81,11 @@ func (w *Workspace) Compute(installed Installed, pkg *source.Package, options In
 		c.Result.Outcome = Unchanged
 		return c, nil
 	}
-	if err := c.merge(w, installed, options); err != nil {
+	if err := c.buildSides(w, installed, options); err != nil {
+		return nil, err
+	}
+	beforeMerge(c)
+	if err := c.mergeSides(); err != nil {
 		return nil, err
 	}
 	c.Result.InstallCommands = host.InstallCommands(loaded.Dependencies)
@@ -130,7 +139,7 @@ func (c *Change) place(w *Workspace, loaded *ability.Ability, old *ability.Insta
 	return w.store(c.Before, c.placement)
 }
 
-func (c *Change) merge(w *Workspace, installed Installed, options InstallOptions) (err error) {
+func (c *Change) buildSides(w *Workspace, installed Installed, options InstallOptions) (err error) {
 	old, next := installed.Install, &c.placement.Install
 	m := &threeWay{
 		w: w, base: c.Before, ours: c.Before, from: cmp.Or(old, &ability.Install{}), to: next,
@@ -149,11 +158,14 @@ func (c *Change) merge(w *Workspace, installed Installed, options InstallOptions
 	if m.theirs, err = m.base.replace(old, next, &c.entry); err != nil {
 		return err
 	}
-	if !options.AllowForeignRules {
-		if err := c.refuseForeignRules(installed); err != nil {
-			return err
-		}
+	if options.AllowForeignRules {
+		return nil
 	}
+	return c.refuseForeignRules(installed)
+}
+
+func (c *Change) mergeSides() (err error) {
+	m := c.threeWay
 	if c.After, err = m.merge(); err != nil {
 		return err
 	}

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"git-loopengine/ability"
+	"git-loopengine/ability/source"
 	"git-loopengine/ability/source/npmrange"
 	"git-loopengine/gitops/git"
 )
@@ -32,6 +32,8 @@ type Plan struct {
 	options LandOptions
 	tip     git.Tree
 	steps   []step
+	// ancestors gives the pristine ancestor of each edited ability, by its trailer file. It is nil until an upgrade asks.
+	ancestors func() (map[string]git.Commit, error)
 }
 
 // step is one action's commits, as trees. Commit ids come only when the plan lands.
@@ -53,7 +55,7 @@ type step struct {
 
 // NewPlan locks the work tree, unless nothing will be written, and starts from HEAD.
 func (w *Workspace) NewPlan(options LandOptions) (*Plan, error) {
-	go w.Repo.Config() //nolint:errcheck // only a head start: the error comes again when it is needed
+	startAhead(w, w.Repo.Config)
 	if !options.DryRun {
 		if err := w.Lock(); err != nil {
 			return nil, err
@@ -106,8 +108,21 @@ func (p *Plan) Commit(message string, edits git.Edits) (*Result, error) {
 	return result, nil
 }
 
-// record adds a change in the first form that fits.
-func (p *Plan) record(c *Change) error {
+// install computes what a package makes of an agent, and adds that in the first form that fits.
+func (p *Plan) install(installed Installed, pkg *source.Package, options InstallOptions) (*Result, error) {
+	mergeForm := func() (mergeTrial, error) { return mergeTrial{}, nil }
+	c, err := p.w.compute(installed, pkg, options, func(c *Change) {
+		if p.ancestors != nil && c.base.Root.ID != c.Before.Root.ID {
+			mergeForm = startAhead(p.w, func() (mergeTrial, error) { return p.tryMergeForm(c) })
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c.Result, p.record(c, mergeForm)
+}
+
+func (p *Plan) record(c *Change, mergeForm func() (mergeTrial, error)) error {
 	if c.Result.Outcome == Unchanged {
 		p.Results = append(p.Results, c.Result)
 		return nil
@@ -122,10 +137,12 @@ func (p *Plan) record(c *Change) error {
 	}
 	c.Result.Form = FastForward
 	if c.After.Root.ID != c.theirs.Root.ID {
-		if err := p.tryMerge(c, &s); err != nil {
+		trial, err := mergeForm()
+		if err != nil {
 			return err
 		}
-		if s.pristine != "" {
+		if trial.merged == c.After.Root.ID && c.Result.Outcome != Conflicted {
+			s.vendor, s.pristine = trial.vendor, trial.pristine
 			c.Result.Form = Merge
 			s.message = message(fmt.Sprintf("merge %s %s", c.to.Name, c.to.Version))
 		} else {
@@ -156,52 +173,4 @@ func baseMessage(a *Agent, c *Change) string {
 		return commitMessage(Subject("chore", a.ID, "keep the project before "+c.to.Name), body, a, Add, c.to)
 	}
 	return commitMessage(Subject("chore", a.ID, fmt.Sprintf("keep %s %s as published", c.from.Name, c.from.Version)), body, a, Adopt, c.from)
-}
-
-// tryMerge sets the step's vendor commit on the newest pristine ancestor, if plain git merges
-// that into exactly our result. A rebase drops the merge and replays the vendor commit, so the
-// merge must hold nothing that git would not work out again.
-func (p *Plan) tryMerge(c *Change, s *step) error {
-	config, err := p.w.Repo.Config()
-	if err != nil || p.options.Linear || config.Bool("loopengine.linear") || c.Result.Outcome == Conflicted || c.Result.Action == Add {
-		return err
-	}
-	ancestor, err := p.w.pristineAncestor(c.Before, c.from)
-	if err != nil || ancestor.ID == "" {
-		return err
-	}
-	vendor, err := c.Before.At(ancestor.Tree).replace(c.from, c.to, &c.entry)
-	if err != nil {
-		return nil //nolint:nilerr // the new version does not fit the older project, which only rules this form out
-	}
-	plain, err := p.w.Repo.PlainMerge(git.TreeSides{Base: ancestor.Tree, Ours: c.Before.Root, Theirs: vendor.Root})
-	if plain == c.After.Root.ID {
-		s.vendor, s.pristine = vendor.Root, ancestor.ID
-	}
-	return err
-}
-
-// pristineAncestor returns the newest commit that changed the trailer file and has the ability
-// exactly as published, or the zero Commit.
-func (w *Workspace) pristineAncestor(a *Agent, install *ability.Install) (git.Commit, error) {
-	trailers := a.Path(ability.TrailersPath(install.Name))
-	current, err := a.Root.Entry(trailers)
-	if err != nil {
-		return git.Commit{}, err
-	}
-	for commit, err := range w.Repo.Changing(w.Head.ID, trailers) {
-		if err != nil {
-			return git.Commit{}, err
-		}
-		if then, err := commit.Tree.Entry(trailers); err != nil {
-			return git.Commit{}, err
-		} else if then != current {
-			continue
-		}
-		// A commit whose shared files do not parse is not pristine.
-		if reset, err := a.At(commit.Tree).WithPublished(install); err == nil && reset.Root.ID == commit.Tree.ID {
-			return commit, nil
-		}
-	}
-	return git.Commit{}, nil
 }

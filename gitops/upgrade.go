@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -20,6 +21,11 @@ type UpgradeOptions struct {
 
 // Upgrade brings in an ability's next version. A conflict ends the plan.
 func (p *Plan) Upgrade(installed Installed, options UpgradeOptions) error {
+	p.searchAncestors(installed)
+	return p.upgrade(installed, options)
+}
+
+func (p *Plan) upgrade(installed Installed, options UpgradeOptions) error {
 	installed, err := p.adoptIfNeeded(installed, options.Base)
 	if err != nil {
 		return err
@@ -36,11 +42,8 @@ func (p *Plan) Upgrade(installed Installed, options UpgradeOptions) error {
 		p.report(installed, Unchanged, "")
 		return nil
 	}
-	change, err := p.w.Compute(installed, pkg, options.InstallOptions)
-	if err != nil {
-		return err
-	}
-	return p.record(change)
+	_, err = p.install(installed, pkg, options.InstallOptions)
+	return err
 }
 
 // Successor fetches what an ability would be upgraded to: spec, or if that is "", what its recorded
@@ -61,6 +64,7 @@ func (w *Workspace) Successor(installed Installed, spec string) (pkg *source.Pac
 // UpgradeEach upgrades what it can. An ability that would conflict, or that fails, is reported and the rest go on.
 func (p *Plan) UpgradeEach(abilities []Installed, options UpgradeOptions) error {
 	held := func(installed Installed) bool { return options.HoldPinned && source.Held(installed.Pin()) }
+	p.searchAncestors(slices.DeleteFunc(slices.Clone(abilities), held)...)
 	var fetching errgroup.Group
 	fetching.SetLimit(concurrentFetches)
 	for _, installed := range abilities {
@@ -78,7 +82,7 @@ func (p *Plan) UpgradeEach(abilities []Installed, options UpgradeOptions) error 
 			continue
 		}
 		before := *p
-		err := p.Upgrade(installed, options)
+		err := p.upgrade(installed, options)
 		if p.w.ctx.Err() != nil {
 			return p.w.ctx.Err()
 		}

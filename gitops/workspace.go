@@ -41,15 +41,21 @@ type Workspace struct {
 	mu       sync.Mutex
 	fetchers map[string]*source.Fetcher
 	loaded   map[source.Pin]loadedPackage
+
+	// Work that was started ahead of need ends with the workspace.
+	ahead     sync.WaitGroup
+	stopAhead context.CancelFunc
 }
 
 // Open finds the repository, and repairs what an interrupted command left. Close it when done.
 func Open(ctx context.Context, options Options) (*Workspace, error) {
+	ctx, stop := context.WithCancel(ctx)
 	repo, err := git.Open(ctx, options.Dir)
 	if err != nil {
+		stop()
 		return nil, err
 	}
-	w := &Workspace{Repo: repo, ctx: ctx, options: options, fetchers: map[string]*source.Fetcher{}, loaded: map[source.Pin]loadedPackage{}}
+	w := &Workspace{Repo: repo, ctx: ctx, stopAhead: stop, options: options, fetchers: map[string]*source.Fetcher{}, loaded: map[source.Pin]loadedPackage{}}
 	if err := w.readHeadAfter(repo.Repair); err != nil {
 		w.Close()
 		return nil, err
@@ -82,10 +88,19 @@ func (w *Workspace) notify(message string) {
 
 // Close releases the repository and every package that was fetched.
 func (w *Workspace) Close() {
+	w.stopAhead()
+	w.ahead.Wait()
 	w.Repo.Close()
 	for _, fetcher := range w.fetchers {
 		_ = fetcher.Close()
 	}
+}
+
+// startAhead runs work while the caller goes on, and returns the function that waits for its answer.
+func startAhead[T any](w *Workspace, work func() (T, error)) func() (T, error) {
+	answer := sync.OnceValues(work)
+	w.ahead.Go(func() { _, _ = answer() })
+	return answer
 }
 
 // Context returns the context that the workspace was opened with.

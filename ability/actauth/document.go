@@ -50,7 +50,7 @@ func readDocument(data []byte) (*document, finding.List) {
 	if marker := conflictMarker(doc.text); marker != nil {
 		return nil, marker
 	}
-	if doc.root, err = decode(doc.text); err != nil {
+	if doc.root, err = recentlyDecoded.decode(doc.text); err != nil {
 		return nil, finding.List{syntaxProblem(doc.text, err)}
 	}
 	if doc.root == nil {

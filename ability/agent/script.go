@@ -58,6 +58,7 @@ func Analyze(file string, source []byte) (Script, finding.List) {
 // CheckSyntax parses a script with esbuild, as the runtime's loader does. It costs many
 // times what Scan does, and is safe to call from several goroutines.
 func CheckSyntax(file string, source []byte) finding.List {
+	PrepareParser()
 	loader := api.LoaderTS
 	switch path.Ext(file) {
 	case ".js", ".mjs", ".cjs":
@@ -79,6 +80,12 @@ func CheckSyntax(file string, source []byte) finding.List {
 	}
 	return found
 }
+
+// PrepareParser does the work of esbuild's first call, which parses esbuild's own runtime and
+// takes as long as six tools. Callers that come at once would each do it again.
+var PrepareParser = sync.OnceFunc(func() {
+	api.Transform("", api.TransformOptions{Loader: api.LoaderTS, LogLevel: api.LogLevelSilent})
+})
 
 // Scan reads a script's tokens only. Of a file with a syntax error it may see just a part.
 func Scan(source []byte) Script {

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"git-loopengine/ability/agent"
 	"git-loopengine/gitops"
 )
 
@@ -27,12 +28,13 @@ and nothing is written unless every check passes.`,
   git loopengine add ../order-tools --dry-run`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(_ *cobra.Command, specs []string) error {
+			go agent.PrepareParser()
 			return a.change(land, func(w *gitops.Workspace, plan *gitops.Plan) error {
-				agent, err := w.Agent(agentID)
+				to, err := w.Agent(agentID)
 				if err != nil {
 					return err
 				}
-				return plan.Add(agent, specs, install)
+				return plan.Add(to, specs, install)
 			})
 		},
 	}

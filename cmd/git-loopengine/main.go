@@ -6,6 +6,8 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -32,7 +34,15 @@ func usage(message string) error {
 }
 
 func main() {
+	postponeFirstCollection()
 	os.Exit(run(os.Args[1:]))
+}
+
+// postponeFirstCollection lets the heap reach 24 MiB, which most commands never do, and then
+// collects as usual. Collecting from 4 MiB on took a fifth of an add's time.
+func postponeFirstCollection() {
+	usual := debug.SetGCPercent(600)
+	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
 
 func run(args []string) int {

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"git-loopengine/ability/agent"
 	"git-loopengine/gitops"
 )
 
@@ -43,6 +44,7 @@ would conflict is skipped and the rest go on.`,
 				return usage("--spec and --base are for one ability")
 			}
 			options.HoldPinned = all && options.Spec == ""
+			go agent.PrepareParser()
 			return a.change(land, func(w *gitops.Workspace, plan *gitops.Plan) error {
 				abilities, err := w.Select(agentID, names, all)
 				if err != nil {

@@ -8,13 +8,13 @@ import (
 	"strings"
 )
 
-// Changing yields the commits at or before tip that changed a path, newest first. Git stops
+// Changing yields the commits at or before tip that changed any of the paths, newest first. Git stops
 // walking when the caller stops.
-func (r *Repo) Changing(tip ID, path string) iter.Seq2[Commit, error] {
+func (r *Repo) Changing(tip ID, paths ...string) iter.Seq2[Commit, error] {
 	return func(yield func(Commit, error) bool) {
 		ctx, stop := context.WithCancel(r.ctx)
 		defer stop()
-		walk, err := r.start(ctx, "rev-list", string(tip), "--", path)
+		walk, err := r.start(ctx, append([]string{"rev-list", string(tip), "--"}, paths...)...)
 		if err != nil {
 			yield(Commit{}, err)
 			return

@@ -1,0 +1,100 @@
+package gitops
+
+import (
+	"maps"
+	"slices"
+
+	"git-loopengine/ability"
+	"git-loopengine/gitops/git"
+)
+
+// mergeTrial is what plain git makes of a vendor commit on the newest pristine ancestor. The
+// merge form fits only if that is exactly our result: a rebase drops the merge and replays the
+// vendor commit, so the merge must hold nothing that git would not work out again.
+type mergeTrial struct {
+	pristine git.ID
+	vendor   git.Tree
+	// merged is empty if there is no such ancestor, or git would conflict.
+	merged git.ID
+}
+
+func (p *Plan) tryMergeForm(c *Change) (mergeTrial, error) {
+	ancestors, err := p.ancestors()
+	ancestor, found := ancestors[c.Before.Path(ability.TrailersPath(c.from.Name))]
+	if !found {
+		return mergeTrial{}, err
+	}
+	vendor, err := c.Before.At(ancestor.Tree).replace(c.from, c.to, &c.entry)
+	if err != nil {
+		return mergeTrial{}, nil //nolint:nilerr // the new version does not fit the older project, which only rules this form out
+	}
+	merged, err := p.w.Repo.PlainMerge(git.TreeSides{Base: ancestor.Tree, Ours: c.Before.Root, Theirs: vendor.Root})
+	return mergeTrial{pristine: ancestor.ID, vendor: vendor.Root, merged: merged}, err
+}
+
+// searchAncestors walks history for the merge form while the new versions are on their way.
+func (p *Plan) searchAncestors(abilities ...Installed) {
+	p.ancestors = startAhead(p.w, func() (map[string]git.Commit, error) {
+		config, err := p.w.Repo.Config()
+		if err != nil || p.options.Linear || config.Bool("loopengine.linear") {
+			return nil, err
+		}
+		edited := map[string]Installed{}
+		for _, installed := range abilities {
+			if installed.Install != nil && !installed.NeedsAdoption() && !installed.isPristineIn(installed.Agent.Root) {
+				edited[installed.Agent.Path(ability.TrailersPath(installed.Name))] = installed
+			}
+		}
+		return p.w.pristineAncestors(edited)
+	})
+}
+
+// pristineAncestors finds, in one walk, the newest commit that gave each ability its trailer
+// file and has the ability exactly as published.
+func (w *Workspace) pristineAncestors(wanted map[string]Installed) (map[string]git.Commit, error) {
+	found := map[string]git.Commit{}
+	if len(wanted) == 0 {
+		return found, nil
+	}
+	for commit, err := range w.Repo.Changing(w.Head.ID, slices.Sorted(maps.Keys(wanted))...) {
+		if err != nil {
+			return nil, err
+		}
+		for trailers, installed := range wanted {
+			if gave, err := w.introduces(commit, trailers); err != nil {
+				return nil, err
+			} else if gave && installed.isPristineIn(commit.Tree) {
+				found[trailers] = commit
+				delete(wanted, trailers)
+			}
+		}
+		if len(wanted) == 0 {
+			break
+		}
+	}
+	return found, nil
+}
+
+// introduces says whether a commit has HEAD's version of a file, and none of its parents has.
+func (w *Workspace) introduces(commit git.Commit, at string) (bool, error) {
+	sides, err := entriesAt(git.TreeSides{Base: commit.Tree, Ours: w.Head.Tree, Theirs: w.Head.Tree}, at)
+	if err != nil || sides.Base != sides.Ours {
+		return false, err
+	}
+	for _, id := range commit.Parents {
+		parent, err := w.Repo.Commit(string(id))
+		if err != nil {
+			continue // a shallow clone ends here
+		}
+		if before, err := parent.Tree.Entry(at); err != nil || before == sides.Ours {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// isPristineIn is false too where a shared file does not parse.
+func (i Installed) isPristineIn(root git.Tree) bool {
+	reset, err := i.Agent.At(root).WithPublished(i.Install)
+	return err == nil && reset.Root.ID == root.ID
+}
