@@ -10,6 +10,7 @@ VERSION ?= $(shell test -e .git && git describe --tags --match 'v[0-9]*' --alway
 
 PROGRAMS := git-loopengine git-loopengine--fetch git-loopengine--runtime
 PACKAGES := $(addprefix ./cmd/,$(PROGRAMS))
+STAMP = -ldflags '-s -w -X main.linkedVersion=$(VERSION)'
 HOST = $(shell go env GOHOSTOS)-$(shell go env GOHOSTARCH)
 NODE_TOOLS := testdata/node/node_modules
 SHARE := dist/build/share
@@ -38,19 +39,19 @@ install: share
 uninstall:
 	cd "$(TARGET)/bin" && rm -f $(PROGRAMS) $(addsuffix .exe,$(PROGRAMS))
 	cd "$(TARGET)/share" && rm -rf git-loopengine man/man1/git-loopengine*.1 \
-		bash-completion/completions/git-loopengine zsh/site-functions/_git-loopengine fish/vendor_completions.d/git-loopengine.fish
+		bash-completion/completions/git-loopengine zsh/site-functions/_git-loopengine fish/vendor_*.d/git-loopengine.fish
 
 dist: share $(addprefix programs-,$(PLATFORMS))
 	go run ./cmd/tools/dist "$(VERSION)" $(PLATFORMS)
 
 programs-%:
 	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) \
-		go build -ldflags '-s -w -X main.linkedVersion=$(VERSION)' -o dist/build/$*/ $(PACKAGES)
+		go build $(STAMP) -o dist/build/$*/ $(PACKAGES)
 
 # What an installation has beside the programs.
 share:
 	rm -rf $(SHARE)
-	go run -tags manual ./cmd/git-loopengine write-share $(SHARE)
+	go run -tags manual $(STAMP) ./cmd/git-loopengine write-share $(SHARE)
 	mkdir -p $(SHARE)/git-loopengine/schemas
 	cp -R LICENSE docs examples $(SHARE)/git-loopengine
 	cp schemas/*.json $(SHARE)/git-loopengine/schemas

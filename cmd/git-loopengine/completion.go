@@ -16,9 +16,9 @@ func completionCommand(a *app) *cobra.Command {
 		Short:   "Print a shell's completion script",
 		Long: `Print the script that completes commands, options, agents and abilities after
 "git loopengine". It works through the shell's completion for git.`,
-		Example: `  git loopengine completion bash > ~/.local/share/bash-completion/completions/git-loopengine
-  git loopengine completion zsh > ~/.zfunc/_git-loopengine
-  git loopengine completion fish > ~/.config/fish/completions/git-loopengine.fish`,
+		Example: `  eval "$(git loopengine completion bash)"    # in ~/.bashrc
+  eval "$(git loopengine completion zsh)"     # in ~/.zshrc, after compinit
+  git loopengine completion fish | source     # in ~/.config/fish/config.fish`,
 		ValidArgs: []string{"bash", "zsh", "fish"},
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -44,6 +44,11 @@ _git_loopengine()
 }
 `
 
+// fishAfterGit does what fish's completion for git fails to do in version 3.6.0. It must be read when fish starts.
+const fishAfterGit = `
+complete -c git -f -n '__fish_git_using_command loopengine' -a '(__fish_git_complete_custom_command loopengine)'
+`
+
 // completionScript returns cobra's script for git-loopengine, fitted to be called by the completion for git.
 func completionScript(root *cobra.Command, shell string) (string, error) {
 	var script strings.Builder
@@ -57,6 +62,6 @@ func completionScript(root *cobra.Command, shell string) (string, error) {
 		return strings.Replace(script.String(), "${words[1]} __complete", root.Name()+" __complete", 1), err
 	default:
 		err := root.GenFishCompletion(&script, true)
-		return script.String(), err
+		return script.String() + fishAfterGit, err
 	}
 }

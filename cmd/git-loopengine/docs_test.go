@@ -135,7 +135,7 @@ func parseCommandLine(ctx context.Context, line string, whole bool) error {
 	for i, arg := range args {
 		args[i] = strings.Trim(arg, `'"`)
 	}
-	if len(args) == 0 || strings.ContainsAny(args[0], "<.[") {
+	if len(args) == 0 || strings.ContainsAny(args[0], "<.[…") {
 		return nil
 	}
 	root := newRoot(newApp(ctx))

@@ -32,7 +32,7 @@ func writeCommand(use string, write func(root *cobra.Command, path string) error
 
 // writeShare puts the completion scripts and man pages where each shell, and man, look below share/.
 func writeShare(root *cobra.Command, share string) error {
-	files := map[string][]byte{}
+	files := map[string][]byte{"fish/vendor_conf.d/git-loopengine.fish": []byte(fishAfterGit)}
 	for name, page := range manual.ManPages(root) {
 		files["man/man1/"+name] = page
 	}
