@@ -1,0 +1,207 @@
+package provenance
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"git-loopengine/ability"
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/agent"
+	"git-loopengine/gitops"
+	"git-loopengine/gitops/git"
+)
+
+// Reader compares the abilities of trees. Neighbours in history share nearly all of their files,
+// so it parses each once. A file that does not parse is no error: history cannot be mended.
+type Reader struct {
+	repo     *git.Repo
+	projects []string
+
+	records  parsed[map[string]*agent.RecordEntry]
+	installs parsed[*ability.Install]
+	rules    parsed[map[string]actauth.Rule]
+	indexes  parsed[*agent.Index]
+}
+
+// NewReader reads the agents of some projects. It is safe for concurrent use.
+func NewReader(repo *git.Repo, projects []string) *Reader {
+	return &Reader{repo: repo, projects: projects}
+}
+
+// Dirs returns the folders outside which no ability can change.
+func (r *Reader) Dirs() []string {
+	dirs := make([]string, len(r.projects))
+	for i, project := range r.projects {
+		dirs[i] = path.Join(project, agent.AgentsDir)
+	}
+	return dirs
+}
+
+// parsed remembers what came of recent files, by their id.
+type parsed[T any] struct {
+	mu   sync.Mutex
+	byID map[git.ID]T
+}
+
+// maxParsed keeps memory from growing with the length of history.
+const maxParsed = 2048
+
+func (p *parsed[T]) of(f folder, file string, parse func([]byte) T) (value T, err error) {
+	entry, err := f.tree.Entry(file)
+	if err != nil || !entry.IsFile() {
+		return parse(nil), err
+	}
+	p.mu.Lock()
+	value, seen := p.byID[entry.ID]
+	p.mu.Unlock()
+	if seen {
+		return value, nil
+	}
+	data, err := f.reader.repo.Blob(entry.ID)
+	if err != nil {
+		return value, err
+	}
+	value = parse(data)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.byID == nil || len(p.byID) == maxParsed {
+		p.byID = map[git.ID]T{}
+	}
+	p.byID[entry.ID] = value
+	return value, nil
+}
+
+// The parsers give nil for a file that is damaged.
+
+func parseRecord(data []byte) map[string]*agent.RecordEntry {
+	record, err := agent.ParseRecord(data)
+	if err != nil {
+		return nil
+	}
+	entries := map[string]*agent.RecordEntry{}
+	for _, name := range record.Names() {
+		entry, _ := record.Get(name)
+		entries[name] = &entry
+	}
+	return entries
+}
+
+func parseInstall(data []byte) *ability.Install {
+	install, _ := ability.ParseTrailers(data)
+	return install
+}
+
+func parseRules(data []byte) map[string]actauth.Rule {
+	file, _ := actauth.Parse(data)
+	if file.Unreadable {
+		return nil
+	}
+	rules := map[string]actauth.Rule{}
+	for i, rule := range slices.Backward(file.Rules) {
+		rule.Line = i // two rules of a flow list can share a line
+		rules[rule.Name] = rule
+	}
+	return rules
+}
+
+func parseIndex(data []byte) *agent.Index {
+	index, err := agent.ParseIndex(data)
+	if err != nil {
+		return nil
+	}
+	return index
+}
+
+// folder is an agent's folder as one tree has it. It may be empty.
+type folder struct {
+	reader *Reader
+	tree   git.Tree
+}
+
+// holding is an ability in a folder.
+type holding struct {
+	folder
+	gitops.Installed
+}
+
+// holdings returns the abilities by name. The record says which there are; known is false if
+// it is damaged, and then the trailer files do.
+func (f folder) holdings() (held map[string]*holding, known bool, err error) {
+	record, err := f.reader.records.of(f, agent.RecordFile, parseRecord)
+	if err != nil {
+		return nil, false, err
+	}
+	names := slices.Collect(maps.Keys(record))
+	if record == nil {
+		trailers, err := f.filesBelow(agent.TrailersDir)
+		if err != nil {
+			return nil, false, err
+		}
+		for file := range trailers {
+			names = append(names, strings.TrimSuffix(strings.TrimPrefix(file, agent.TrailersDir+"/"), ability.TrailersSuffix))
+		}
+	}
+	held = map[string]*holding{}
+	for _, name := range names {
+		install, err := f.reader.installs.of(f, ability.TrailersPath(name), parseInstall)
+		if err != nil {
+			return nil, false, err
+		}
+		if install != nil || record[name] != nil {
+			held[name] = &holding{f, gitops.Installed{Name: name, Install: install, Entry: record[name]}}
+		}
+	}
+	return held, record != nil, nil
+}
+
+func (f folder) filesBelow(dir string) (map[string]git.Entry, error) {
+	tree, err := f.tree.Subtree(dir)
+	if err != nil {
+		return nil, err
+	}
+	inside, err := tree.Files()
+	files := make(map[string]git.Entry, len(inside))
+	for file, entry := range inside {
+		files[dir+"/"+file] = entry
+	}
+	return files, err
+}
+
+// managed says that the trailer file describes the ability, so that we know what was published.
+func (h *holding) managed() bool {
+	return h.Install != nil && !h.NeedsAdoption()
+}
+
+// listing returns the installed names of the ability's tools, skills and rules.
+func (h *holding) listing() agent.RecordEntry {
+	if h.Entry != nil {
+		return *h.Entry
+	}
+	return h.Install.Listed(agent.RecordEntry{})
+}
+
+// owns says whether a path in the agent's folder is one of the ability's files, or in one of its skills.
+func (h *holding) owns(file string) bool {
+	listed := h.listing()
+	return slices.ContainsFunc(listed.Tools, func(tool string) bool { return file == ability.ToolPath(tool) }) ||
+		slices.ContainsFunc(listed.Skills, func(skill string) bool { return within(file, ability.SkillsDir+"/"+skill) }) ||
+		h.managed() && slices.ContainsFunc(h.Install.Files, func(f ability.File) bool { return f.Installed == file })
+}
+
+// within says whether a path is dir, or below it.
+func within(at, dir string) bool {
+	rest, ok := strings.CutPrefix(at, dir)
+	return dir == "." || ok && (rest == "" || rest[0] == '/')
+}
+
+func sortedNames[T any](sets ...map[string]T) []string {
+	var names []string
+	for _, set := range sets {
+		names = slices.AppendSeq(names, maps.Keys(set))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

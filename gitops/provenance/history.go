@@ -1,0 +1,180 @@
+package provenance
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"git-loopengine/ability/files"
+	"git-loopengine/gitops"
+	"git-loopengine/gitops/git"
+)
+
+// memoFormat changes whenever the same commits would give other events.
+const memoFormat = 1
+
+// memo is the events that lead up to one commit. Walking a long history costs git far more than
+// all else that `log` does, so the last walk is kept. Losing it only makes the next one slower.
+type memo struct {
+	// Key holds all that the events depend on, but for the commit.
+	Key    string  `json:"key"`
+	Tip    git.ID  `json:"tip"`
+	Events []Event `json:"events"`
+}
+
+// history returns the events that lead up to tip, newest first.
+func (r *Reader) history(tip git.ID) ([]Event, error) {
+	grafts, err := r.repo.Grafts()
+	if err != nil {
+		return nil, err
+	}
+	file, key := r.repo.StateFile("log.json"), fmt.Sprintf("%d %q %q", memoFormat, r.projects, grafts)
+	var last memo
+	if data, err := os.ReadFile(file); err != nil || json.Unmarshal(data, &last) != nil || last.Key != key || !r.continues(last.Tip, tip) {
+		last = memo{}
+	}
+	if last.Tip == tip {
+		return last.Events, nil
+	}
+	commits, err := r.repo.Walk(git.Walk{Tip: tip, Since: last.Tip, Paths: r.Dirs()})
+	if err != nil {
+		return nil, err
+	}
+	if err := r.repo.Preload(commits); err != nil {
+		return nil, err
+	}
+	byCommit := make([][]Event, len(commits))
+	var reading errgroup.Group
+	reading.SetLimit(runtime.NumCPU() + 1)
+	for i, id := range commits {
+		reading.Go(func() (err error) {
+			byCommit[i], err = r.eventsOf(id, slices.Contains(grafts.Shallow, id))
+			return err
+		})
+	}
+	if err := reading.Wait(); err != nil {
+		return nil, err
+	}
+	events := append(slices.Concat(byCommit...), last.Events...)
+	if data, err := json.Marshal(memo{key, tip, events}); err == nil {
+		_ = files.Write(file, data, 0o644)
+	}
+	return events, nil
+}
+
+// continues says whether tip's first parents lead to old. Only then does old's history end tip's, in the same order.
+func (r *Reader) continues(old, tip git.ID) bool {
+	if old == tip {
+		return true
+	}
+	newer, err := r.repo.Walk(git.Walk{Tip: tip, Since: old, FirstParent: true})
+	if err != nil || len(newer) == 0 {
+		return false
+	}
+	oldest, err := r.repo.Commit(string(newer[len(newer)-1]))
+	return err == nil && slices.Index(oldest.Parents, old) == 0
+}
+
+// eventsOf returns what one commit did, last things first.
+func (r *Reader) eventsOf(id git.ID, shallow bool) ([]Event, error) {
+	commit, err := r.repo.Commit(string(id))
+	if err != nil {
+		return nil, err
+	}
+	if shallow {
+		commit.Parents = nil
+	}
+	changes, err := r.ownChanges(commit)
+	var events []Event
+	for _, change := range slices.Backward(changes) {
+		if shallow && change.Action == Edit {
+			continue // whoever made it, the clone does not show
+		} else if shallow {
+			change.Action = Present
+		}
+		events = append(events, Event{change, Describe(commit)})
+	}
+	return events, err
+}
+
+// ownChanges leaves out of a merge what its parents brought.
+func (r *Reader) ownChanges(commit git.Commit) ([]Change, error) {
+	if len(commit.Parents) == 0 {
+		return r.Between(r.repo.Tree(""), commit.Tree)
+	}
+	var own []Change
+	var first git.Tree
+	for i, id := range commit.Parents {
+		parent, err := r.repo.Commit(string(id))
+		if err != nil {
+			return nil, err
+		}
+		changes, err := r.Between(parent.Tree, commit.Tree)
+		if err != nil {
+			return nil, err
+		}
+		if i == 0 {
+			own, first = changes, parent.Tree
+			continue
+		}
+		if own = alsoIn(own, changes); len(own) == 0 {
+			break
+		}
+		// Where the parents differ, the merge had to write something of its own.
+		between, err := r.Between(first, parent.Tree)
+		if err != nil {
+			return nil, err
+		}
+		own = withoutEditsTo(own, between)
+	}
+	return own, nil
+}
+
+// alsoIn keeps the changes that others have too, and of an edit the parts that they have.
+func alsoIn(changes, others []Change) (kept []Change) {
+	for _, change := range changes {
+		i := slices.IndexFunc(others, func(other Change) bool {
+			return other.Subject == change.Subject && (other.Action == change.Action || other.ChangesVersion() && change.ChangesVersion())
+		})
+		if i < 0 {
+			continue
+		}
+		if change.Action == Edit {
+			shared := partSet(others[i : i+1])[change.Subject]
+			change.Parts = slices.DeleteFunc(change.Parts, func(part gitops.Edit) bool { return !shared[partName{part.Kind, part.Name}] })
+		}
+		kept = append(kept, change)
+	}
+	return kept
+}
+
+// withoutEditsTo drops the edits of the parts that others change.
+func withoutEditsTo(changes, others []Change) (kept []Change) {
+	changed := partSet(others)
+	for _, change := range changes {
+		if change.Action == Edit {
+			change.Parts = slices.DeleteFunc(change.Parts, func(part gitops.Edit) bool { return changed[change.Subject][partName{part.Kind, part.Name}] })
+		}
+		if change.Action != Edit || len(change.Parts) > 0 {
+			kept = append(kept, change)
+		}
+	}
+	return kept
+}
+
+func partSet(changes []Change) map[Subject]map[partName]bool {
+	set := map[Subject]map[partName]bool{}
+	for _, change := range changes {
+		if set[change.Subject] == nil {
+			set[change.Subject] = map[partName]bool{}
+		}
+		for _, part := range change.Parts {
+			set[change.Subject][partName{part.Kind, part.Name}] = true
+		}
+	}
+	return set
+}

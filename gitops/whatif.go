@@ -1,0 +1,32 @@
+package gitops
+
+import (
+	"fmt"
+
+	"git-loopengine/gitops/git"
+)
+
+// Adopted returns an ability as `adopt` would leave it, in memory. One that is ours already stays as it is.
+func (w *Workspace) Adopted(installed Installed) (Installed, error) {
+	if installed.Entry == nil {
+		return installed, fmt.Errorf("another installer has removed %s\nclear what is left with `git loopengine remove %s`", installed.Name, installed.Arguments())
+	}
+	return (&Plan{w: w, tip: installed.Agent.Root}).adoptIfNeeded(installed, "")
+}
+
+// WithAbility returns the agent with one ability as published in place of another. Either may be the zero Installed.
+func (a *Agent) WithAbility(from, to Installed) (*Agent, error) {
+	return a.replace(from.Install, to.Install, to.Entry)
+}
+
+// FormattedLike returns a published file as the user's formatter writes it, if their own version is formatted.
+func (w *Workspace) FormattedLike(a *Agent, at string, published, ours git.Entry) (git.Entry, error) {
+	sides := []git.Conflict{{Path: at, Base: published, Ours: ours}}
+	err := w.formatSides(a, sides)
+	return sides[0].Base, err
+}
+
+// MovedTo returns the path in the repository to which history shows that the user moved an ability's file, or "".
+func (w *Workspace) MovedTo(a *Agent, installedPath string) (string, error) {
+	return w.movedTo(a, a.Path(installedPath))
+}
