@@ -30,3 +30,8 @@ func (w *Workspace) FormattedLike(a *Agent, at string, published, ours git.Entry
 func (w *Workspace) MovedTo(a *Agent, installedPath string) (string, error) {
 	return w.movedTo(a, a.Path(installedPath))
 }
+
+// InStyleOf returns a text file with the line ends and byte order mark of another.
+func (w *Workspace) InStyleOf(model, entry git.Entry) (git.Entry, error) {
+	return w.inStyleOf(model, entry)
+}

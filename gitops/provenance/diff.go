@@ -86,21 +86,10 @@ func (d *Diff) local(w *gitops.Workspace, installed gitops.Installed) (err error
 		if undo[at], err = published.Root.Entry(at); err != nil {
 			return err
 		}
-		if edit.Kind != gitops.EditedFile {
-			continue
-		}
-		ours, oursAt, err := ourVersion(w, a, edit)
-		switch {
-		case err != nil:
-		case edit.Change == gitops.Added:
-			undo[at] = git.Entry{}
-		case ours.Exists():
-			base := undo[at]
-			undo[oursAt] = git.Entry{}
-			undo[at], err = w.FormattedLike(a, at, base, ours)
-		}
-		if err != nil {
-			return err
+		if edit.Kind == gitops.EditedFile {
+			if err := undoFile(w, a, edit, undo); err != nil {
+				return err
+			}
 		}
 	}
 	from, err := a.Root.Edit(undo)
@@ -108,6 +97,23 @@ func (d *Diff) local(w *gitops.Workspace, installed gitops.Installed) (err error
 		return err
 	}
 	return d.setPatch(w, from, a.Root)
+}
+
+// undoFile gives the published file in undo the user's own line ends and formatting, and takes away a file that they added or moved.
+func undoFile(w *gitops.Workspace, a *gitops.Agent, edit gitops.Edit, undo git.Edits) error {
+	ours, oursAt, err := ourVersion(w, a, edit)
+	if err != nil || !ours.Exists() {
+		return err
+	}
+	at := a.Path(edit.Name)
+	published := undo[at]
+	if undo[oursAt] = (git.Entry{}); edit.Change == gitops.Added {
+		return nil
+	}
+	if published, err = w.InStyleOf(ours, published); err == nil {
+		undo[at], err = w.FormattedLike(a, at, published, ours)
+	}
+	return err
 }
 
 // ourVersion returns an edited file and its path in the repository, wherever history shows that the user moved it.

@@ -7,7 +7,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/text"
@@ -91,7 +90,7 @@ func onceEach(events []Event) []Event {
 
 // ofAgent keeps the events of an agent, under its earlier names too. It may be one that is gone.
 func ofAgent(w *gitops.Workspace, events []Event, id string) ([]Event, error) {
-	id = strings.TrimPrefix(strings.TrimSuffix(id, "/"), agent.AgentsDir+"/")
+	id = agent.TypedID(id)
 	wanted := map[Subject]bool{}
 	var kept []Event
 	for _, event := range events {
@@ -162,9 +161,5 @@ func unknownTarget(target string, events []Event) error {
 	for _, event := range events {
 		names[event.Ability] = true
 	}
-	next := "run `git loopengine log` to see every ability that was ever installed"
-	if near := text.Near(target, sortedNames(names)); len(near) > 0 {
-		next = "did you mean " + strings.Join(near, " or ") + "?"
-	}
-	return fmt.Errorf("%s is neither an ability nor a file that this history knows\n%s", text.OneLine(target), next)
+	return text.Unknown("ability or file", target, " in this history", sortedNames(names), "no ability was ever installed")
 }

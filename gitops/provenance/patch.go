@@ -176,36 +176,43 @@ func (p *patcher) addFile(file ability.File, edit gitops.Edit) (string, error) {
 		}
 		return at, nil
 	}
-	edited, err := p.unformatted(file, at, base, ours)
-	if !bytes.Contains(original, []byte{0}) {
-		edited = withLineEndsOf(original, edited)
+	content, err := p.content(at, ours)
+	if err != nil {
+		return "", err
 	}
-	p.to[to] = git.Entry{Mode: ours.Mode, ID: repo.PutBlob(edited)}
+	ours.ID = repo.PutBlob(content)
+	if ours, err = p.unformatted(file, at, base, ours); err != nil {
+		return "", err
+	}
+	// Git or an editor may have changed the line ends.
+	p.to[to], err = p.w.InStyleOf(p.from[to], ours)
 	return at, err
 }
 
 // unformatted returns the user's file less what their formatter did, where the two can be told apart.
-func (p *patcher) unformatted(file ability.File, at string, base, ours git.Entry) (content []byte, err error) {
-	var sides merging.Sides
-	if sides.Ours, err = p.content(at, ours); err != nil {
-		return nil, err
+func (p *patcher) unformatted(file ability.File, at string, base, ours git.Entry) (git.Entry, error) {
+	repo := p.w.Repo
+	base, err := p.w.InStyleOf(ours, base)
+	if err != nil {
+		return ours, err
 	}
 	formatted, err := p.w.FormattedLike(p.installed.Agent, at, base, ours)
 	if err != nil || formatted == base {
-		return sides.Ours, err
+		return ours, err
 	}
-	if sides.Base, err = p.w.Repo.Blob(formatted.ID); err != nil {
-		return nil, err
+	var sides merging.Sides
+	for side, entry := range map[*[]byte]git.Entry{&sides.Base: formatted, &sides.Ours: ours, &sides.Theirs: base} {
+		if *side, err = repo.Blob(entry.ID); err != nil {
+			return ours, err
+		}
 	}
-	if sides.Theirs, err = p.w.Repo.Blob(base.ID); err != nil {
-		return nil, err
-	}
-	merged, err := p.w.Repo.MergeLines(sides, merging.Labels{Ours: "edited", Base: "formatted", Theirs: "published"})
-	if err == nil && len(merged.Conflicts) > 0 {
+	merged, err := repo.MergeLines(sides, merging.Labels{Ours: "edited", Base: "formatted", Theirs: "published"})
+	if len(merged.Conflicts) > 0 {
 		p.note("%s includes your formatter's changes, because they touch the lines that you edited", file.Published)
-		return sides.Ours, nil
+	} else {
+		ours.ID = repo.PutBlob(merged.Text)
 	}
-	return merged.Text, err
+	return ours, err
 }
 
 // content reads from the disk what the repository keeps only a Git LFS pointer to.
@@ -215,19 +222,6 @@ func (p *patcher) content(at string, entry git.Entry) ([]byte, error) {
 		return os.ReadFile(p.w.Repo.Path(at))
 	}
 	return data, err
-}
-
-// withLineEndsOf undoes what git or an editor did to a file whose lines all ended alike.
-func withLineEndsOf(original, edited []byte) []byte {
-	lf, crlf := []byte("\n"), []byte("\r\n")
-	switch lines, returns := bytes.Count(original, lf), bytes.Count(original, crlf); {
-	case returns == 0:
-		return bytes.ReplaceAll(edited, crlf, lf)
-	case returns == lines:
-		return bytes.ReplaceAll(bytes.ReplaceAll(edited, crlf, lf), lf, crlf)
-	default:
-		return edited
-	}
 }
 
 // addOwnFile puts a file that the user added to a skill into the package's folder of that skill.

@@ -81,7 +81,10 @@ func replaceInList(list []byte, old, wanted []actauth.Rule) (edited []byte, ok b
 			break
 		}
 	}
-	file := withLineEndsOf(list, []byte(key+"\n"))
+	file := []byte(key + "\n")
+	if bytes.Contains(list, []byte("\r\n")) {
+		file = []byte(key + "\r\n")
+	}
 	for line := range bytes.Lines(list[start:]) {
 		file = append(append(file, indent...), line...)
 	}

@@ -1,0 +1,143 @@
+package bisect
+
+import (
+	"fmt"
+	"path"
+	"slices"
+
+	"git-loopengine/ability"
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/agent"
+	"git-loopengine/gitops"
+	"git-loopengine/gitops/git"
+	"git-loopengine/gitops/provenance"
+)
+
+// step is a commit's parent with some of the commit's changes made. Change is the last of them,
+// and is nil for all that is not about an ability.
+type step struct {
+	state
+	change *provenance.Change
+}
+
+// insideCommit finds which part of the first bad commit is guilty. A squash or a merge may hold
+// several changes of abilities, and others besides.
+func (s *search) insideCommit(parent, guilty state) error {
+	s.blame(guilty.commit, nil)
+	changes, err := s.reader.Between(parent.tree, guilty.tree)
+	if err != nil {
+		return err
+	}
+	// These two leave the ability's content as it is.
+	changes = slices.DeleteFunc(changes, func(c provenance.Change) bool { return c.Action == provenance.Adopt || c.Action == provenance.Move })
+	steps, err := s.steps(parent, guilty, changes)
+	if err != nil {
+		s.note("the commit cannot be taken apart: %s", firstLine(err))
+		s.Cause = Undecided
+		for _, change := range changes {
+			s.Suspects = append(s.Suspects, describe(change))
+		}
+		s.Suspects = append(s.Suspects, "the rest of "+guilty.label)
+		return s.w.Context().Err()
+	}
+	good, bad, err := s.among(len(steps)-1, nil, func(position int) (state, error) { return steps[position].state, nil })
+	if err != nil || s.Cause == Undecided {
+		return err
+	}
+	if len(steps) == 2 {
+		s.GoBack = revertCommand(guilty.commit)
+	}
+	switch s.Change = steps[bad].change; {
+	case s.Change == nil:
+		s.Cause = Other
+	case s.Change.Action == provenance.Edit:
+		s.Cause = Edit
+	case s.Change.ChangesVersion():
+		old, err := s.installedIn(steps[good].tree, s.Change.Subject)
+		if err != nil {
+			return err
+		}
+		return s.versionsOf(old, parent.commit).search(bound{old.Install.Pin, steps[good].state}, bound{s.Change.Pin(), steps[bad].state})
+	default:
+		s.Cause = Install
+	}
+	return nil
+}
+
+func revertCommand(commit git.Commit) string {
+	if len(commit.Parents) > 1 {
+		return "git revert -m 1 " + commit.ID.Short()
+	}
+	return "git revert " + commit.ID.Short()
+}
+
+func describe(change provenance.Change) string {
+	return fmt.Sprintf("the %s of %s %s in %s", change.Action, change.Ability, change.Version, change.Agent)
+}
+
+// steps leads from the parent to the commit, one change at a time.
+func (s *search) steps(parent, guilty state, changes []provenance.Change) ([]step, error) {
+	steps := []step{{state: parent}}
+	for i, change := range changes {
+		was, err := s.installedIn(steps[len(steps)-1].tree, change.Subject)
+		if err != nil {
+			return nil, err
+		}
+		now, err := s.installedIn(guilty.tree, change.Subject)
+		if err != nil {
+			return nil, err
+		}
+		next := state{label: parent.commit.ID.Short() + " with " + describe(change), commit: parent.commit}
+		// An edit that came in the same commit as its version is the next change, and is left for that step.
+		switch editFollows := i+1 < len(changes) && changes[i+1].Subject == change.Subject; {
+		case !editFollows:
+			next.tree, err = transplant(s.w.Repo, was, now, change)
+		case change.ChangesVersion():
+			next.tree = s.versionsOf(was, parent.commit).pinned(now.Install.Pin).tree
+		}
+		// An add has no earlier edits to keep, and an upgrade that conflicts with them is tried without.
+		if next.tree.ID == "" && err == nil {
+			var published *gitops.Agent
+			if published, err = was.Agent.WithAbility(was, now); err == nil {
+				next.tree, err = published.Root, s.w.RestoreBase(now, "")
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		steps = append(steps, step{next, &changes[i]})
+	}
+	if last := &steps[len(steps)-1]; last.change != nil {
+		if same, err := sameInEffect(s.w.Repo, last.tree, guilty.tree); same || err != nil {
+			last.tree = guilty.tree
+			return steps, err
+		}
+	}
+	guilty.label = "the rest of " + guilty.label
+	return append(steps, step{state: guilty}), nil
+}
+
+// sameInEffect says that two trees differ at most in trailer files, and in how the same rules are written.
+func sameInEffect(repo *git.Repo, a, b git.Tree) (bool, error) {
+	differences, err := a.Diff(b)
+	for _, difference := range differences {
+		if path.Ext(difference.Path) == ability.TrailersSuffix {
+			continue
+		}
+		if file, _, _ := gitops.SharedFile(difference.Path); file != agent.RulesFile || !difference.From.IsFile() || !difference.To.IsFile() {
+			return false, nil
+		}
+		var sides [2]*actauth.File
+		for i, entry := range []git.Entry{difference.From, difference.To} {
+			data, err := repo.Blob(entry.ID)
+			if err != nil {
+				return false, err
+			}
+			sides[i], _ = actauth.Parse(data)
+		}
+		if sides[0].Default != sides[1].Default || !slices.EqualFunc(sides[0].Rules, sides[1].Rules, actauth.Rule.Equal) {
+			return false, nil
+		}
+	}
+	return err == nil, err
+}

@@ -1,0 +1,252 @@
+package bisect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"git-loopengine/ability/source"
+	"git-loopengine/ability/source/npmrange"
+	"git-loopengine/ability/text"
+	"git-loopengine/gitops"
+	"git-loopengine/gitops/git"
+	"git-loopengine/gitops/provenance"
+)
+
+// versions makes the states that one project would have with other versions of one ability.
+type versions struct {
+	s         *search
+	installed gitops.Installed
+	commit    git.Commit
+	fetcher   *source.Fetcher
+	releases  func() ([]source.Release, error)
+}
+
+// bound is the good or the bad end of a search of versions.
+type bound struct {
+	pin source.Pin
+	state
+}
+
+func (s *search) versionsOf(installed gitops.Installed, commit git.Commit) *versions {
+	fetcher := s.w.Fetcher(installed.Agent.Project)
+	return &versions{s, installed, commit, fetcher, sync.OnceValues(func() ([]source.Release, error) {
+		return fetcher.Releases(s.w.Context(), installed.Install.Pin)
+	})}
+}
+
+// between returns the releases strictly between two versions, in order from the first.
+// Prereleases count only if one of the two is one.
+func (v *versions) between(from, to string) []source.Release {
+	releases, _ := v.releases() // search says so
+	direction := npmrange.Compare(to, from)
+	releases = slices.DeleteFunc(slices.Clone(releases), func(release source.Release) bool {
+		return npmrange.Compare(release.Version, from)*direction <= 0 || npmrange.Compare(to, release.Version)*direction <= 0 ||
+			isPrerelease(release.Version) && !isPrerelease(from) && !isPrerelease(to)
+	})
+	if direction < 0 {
+		slices.Reverse(releases)
+	}
+	return releases
+}
+
+func isPrerelease(version string) bool {
+	return strings.Contains(npmrange.Clean(version), "-")
+}
+
+func (v *versions) labelled(version string) state {
+	return state{label: v.installed.Name + " " + version, commit: v.commit}
+}
+
+func (v *versions) installedState() state {
+	installed := v.labelled(v.installed.Install.Version)
+	installed.tree = v.installed.Agent.Root
+	return installed
+}
+
+func (v *versions) pinned(pin source.Pin) state {
+	pkg, err := v.fetcher.FetchPinned(v.s.w.Context(), pin)
+	return v.with(pin.Version, pkg, err)
+}
+
+func (v *versions) released(release source.Release) state {
+	pkg, err := v.fetcher.FetchRecorded(v.s.w.Context(), release.Spec)
+	return v.with(release.Version, pkg, err)
+}
+
+// with returns the project upgraded to a package, or why that cannot be done.
+func (v *versions) with(version string, pkg *source.Package, err error) state {
+	made := v.labelled(version)
+	if err == nil && pkg.Name != v.installed.Name {
+		err = fmt.Errorf("it is the package %s", pkg.Name)
+	}
+	var change *gitops.Change
+	if err == nil {
+		// The rules last only for this run, and may be the very fault.
+		change, err = v.s.w.Compute(v.installed, pkg, gitops.InstallOptions{AllowForeignRules: true})
+	}
+	switch invalid, isInvalid := errors.AsType[*gitops.PackageError](err); {
+	case isInvalid:
+		made.unmakeable = "it cannot be installed: " + firstLine(invalid.Findings.Errors())
+	case err != nil:
+		made.unmakeable = firstLine(err)
+	case len(change.Result.Conflicts) > 0:
+		made.unmakeable = "it conflicts with your edits of " + v.s.w.Shown(change.Result.Conflicts[0].Path)
+	default:
+		made.tree = change.After.Root
+		if needs := change.Result.InstallCommands; len(needs) > 0 {
+			v.s.note("%s ran without npm packages that it needs: %s", made.label, strings.Join(needs, "; "))
+		}
+	}
+	return made
+}
+
+// search finds the first bad version between two whose verdicts are known.
+func (v *versions) search(good, bad bound) error {
+	s := v.s
+	releases := slices.Concat(
+		[]source.Release{{Version: good.pin.Version}},
+		v.between(good.pin.Version, bad.pin.Version), []source.Release{{Version: bad.pin.Version}})
+	last := len(releases) - 1
+	bad.label = v.labelled(bad.pin.Version).label
+	lastGood, firstBad, err := s.among(last, nil, func(position int) (state, error) {
+		switch position {
+		case 0:
+			return good.state, nil
+		case last:
+			return bad.state, nil
+		default:
+			return v.released(releases[position]), s.w.Context().Err()
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if _, err := v.releases(); err != nil {
+		s.note("any versions in between were not tried: %s", firstLine(err))
+		s.Cause, s.Suspects = Undecided, []string{bad.label + ", or a version before it"}
+	}
+	if s.LastGood = releases[lastGood].Version; s.Cause != Undecided {
+		s.Cause, s.FirstBad = Version, releases[firstBad].Version
+	}
+	if releases[lastGood].Spec == "" {
+		releases[lastGood].Spec = v.specOf(good.pin)
+	}
+	if spec := releases[lastGood].Spec; spec != "" {
+		s.GoBack = v.upgradeCommand(spec)
+	}
+	return nil
+}
+
+// upgradeCommand runs in the project's folder, to which a recorded path is relative.
+func (v *versions) upgradeCommand(spec string) string {
+	command := "git"
+	if dir := v.s.w.Shown(v.installed.Agent.Project); dir != "." {
+		command += " -C " + text.ShellWord(dir)
+	}
+	return command + " loopengine upgrade " + v.installed.Arguments() + " --spec " + text.ShellWord(spec)
+}
+
+// specOf returns a spec that still gets a pin's package, or "". A tag may have moved, and a folder been overwritten.
+func (v *versions) specOf(pin source.Pin) string {
+	release, _ := v.find(pin.Version)
+	for _, spec := range []string{release.Spec, pin.Spec, pin.Resolved} {
+		if spec == "" {
+			continue
+		}
+		if pkg, err := v.fetcher.FetchRecorded(v.s.w.Context(), spec); err == nil && pkg.Version == pin.Version && (pin.Integrity == "" || pkg.Integrity == pin.Integrity) {
+			return spec
+		}
+	}
+	return ""
+}
+
+func (v *versions) find(version string) (source.Release, bool) {
+	releases, _ := v.releases()
+	if i := slices.IndexFunc(releases, func(release source.Release) bool { return npmrange.Compare(release.Version, version) == 0 }); i >= 0 {
+		return releases[i], true
+	}
+	return source.Release{}, false
+}
+
+// givenVersions searches on the bad commit, or on HEAD. An end that is a commit stands for the version that it has.
+func (s *search) givenVersions(good, bad end) error {
+	subject, err := s.onlySubject()
+	if err != nil {
+		return err
+	}
+	base := s.w.Head
+	if bad.version == "" {
+		base = bad.commit
+	}
+	installed, err := s.installedAt(base, subject)
+	if err != nil {
+		return err
+	}
+	if good.version == "" {
+		then, err := s.installedAt(good.commit, subject)
+		if err != nil {
+			return err
+		}
+		good.version = then.Install.Version
+	}
+	if bad.version = cmp.Or(bad.version, installed.Install.Version); npmrange.Compare(good.version, bad.version) == 0 {
+		return fmt.Errorf("%s would be both the good and the bad version\nchoose another --good, or name a --bad", bad.version)
+	}
+	v := s.versionsOf(installed, base)
+	from, err := v.given(good.version)
+	if err != nil {
+		return err
+	}
+	to, err := v.given(bad.version)
+	if err != nil {
+		return err
+	}
+	if err := s.confirm(from.state, to.state); err != nil {
+		return err
+	}
+	s.Change = &provenance.Change{Action: provenance.Upgrade, Subject: subject, From: good.version, Version: bad.version, Spec: to.pin.Spec}
+	return v.search(from, to)
+}
+
+func (s *search) onlySubject() (provenance.Subject, error) {
+	abilities, err := s.w.Select(s.Agent, strings.Fields(s.Ability), false)
+	if err != nil {
+		return provenance.Subject{}, err
+	}
+	if len(abilities) != 1 {
+		return provenance.Subject{}, errors.New("a version needs its ability\nname it first: git loopengine bisect <ability> --good <version> -- <command>")
+	}
+	return provenance.SubjectOf(abilities[0]), nil
+}
+
+func (s *search) installedAt(commit git.Commit, subject provenance.Subject) (gitops.Installed, error) {
+	installed, err := s.installedIn(commit.Tree, subject)
+	if err == nil && installed.Install == nil {
+		err = fmt.Errorf("%s is not installed at %s\nsee when it was with `git loopengine log %s`", subject.Ability, commit.ID.Short(), text.ShellWord(subject.Ability))
+	}
+	return installed, err
+}
+
+// given returns the end for a version that the user typed.
+func (v *versions) given(version string) (bound, error) {
+	pin := v.installed.Install.Pin
+	if npmrange.Compare(version, pin.Version) == 0 {
+		return bound{pin, v.installedState()}, nil
+	}
+	if release, found := v.find(version); found {
+		return bound{source.Pin{Version: release.Version, Spec: release.Spec}, v.released(release)}, nil
+	}
+	releases, err := v.releases()
+	switch {
+	case err != nil:
+		return bound{}, err
+	case len(releases) == 0:
+		return bound{}, fmt.Errorf("the source of %s, %s, lists no versions: only a registry and git tags do\ngive --good a revision from `git loopengine log`", pin.Name, pin.Spec)
+	default:
+		return bound{}, fmt.Errorf("%s has no version %s\nits source has %s to %s", pin.Name, version, releases[0].Version, releases[len(releases)-1].Version)
+	}
+}
