@@ -58,8 +58,7 @@ func (b block) markdown(limit int) string {
 	var head, tail string
 	var lines []string
 	if b.body != "" {
-		body := text.Printable(strings.TrimSuffix(b.body, "\n")) + "\n"
-		fence := backticksFor(body, 3)
+		body, fence := fenced(text.Printable(strings.TrimSuffix(b.body, "\n"))+"\n", 3)
 		lines = slices.Collect(strings.Lines(body))
 		head = fmt.Sprintf("\n<details><summary>%s (%s)</summary>\n\n%s%s\n", b.title[0].text, text.Count(len(lines), "line"), fence, b.language)
 		tail = fence + "\n\n</details>\n"
@@ -117,18 +116,20 @@ func (p phrases) markdown() string {
 			if len(words) > maxPhrase {
 				words = words[:maxPhrase] + "..."
 			}
-			ticks := backticksFor(words, 1)
+			words, ticks := fenced(strings.ToValidUTF8(words, ""), 1)
 			if len(ticks) > 1 {
 				words = " " + words + " "
 			}
-			out.WriteString(ticks + strings.ToValidUTF8(words, "") + ticks)
+			out.WriteString(ticks + words + ticks)
 		}
 	}
 	return out.String()
 }
 
-// backticksFor returns a run of backticks that is longer than any in the content.
-func backticksFor(content string, least int) string {
+// fenced returns content with a run of backticks that is longer than any in it. Renderers stop
+// counting at some length, so the content's own runs are kept short.
+func fenced(content string, least int) (safe, fence string) {
+	content = strings.ReplaceAll(content, "````````", "```````\\u0060")
 	run := 0
 	for i := range len(content) {
 		if run++; content[i] != '`' {
@@ -136,5 +137,5 @@ func backticksFor(content string, least int) string {
 		}
 		least = max(least, run+1)
 	}
-	return strings.Repeat("`", least)
+	return content, strings.Repeat("`", least)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/text"
 	"git-loopengine/gitops/review"
 )
@@ -139,10 +140,16 @@ func doubtsBlock(agent *review.Agent) block {
 func specialistsBlock(agent *review.Agent) block {
 	b := block{depth: 3, title: ours("Specialists"), columns: []string{"", "Change"}}
 	var loosened, rest [][]phrases
+	var whole specialist.Change
 	for _, change := range agent.Specialists {
-		if b.urgent = b.urgent || change.Loosened || change.Reach; change.Loosened {
+		b.urgent = b.urgent || change.Loosened || change.Reach
+		switch {
+		case change.Loosened:
 			loosened = append(loosened, []phrases{alarm("LOOSENED"), theirs(change.String())})
-		} else {
+		case change.Field == "definition":
+			whole = change
+			fallthrough
+		case change.Reach || change.Kind != whole.Kind || change.Name != whole.Name: // the rest of a new file is in its diff
 			rest = append(rest, []phrases{markIf(change.Reach, "new reach"), theirs(change.String())})
 		}
 	}

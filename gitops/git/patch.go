@@ -18,7 +18,7 @@ const sourceIsText = "*.[jt]s diff\n*.[cm][jt]s diff\n*.[jt]sx diff\n*.json diff
 // files are spelled out. The trees may be pending. No setting or attribute changes the result.
 func (r *Repo) Patch(from, to Tree, colour bool) ([]byte, error) {
 	patch, err := r.diffTree(from, to, sourceIsText)
-	patch = []byte(text.Printable(string(patch)))
+	patch = []byte(text.Printable(strings.ReplaceAll(string(patch), "\r\n", "\n")))
 	if colour {
 		patch = ColourPatch(patch)
 	}

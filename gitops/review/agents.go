@@ -56,6 +56,7 @@ func (r *reviewer) changedAgents() ([]*pair, error) {
 }
 
 // touchedProjects maps each project that the review covers to the paths in it that differ.
+// Projects inside the user's count too, or a branch could hide them by making their parent a project.
 func (r *reviewer) touchedProjects() (map[string][]string, error) {
 	touched := map[string][]string{}
 	here, err := r.w.Project()
@@ -78,7 +79,7 @@ func (r *reviewer) touchedProjects() (map[string][]string, error) {
 			dir = strings.TrimSuffix(strings.TrimSuffix(dir, path.Base(dir)), "/")
 			is, known := isProject[dir]
 			if !known {
-				is = inProject && dir == here || !inProject && (hasProject(r.base, dir) || hasProject(r.head, dir))
+				is = inProject && dir == here || hasProject(r.base, dir) || hasProject(r.head, dir)
 				isProject[dir] = is
 			}
 			if is {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"git-loopengine/ability/source/npmspec"
 	"git-loopengine/ability/text"
 	"git-loopengine/gitops"
 	"git-loopengine/gitops/git"
@@ -55,7 +56,9 @@ func commitNamed(repo *git.Repo, name string) (git.Commit, error) {
 		return commit, err
 	}
 	next := "see `git branch --all`"
-	if branch := strings.TrimPrefix(name, "origin/"); !strings.ContainsAny(name, "~^:@") {
+	if branch := strings.TrimPrefix(name, "origin/"); npmspec.IsCommit(name) {
+		next = "get it with `git fetch origin " + name + "`"
+	} else if !strings.ContainsAny(name, "~^:@") {
 		next = "if it is a branch of origin, run `" + fetchCommand(repo, branch) + "` and call it " + text.ShellWord("origin/"+branch)
 	} else if repo.IsShallow() {
 		next = unshallow

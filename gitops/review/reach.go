@@ -11,6 +11,7 @@ import (
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/source/npmspec"
+	"git-loopengine/ability/specialist"
 	"git-loopengine/gitops/git"
 )
 
@@ -20,7 +21,8 @@ func (r *reviewer) compareReach(p *pair) error {
 		if a.Change == Removed {
 			continue
 		}
-		found, err := r.newFacts(changesBetween(a.before.actual, a.after.actual), a.before.actual, a.before.declared(), a.after.declared())
+		before, after := r.lessGenerated(a.before, p.before), r.lessGenerated(a.after, p.after)
+		found, err := r.newFacts(changesBetween(before, after), before, a.before.declared(), a.after.declared())
 		if err != nil {
 			return err
 		}
@@ -45,6 +47,21 @@ func (r *reviewer) compareReach(p *pair) error {
 	}
 	slices.SortStableFunc(p.Reach, func(a, b Reach) int { return slices.Index(reachOrder, a.Kind) - slices.Index(reachOrder, b.Kind) })
 	return nil
+}
+
+// lessGenerated leaves out the tool files that are exactly as we write them for a specialist.
+// What those reach is the specialist's own, which is reported with it.
+func (r *reviewer) lessGenerated(h holding, s *side) map[string]git.Entry {
+	if len(s.specialists.Specialists) == 0 {
+		return h.actual
+	}
+	generated := map[git.ID]bool{}
+	for _, each := range s.specialists.Specialists {
+		generated[r.w.Repo.PutBlob(specialist.ToolFile(each))] = true
+	}
+	files := maps.Clone(h.actual)
+	maps.DeleteFunc(files, func(_ string, entry git.Entry) bool { return generated[entry.ID] })
+	return files
 }
 
 // newFacts returns what the changed files and the declarations show that the earlier ones did not.
