@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -53,9 +54,15 @@ func (c *constants) computedConfig(config binding, readable bool) []span {
 		}
 	}
 	var computed []span
-	open, _ := c.literal(config.value, "{")
-	if c.at(open).text != "{" {
-		return []span{config.value} // passed through a function
+	value := c.resolve(config.value)
+	open, literal := c.literal(value, "{")
+	if !literal {
+		// It is passed through a function, which may add to it.
+		computed = append(computed, span{value.from, value.from + 1})
+		brace := slices.IndexFunc(c.list[value.from:value.to], func(t token) bool { return t.text == "{" })
+		if open = value.from + brace; brace < 0 {
+			return []span{value}
+		}
 	}
 	for _, item := range c.items(open) {
 		if c.at(item.from).text == "[" || c.at(item.from).text == "..." && c.object(span{item.from + 1, item.to}) == nil {

@@ -1,0 +1,49 @@
+package agent
+
+import (
+	"reflect"
+	"slices"
+	"testing"
+)
+
+func TestSettingsChangeOnlyWithTheirCode(t *testing.T) {
+	codes := func(source string) (all []string) {
+		for _, setting := range ReadSettings([]byte(source)) {
+			all = append(all, setting.Key, setting.Code)
+		}
+		return all
+	}
+	for _, c := range []struct {
+		before, after string
+		same          bool
+	}{
+		{`export const config = {name: 'a'}`, `export const config: C = {name: 'a', ...{maxTurns: 2}} satisfies C`, true},
+		{`export const config = {rules: [{tool: 'x'}], maxTurns: 1}`, "export const config = {\r\n rules: [{ tool: \"x\", }, /* c */], maxTurns: 2 };", true},
+		{`const rules = []; export const config = {rules}`, `const rules = [1]; export const config = {rules}`, false},
+		{`function f() { return 1 } export const config = {rules: f()}`, `function f() { return 2 } export const config = {rules: f()}`, false},
+		{`import {r} from './a.js'; export const config = {rules: r}`, `import {r} from './b.js'; export const config = {rules: r}`, false},
+		{`export const config = {name: 'a'}`, `import {more} from './m.js'; export const config = {...more, name: 'a'}`, false},
+		{`export const config = {name: 'a'}`, `export const config = {name: 'a', ['ru' + 'les']: []}`, false},
+		{`export const config = {name: 'a'}`, "export const config = {name: 'a'}\nconfig.rules = []", false},
+		{`export const config = {name: 'a'}`, `export { config } from './other.js'`, false},
+		{`export const config = define({maxTurns: 1})`, `export const config = define({maxTurns: 2})`, true},
+		{`export const config = {name: 'a'}`, `export const config = loosen({name: 'a'})`, false},
+	} {
+		if same := slices.Equal(codes(c.before), codes(c.after)); same != c.same {
+			t.Errorf("same = %v for\n%s\n%s", same, c.before, c.after)
+		}
+	}
+}
+
+func TestPowers(t *testing.T) {
+	got := Powers([]byte(`// eval(x)
+const { A } = process.env, b = process.env.B ?? process.env['C'], c = await import('./c.js'); model.eval(b)
+globalThis.fetch(url)
+await import('node:' + name)
+JSON.stringify(process.env)
+new Function(text)`))
+	want := []Power{{"calls fetch", 3}, {"loads modules by computed name", 4}, {"reads any environment variable", 5}, {"runs text as code", 6}}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
