@@ -150,7 +150,7 @@ func specialistsBlock(agent *review.Agent) block {
 			whole = change
 			fallthrough
 		case change.Reach || change.Kind != whole.Kind || change.Name != whole.Name: // the rest of a new file is in its diff
-			rest = append(rest, []phrases{markIf(change.Reach, "new reach"), theirs(change.String())})
+			rest = append(rest, []phrases{markIf(change.Reach, "REACH"), theirs(change.String())})
 		}
 	}
 	b.rows = append(loosened, rest...)

@@ -105,15 +105,19 @@ func (p *pair) compareInnerRules(before, after *actauth.File) {
 	}
 }
 
+// doubtUnnamedTools asks whether a tool of any new name would be denied.
 func (p *pair) doubtUnnamedTools(rules *actauth.File) {
+	denied := rules.Default == actauth.Deny && !slices.ContainsFunc(rules.Rules, func(rule actauth.Rule) bool {
+		return rule.Decision != actauth.Deny && !p.after.tools.has(rule.Tool)
+	})
 	for _, unnamed := range p.after.tools.unnamed {
 		if slices.Contains(p.before.tools.unnamed, unnamed) {
 			continue
 		}
-		if rules.Default == actauth.Deny {
-			p.note("%s; those that no rule names are denied", unnamed)
+		if denied {
+			p.note("%s; the rules deny every other name", unnamed)
 		} else {
-			p.doubt("%s; those that no rule names get %s", unnamed, rules.Default)
+			p.doubt("%s, and the rules do not deny every other name", unnamed)
 		}
 	}
 }
