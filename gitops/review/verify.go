@@ -58,7 +58,7 @@ func (r *reviewer) verify(a *Ability) ([]string, error) {
 	loaded, err := r.fetchVerified(h.Agent.Project, h.Install.Pin)
 	var placement *ability.Placement
 	if err == nil {
-		placement, err = ability.Place(loaded, h.Install, nothingTaken{}, h.Install.Namespace)
+		placement, err = ability.PlaceAgain(loaded, h.Install)
 	}
 	if err != nil {
 		return []string{"the source does not confirm it: " + firstLine(err)}, nil
@@ -186,11 +186,3 @@ func verifyRecord(claimed, published agent.RecordEntry) (problems []string) {
 	}
 	return problems
 }
-
-// nothingTaken lets a package keep the names that its trailer file gives it.
-type nothingTaken struct{}
-
-func (nothingTaken) Tool(string) string            { return "" }
-func (nothingTaken) Path(string) string            { return "" }
-func (nothingTaken) Rule(string) string            { return "" }
-func (nothingTaken) Definition(_, _ string) string { return "" }
