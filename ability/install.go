@@ -20,6 +20,8 @@ type Install struct {
 	Partial bool
 	Files   []File
 	Rules   []Rule
+	// MCP is the block that goes into the record.
+	MCP *agent.RecordMCP
 }
 
 // File is one installed file.
@@ -136,6 +138,11 @@ func (i *Install) Listed(entry agent.RecordEntry) agent.RecordEntry {
 		entry.ActauthRules = append(entry.ActauthRules, rule.Name)
 	}
 	return entry
+}
+
+// Unproven says that it was adopted from history, whose first commit of a rule or an asset may have held an edit already.
+func (i *Install) Unproven() bool {
+	return i.Name != "" && i.Resolved == ""
 }
 
 // HashedPaths returns the files whose hashes a record entry holds: its tools and each skill's SKILL.md.

@@ -93,7 +93,8 @@ func (a *Ability) importedFile(from, specifier string) (string, bool) {
 	}
 	target := path.Join(path.Dir(from), specifier)
 	for _, candidate := range []string{strings.TrimSuffix(target, ".js") + ".ts", target} {
-		if _, found := a.File(candidate); found {
+		_, found := a.File(candidate)
+		if _, leftOut := a.skipped(candidate); found || leftOut && !strings.HasPrefix(candidate, "../") {
 			return candidate, true
 		}
 	}
@@ -108,6 +109,7 @@ func (a *Ability) staysImportable(specifier, target string) bool {
 	}
 	return slices.ContainsFunc(a.Skills, func(skill Skill) bool {
 		inside, ok := strings.CutPrefix(target, skill.Dir+"/")
-		return ok && reached == path.Dir(path.Join(SkillsDir, skill.ID, inside))
+		_, packed := a.File(target)
+		return ok && packed && reached == path.Dir(path.Join(SkillsDir, skill.ID, inside))
 	})
 }

@@ -63,14 +63,21 @@ func (l *loader) namedFile(typed string) (source.File, bool) {
 	return file, found
 }
 
-func (l *loader) whyMissing(at string) (why, fix string) {
-	for _, skipped := range l.Skipped {
+// skipped says why the source has a path that the package has not.
+func (a *Ability) skipped(at string) (source.SkipReason, bool) {
+	for _, skipped := range a.Skipped {
 		if at == skipped.Path || strings.HasPrefix(at, skipped.Path+"/") {
-			if skipped.Reason == source.SkippedIgnored {
-				return string(skipped.Reason), `add it to "files" in package.json`
-			}
-			return string(skipped.Reason), "put a regular file there"
+			return skipped.Reason, true
 		}
+	}
+	return "", false
+}
+
+func (l *loader) whyMissing(at string) (why, fix string) {
+	if reason, leftOut := l.skipped(at); reason == source.SkippedIgnored {
+		return string(reason), `add it to "files" in package.json`
+	} else if leftOut {
+		return string(reason), "put a regular file there"
 	}
 	if l.BuildScript != "" {
 		return fmt.Sprintf("is not in the package; it may exist only after the %q script has run, and installing runs nothing from a package", l.BuildScript),

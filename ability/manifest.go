@@ -4,11 +4,15 @@ package ability
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
+	"strings"
 
 	"git-loopengine/ability/finding"
+	"git-loopengine/ability/jsonobject"
 	"git-loopengine/ability/text"
 )
 
@@ -43,7 +47,7 @@ func readJSON[T any](name string, data []byte, target *T) (jsonFile, error) {
 	decoded, err := text.Decode(data)
 	file := jsonFile{name: name, text: decoded}
 	if err == nil {
-		err = json.Unmarshal(decoded, target)
+		err = json.Unmarshal(exactKeys[T](decoded), target)
 	}
 	if err == nil {
 		return file, nil
@@ -53,9 +57,25 @@ func readJSON[T any](name string, data []byte, target *T) (jsonFile, error) {
 		offset, message = int(syntax.Offset)-1, "not valid JSON: "+message
 	} else if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		offset, message = int(mistyped.Offset)-1, fmt.Sprintf("%q cannot be a JSON %s", mistyped.Field, mistyped.Value)
-		fix = "give it a value of the type " + mistyped.Type.String()
+		fix = "make it " + cmp.Or(map[reflect.Kind]string{reflect.String: "a string", reflect.Slice: "a list of strings"}[mistyped.Type.Kind()], "an object")
 	}
 	return file, finding.List{file.findingAt(offset, "bad-json", message, fix)}
+}
+
+// exactKeys blots out the keys that only Go would take for fields of T, by ignoring their case.
+func exactKeys[T any](object []byte) []byte {
+	members, _ := jsonobject.Parse(object) // json.Unmarshal reports what is wrong with it
+	exact := bytes.Clone(object)
+	for field := range reflect.TypeFor[T]().Fields() {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		for _, member := range members {
+			if member.Key != key && strings.EqualFold(member.Key, key) {
+				length := bytes.IndexByte(object[member.Start+1:], '"')
+				copy(exact[member.Start+1:], strings.Repeat("_", length))
+			}
+		}
+	}
+	return exact
 }
 
 // finding places an error at the first occurrence of a string value or key.

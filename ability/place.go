@@ -41,7 +41,7 @@ func Place(a *Ability, previous *Install, taken Occupancy, namespace bool) (*Pla
 		previous = &Install{}
 	}
 	p := &placer{previous: previous, taken: taken, placed: map[string]string{}, Placement: &Placement{
-		Ability: a, Install: Install{Pin: a.Pin, Namespace: namespace || previous.Namespace},
+		Ability: a, Install: Install{Pin: a.Pin, MCP: a.MCP, Namespace: namespace || previous.Namespace},
 	}}
 	p.placeTools()
 	p.placeSkills()

@@ -1,6 +1,7 @@
 package ability
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
@@ -29,6 +30,7 @@ const (
 	keyFormat    = "Ability-Format"
 	keyNamespace = "Ability-Namespace"
 	keyPartial   = "Ability-Partial"
+	keyMCP       = "Ability-MCP"
 	keyFile      = "Ability-File"
 	keyRule      = "Ability-Rule"
 
@@ -101,6 +103,9 @@ func (i *Install) Trailers() []byte {
 	for _, rule := range i.Rules {
 		lines = append(lines, fmt.Sprintf("%s: %s %s", keyRule, rule.Published.Compact(), field(rule.Name)))
 	}
+	if i.MCP != nil {
+		lines = append(lines, Trailer(keyMCP, string(i.MCP.JSON())))
+	}
 	return []byte(strings.Join(lines, "\n") + "\n")
 }
 
@@ -165,6 +170,10 @@ func (r *trailerReader) read(line string) error {
 		r.Integrity = value
 	case keyNamespace:
 		r.Namespace = value == "true"
+	case keyMCP:
+		if err := json.Unmarshal([]byte(value), &r.MCP); err != nil {
+			return fmt.Errorf("%s needs a JSON object: %w", keyMCP, err)
+		}
 	case keyPartial:
 		r.Partial = value == "true"
 	default:

@@ -182,13 +182,24 @@ func (s *baseSearch) fromHistory(noSource error) error {
 			unknown = append(unknown, s.installed.Agent.Path(file))
 		}
 	}
-	if len(unknown) > 0 {
-		return fmt.Errorf("%w in these files of %s %s, so nothing was changed:\n  %s\nhistory does not hold them as published, and the source does not either: %s\n"+
-			"name a copy of that version: git loopengine adopt %s --spec <spec>",
-			ErrNotAdoptable, s.installed.Name, s.installed.Entry.Version, strings.Join(unknown, "\n  "), firstLine(noSource.Error()), s.installed.Arguments())
+	for _, rule := range s.installed.Entry.ActauthRules {
+		if _, known := s.past.rules[rule]; !known && rule != "" {
+			unknown = append(unknown, "the rule "+rule)
+		}
+	}
+	why, deepen := "history does not hold these as published:\n  "+strings.Join(unknown, "\n  "), ""
+	// Without the commit that installed it, a hash may be that of merged text, and a rule or an asset anybody's.
+	cutOff := len(s.changes) == 0 || s.changes[0].cutOff && !s.assetsProven
+	if cutOff {
+		why, deepen = "this shallow clone lacks the commit that installed it", "run `git fetch --unshallow`, or "
+	}
+	if len(unknown) > 0 || cutOff {
+		return fmt.Errorf("%w in %s %s, so nothing was changed\n%s\nits source is of no use either: %s\n%sname a copy of that version: git loopengine adopt %s --spec <spec>",
+			ErrNotAdoptable, s.installed.Name, s.installed.Entry.Version, why, firstLine(noSource.Error()), deepen, s.installed.Arguments())
 	}
 	s.install, s.origin = s.past.install(s.installed), "this repository's history"
-	s.notes = append(s.notes, "the source was of no use: "+firstLine(noSource.Error()))
+	s.notes = append(s.notes, fmt.Sprintf("the source was of no use (%s), so its rules and assets are taken to have been unedited in commit %s",
+		firstLine(noSource.Error()), s.changes[0].commit.Short()))
 	return nil
 }
 
@@ -198,7 +209,11 @@ func (s *baseSearch) fromPackage(placement *ability.Placement) error {
 		return err
 	}
 	s.origin = placement.Ability.Origin
-	s.install = &ability.Install{Pin: placement.Pin, Namespace: placement.Namespace}
+	s.install = &ability.Install{Pin: placement.Pin, Namespace: placement.Namespace, MCP: placement.MCP}
+	if len(placement.Ability.Manifest.GeneratedFrom) > 0 && !placement.MCP.Equal(s.installed.Entry.MCP) {
+		// The other installer's upgrade takes all the tools of a generated ability, which is no edit.
+		s.install.MCP, s.install.Partial = s.installed.Entry.MCP, true
+	}
 	left := maps.Clone(s.past.files)
 	for _, file := range placement.Files {
 		delete(left, file.Installed)

@@ -53,7 +53,7 @@ func recordedHoldings(installed Installed) (holdings, error) {
 
 // install returns the holdings as an install, with the rules in the record's order.
 func (h holdings) install(installed Installed) *ability.Install {
-	install := &ability.Install{Pin: installed.Pin()}
+	install := &ability.Install{Pin: installed.Pin(), MCP: installed.Entry.MCP}
 	for _, at := range slices.Sorted(maps.Keys(h.files)) {
 		install.Files = append(install.Files, fileOf(installed, at, h.files[at]))
 	}
@@ -96,6 +96,8 @@ type recordChange struct {
 	commit git.ID
 	// before has no Entry in the commit that installed the ability.
 	before, after Installed
+	// cutOff says that a shallow clone ends here, so that anything may have come before.
+	cutOff bool
 }
 
 // recordChanges returns the commits that made an entry what it is, oldest first. They start
@@ -119,7 +121,8 @@ func (w *Workspace) recordChanges(installed Installed) ([]recordChange, error) {
 		for _, id := range commit.Parents {
 			parent, err := w.Repo.Commit(string(id))
 			if errors.Is(err, git.ErrMissing) {
-				continue // a shallow clone ends here
+				change.cutOff = true
+				continue
 			} else if err != nil {
 				return nil, err
 			}

@@ -55,6 +55,12 @@ func (w *Workspace) Compute(installed Installed, pkg *source.Package, options In
 
 // compute calls beforeMerge when the base and theirs are known.
 func (w *Workspace) compute(installed Installed, pkg *source.Package, options InstallOptions, beforeMerge func(*Change)) (*Change, error) {
+	if installed.Install != nil {
+		var err error
+		if installed, err = installed.withoutTakenOver(); err != nil {
+			return nil, err
+		}
+	}
 	a, old := installed.Agent, installed.Install
 	loaded, findings := w.load(pkg)
 	if loaded == nil {
@@ -142,7 +148,7 @@ func (c *Change) place(w *Workspace, loaded *ability.Ability, old *ability.Insta
 func (c *Change) buildSides(w *Workspace, installed Installed, options InstallOptions) (err error) {
 	old, next := installed.Install, &c.placement.Install
 	m := &threeWay{
-		w: w, base: c.Before, ours: c.Before, from: cmp.Or(old, &ability.Install{}), to: next,
+		w: w, ours: c.Before, from: cmp.Or(old, &ability.Install{}), to: next,
 		labels: merging.Labels{Ours: "HEAD", Base: "without " + next.Name, Theirs: next.Name + " " + next.Version},
 	}
 	c.threeWay = m
@@ -151,9 +157,9 @@ func (c *Change) buildSides(w *Workspace, installed Installed, options InstallOp
 		if err := w.RestoreBase(installed, options.Base); err != nil {
 			return err
 		}
-		if m.base, err = c.Before.WithPublished(old); err != nil {
-			return err
-		}
+	}
+	if m.base, err = c.Before.publishedBefore(old, next); err != nil {
+		return err
 	}
 	if m.theirs, err = m.base.replace(old, next, &c.entry); err != nil {
 		return err

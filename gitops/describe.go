@@ -1,8 +1,6 @@
 package gitops
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path"
@@ -12,6 +10,7 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/jsonobject"
 	"git-loopengine/ability/merging"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/text"
@@ -37,9 +36,7 @@ func (c *Change) describe(w *Workspace, installed Installed) error {
 	if err := c.describeTools(after, old); err != nil {
 		return err
 	}
-	if err := c.describeMCP(w, old); err != nil {
-		return err
-	}
+	c.describeMCP(w)
 	if err := c.describeConfig(); err != nil {
 		return err
 	}
@@ -140,23 +137,18 @@ func (c *Change) describeTools(after *Agent, old agent.RecordEntry) error {
 	return nil
 }
 
-func (c *Change) describeMCP(w *Workspace, old agent.RecordEntry) error {
-	if c.entry.MCP == nil {
-		return nil
+func (c *Change) describeMCP(w *Workspace) {
+	if c.to.MCP == nil {
+		return
 	}
-	var before, now bytes.Buffer
-	if err := json.Compact(&now, c.entry.MCP.Server); err != nil {
-		return err
-	}
-	if old.MCP == nil || json.Compact(&before, old.MCP.Server) != nil || before.String() != now.String() {
-		c.Result.MCP = now.String()
+	if was := c.from.MCP; was == nil || !c.to.MCP.Equal(&agent.RecordMCP{Server: was.Server, Tools: c.to.MCP.Tools}) {
+		c.Result.MCP = string(jsonobject.Stringify(c.to.MCP.Server))
 	}
 	// The runtime keys that cache by version, and we never touch a file that git does not track.
 	cache := c.Before.Path(agent.MCPCacheFile)
-	if _, err := os.Stat(w.Repo.Path(cache)); err == nil && old.Version == c.entry.Version {
+	if _, err := os.Stat(w.Repo.Path(cache)); err == nil && c.from.Version == c.to.Version {
 		c.Result.note("the version is the same, so delete " + w.Shown(cache) + " for the agent to read the MCP server's tools again")
 	}
-	return nil
 }
 
 // describeConfig says when the agent would not see what was installed.

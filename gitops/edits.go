@@ -30,6 +30,7 @@ const (
 	EditedFile  EditKind = "file"
 	EditedRule  EditKind = "rule"
 	EditedEntry EditKind = "index entry"
+	EditedMCP   EditKind = "MCP block"
 )
 
 // EditChange says how.
@@ -57,6 +58,9 @@ func (w *Workspace) Edits(installed Installed) ([]Edit, error) {
 			return nil, err
 		}
 		edits = append(edits, found...)
+	}
+	if installed.Entry != nil && !installed.Entry.MCP.Equal(installed.Install.MCP) {
+		edits = append(edits, Edit{EditedMCP, "in the record", Modified})
 	}
 	return edits, nil
 }

@@ -60,7 +60,7 @@ func (f *formatter) format(at string, entry git.Entry) (git.Entry, error) {
 }
 
 // formatSides puts the base and theirs of each file through the formatter, unless the user's own
-// version is not formatted: then formatting the others would only make them differ from it.
+// version is nearer to the published text: then formatting would only make them differ from it.
 func (w *Workspace) formatSides(a *Agent, files []git.Conflict) error {
 	f, err := w.formatter(a.Project)
 	if f == nil {
@@ -78,10 +78,8 @@ func (w *Workspace) formatSides(a *Agent, files []git.Conflict) error {
 			if err != nil {
 				return err
 			}
-			if base.ID != file.Ours.ID {
-				if ours, err := f.format(file.Path, file.Ours); err != nil || ours != file.Ours {
-					return err
-				}
+			if nearer, err := w.nearerTo(file.Ours, file.Base, base); err != nil || nearer {
+				return err
 			}
 			file.Base = base
 			file.Theirs, err = f.format(file.Path, file.Theirs)
@@ -89,6 +87,31 @@ func (w *Workspace) formatSides(a *Agent, files []git.Conflict) error {
 		})
 	}
 	return group.Wait()
+}
+
+// nearerTo says whether a file shares more of its lines with one text than with another.
+func (w *Workspace) nearerTo(file, one, other git.Entry) (bool, error) {
+	var lines [3]map[string]bool
+	for i, entry := range []git.Entry{file, one, other} {
+		text, err := w.smallText(entry)
+		if err != nil {
+			return false, err
+		}
+		lines[i] = map[string]bool{}
+		for line := range strings.Lines(string(text)) {
+			lines[i][strings.TrimRight(line, "\r\n")] = true
+		}
+	}
+	lead := 0
+	for line := range lines[0] {
+		if lines[1][line] {
+			lead++
+		}
+		if lines[2][line] {
+			lead--
+		}
+	}
+	return lead > 0, nil
 }
 
 // onlyFormatted says whether ours is the published file and nothing but formatted. A yes stays

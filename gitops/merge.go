@@ -2,11 +2,10 @@ package gitops
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/merging"
@@ -30,11 +29,15 @@ type threeWay struct {
 	labels             merging.Labels
 	// from is the old version, empty for an add, and to the new one.
 	from, to *ability.Install
+	// skills are the old version's.
+	skills func() []ability.InstalledSkill
 
 	// renamed maps the paths that upstream renamed to their new ones.
 	renamed map[string]string
 	// moved maps an installed path to where the user moved the file.
-	moved     map[string]string
+	moved map[string]string
+	// moves remembers what history said of each path.
+	moves     map[string]string
 	edits     git.Edits
 	conflicts []Conflict
 	notes     []string
@@ -49,7 +52,8 @@ func (m *threeWay) merge() (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.edits, m.moved = git.Edits{}, map[string]string{}
+	m.edits, m.moved, m.moves = git.Edits{}, map[string]string{}, map[string]string{}
+	m.skills = sync.OnceValue(m.from.Skills)
 	var shared []string
 	var files []git.Conflict
 	for _, change := range changes {
@@ -66,6 +70,7 @@ func (m *threeWay) merge() (*Agent, error) {
 	if err := m.findRenames(files); err != nil {
 		return nil, err
 	}
+	files = slices.DeleteFunc(files, m.staysAsItIs)
 	if m.base.Root.ID != m.ours.Root.ID {
 		if err := m.w.formatSides(m.ours, files); err != nil {
 			return nil, err
@@ -86,48 +91,6 @@ func (m *threeWay) merge() (*Agent, error) {
 		}
 	}
 	return m.ours.edit(m.edits)
-}
-
-// oursOf returns the user's version of a file that upstream changes, wherever they moved it.
-func (m *threeWay) oursOf(change git.Change) (git.Entry, error) {
-	ours, err := m.ours.Root.Entry(change.Path)
-	if ours.IsDir() {
-		return git.Entry{}, nil // the folder's files are changes of their own
-	}
-	if err != nil || ours.Exists() || !change.From.Exists() || !change.To.Exists() {
-		return ours, err
-	}
-	to, err := m.w.movedTo(m.ours, change.Path)
-	if err != nil || to == "" {
-		return ours, err
-	}
-	m.moved[change.Path] = to
-	m.notes = append(m.notes, fmt.Sprintf("followed your move of %s to %s", change.Path, to))
-	return m.ours.Root.Entry(to)
-}
-
-// movedTo returns where history shows that the user moved an ability's file, or "".
-func (w *Workspace) movedTo(a *Agent, from string) (string, error) {
-	to, err := w.Repo.MovedTo(w.Head, from)
-	if err != nil || to == "" || to == from {
-		return "", err
-	}
-	// A squashed commit can make a deleted tool look like the origin of another ability's similar one.
-	agents, err := w.agentsOf(a.Root, []string{a.Project}, "")
-	if err != nil {
-		return "", err
-	}
-	for _, other := range agents {
-		inside, ok := strings.CutPrefix(to, other.Path("")+"/")
-		if !ok {
-			continue
-		}
-		taken, err := other.occupancy("")
-		if err != nil || strings.HasPrefix(taken.Path(inside), abilityOwner) {
-			return "", err
-		}
-	}
-	return to, nil
 }
 
 // miniature returns trees that hold nothing but the files, so that git's rename detection
@@ -252,39 +215,6 @@ func conflictReason(stages git.Conflict) string {
 	}
 }
 
-// followSkills takes the user's own files along when upstream renames their skill's folder.
-func (m *threeWay) followSkills() error {
-	published := map[string]bool{}
-	for _, file := range m.from.Files {
-		published[m.ours.Path(file.Installed)] = true
-	}
-	for _, from := range slices.Sorted(maps.Keys(m.renamed)) {
-		to := m.renamed[from]
-		if path.Base(from) != ability.SkillFile || path.Base(to) != ability.SkillFile {
-			continue
-		}
-		folder, err := m.ours.Root.Subtree(path.Dir(from))
-		if err != nil {
-			return err
-		}
-		files, err := folder.Files()
-		if err != nil {
-			return err
-		}
-		for inside, entry := range files {
-			old, renamed := path.Join(path.Dir(from), inside), path.Join(path.Dir(to), inside)
-			inTheWay, err := m.theirs.Root.Entry(renamed)
-			if err != nil {
-				return err
-			}
-			if !published[old] && !inTheWay.Exists() {
-				m.edits[old], m.edits[renamed] = git.Entry{}, entry
-			}
-		}
-	}
-	return nil
-}
-
 func (m *threeWay) mergeShared(at string) error {
 	stages, err := entriesAt(m.trees(), at)
 	if err != nil {
@@ -294,7 +224,7 @@ func (m *threeWay) mergeShared(at string) error {
 	if err != nil {
 		return err
 	}
-	merger := SharedMerger{Repo: m.w.Repo, Labels: m.labels, RenamedTools: m.renamedTools(), Published: publishedRules(m.from, m.to)}
+	merger := SharedMerger{Repo: m.w.Repo, Labels: m.labels, RenamedTools: m.renamedTools(), Published: publishedRules(m.from, m.to), UnprovenBase: m.from.Unproven()}
 	merged, err := merger.Merge(at, sides)
 	if err != nil {
 		return m.ours.placed(strings.TrimPrefix(at, m.ours.Path("")+"/"), err)

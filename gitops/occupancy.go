@@ -24,13 +24,13 @@ type occupancy struct {
 	// The maps lead from a name to its owner. Paths are in lower case, as some file systems compare them.
 	tools, paths, rules, definitions map[string]string
 	ownTools                         []string
-	// handWritten are the files in tools/ that no ability has.
-	handWritten map[string][]byte
+	// toolFiles are the files in tools/ but the ability's own.
+	toolFiles map[string][]byte
 }
 
 func (a *Agent) occupancy(placing string) (*occupancy, error) {
 	o := &occupancy{
-		agent: a, handWritten: map[string][]byte{},
+		agent: a, toolFiles: map[string][]byte{},
 		tools: map[string]string{}, paths: map[string]string{}, rules: map[string]string{}, definitions: map[string]string{},
 	}
 	abilities, err := a.Abilities()
@@ -52,6 +52,27 @@ func (a *Agent) occupancy(placing string) (*occupancy, error) {
 		return nil, err
 	}
 	return o, o.addFiles(own.Install)
+}
+
+// withoutTakenOver drops from an install the files and rules that the record gives to another
+// ability. Another installer knows no trailer file, and hands out the name of whatever was deleted.
+func (i Installed) withoutTakenOver() (Installed, error) {
+	abilities, err := i.Agent.Abilities()
+	var paths, rules []string
+	for _, other := range abilities {
+		if other.Name != i.Name && other.Entry != nil {
+			paths, rules = append(paths, ability.HashedPaths(*other.Entry)...), append(rules, other.Entry.ActauthRules...)
+		}
+	}
+	own := *i.Install
+	own.Rules = slices.DeleteFunc(slices.Clone(own.Rules), func(rule ability.Rule) bool { return slices.Contains(rules, rule.Name) })
+	own.Files = slices.DeleteFunc(slices.Clone(own.Files), func(file ability.File) bool {
+		return slices.ContainsFunc(paths, func(theirs string) bool {
+			return strings.HasPrefix(file.Installed, strings.TrimSuffix(theirs, ability.SkillFile))
+		})
+	})
+	i.Install = &own
+	return i, err
 }
 
 func (o *occupancy) addAbility(installed Installed) {
@@ -100,7 +121,7 @@ func (o *occupancy) addFiles(own *ability.Install) error {
 	for _, file := range own.Files {
 		isOwn[file.Installed] = true
 	}
-	var handWritten []git.NamedEntry
+	var toolFiles []git.NamedEntry
 	var ids []git.ID
 	for _, dir := range []string{ability.ToolsDir, ability.SkillsDir, specialist.SpecialistsDir, specialist.DomainsDir, specialist.ServersDir, agent.SubagentsDir} {
 		folder, err := o.agent.Root.Subtree(o.agent.Path(dir))
@@ -113,24 +134,24 @@ func (o *occupancy) addFiles(own *ability.Install) error {
 		}
 		for _, entry := range entries {
 			at := dir + "/" + entry.Name
-			if isOwn[at] || o.paths[strings.ToLower(at)] != "" {
+			if isOwn[at] {
 				continue
 			}
 			o.addPath(at, o.agent.Path(at))
 			if dir == ability.ToolsDir && entry.IsFile() && at != agent.IndexFile {
-				handWritten, ids = append(handWritten, git.NamedEntry{Name: at, Entry: entry.Entry}), append(ids, entry.ID)
+				toolFiles, ids = append(toolFiles, git.NamedEntry{Name: at, Entry: entry.Entry}), append(ids, entry.ID)
 			}
 		}
 	}
 	if err := o.agent.repo.Preload(ids); err != nil {
 		return err
 	}
-	for _, file := range handWritten {
+	for _, file := range toolFiles {
 		content, err := o.agent.repo.Blob(file.ID)
 		if err != nil {
 			return err
 		}
-		o.handWritten[file.Name] = content
+		o.toolFiles[file.Name] = content
 	}
 	return o.addDefinitions(isOwn)
 }
@@ -163,9 +184,9 @@ func (o *occupancy) Tool(name string) string {
 	if o.index.Binds(agent.Camel(name)) || slices.ContainsFunc(o.index.Tools(), func(tool agent.IndexTool) bool { return tool.Name == name }) {
 		return o.agent.Path(agent.IndexFile)
 	}
-	for file, content := range o.handWritten {
+	for file, content := range o.toolFiles {
 		if bytes.Contains(content, []byte(name)) && slices.Contains(agent.Scan(content).ToolNames, name) {
-			return o.agent.Path(file)
+			return o.Path(file)
 		}
 	}
 	return ""

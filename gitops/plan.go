@@ -88,10 +88,13 @@ func (p *Plan) push(s step) {
 // current returns an ability as the plan's commits so far leave it.
 func (p *Plan) current(installed Installed) (Installed, error) {
 	now, found, err := installed.Agent.At(p.tip).Ability(installed.Name)
-	if err == nil && !found {
-		err = fmt.Errorf("%s is no longer in the agent %s", installed.Name, installed.Agent.ID)
+	if err != nil {
+		return now, err
 	}
-	return now, err
+	if !found {
+		return now, fmt.Errorf("%s is no longer in the agent %s", installed.Name, installed.Agent.ID)
+	}
+	return now, nil
 }
 
 // Commit adds an ordinary commit that makes edits to files outside any ability.

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"git-loopengine/ability"
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/agent"
 	"git-loopengine/gitops/git"
 )
 
@@ -24,6 +26,9 @@ func (p *Plan) Remove(installed Installed, options RemoveOptions) error {
 	if errors.Is(err, ErrNotAdoptable) && options.Force {
 		adopted, err = asItIs(installed)
 	}
+	if err == nil {
+		adopted, err = adopted.withoutTakenOver()
+	}
 	if err != nil {
 		return err
 	}
@@ -36,6 +41,15 @@ func (p *Plan) Remove(installed Installed, options RemoveOptions) error {
 	after, err := a.replace(install, nil, nil)
 	if err != nil {
 		return err
+	}
+	rules, err := after.Rules()
+	if err != nil {
+		return err
+	}
+	for _, rule := range rules.Rules {
+		if slices.ContainsFunc(install.Tools(), func(tool agent.Tool) bool { return tool.Installed == rule.Tool }) {
+			result.note(fmt.Sprintf("%s at %s:%d is not the ability's and stays, though its tool %s goes", rule.Label(), a.Path(agent.RulesFile), rule.Line, rule.Tool))
+		}
 	}
 	reverted, err := p.w.vendorCommits(a, install.Name)
 	if err != nil {
@@ -69,7 +83,10 @@ func (w *Workspace) refuseEdited(installed Installed, result *Result, force bool
 	if err != nil {
 		return err
 	}
-	var edited []string
+	edited, err := commentsOnRules(installed)
+	if err != nil {
+		return err
+	}
 	for _, edit := range edits {
 		name := edit.Name
 		if edit.Kind == EditedFile {
@@ -100,6 +117,20 @@ func (w *Workspace) refuseEdited(installed Installed, result *Result, force bool
 	}
 	return fmt.Errorf("%s has been edited, so nothing was removed:\n  %s\nsee the edits with `git loopengine diff %s`, or drop them with `git loopengine remove %[3]s --force`",
 		installed.Name, strings.Join(edited, "\n  "), installed.Arguments())
+}
+
+// commentsOnRules lists the comments that would go with an ability's rules. We write none, so they are the user's.
+func commentsOnRules(installed Installed) ([]string, error) {
+	with, err := installed.Agent.Content(agent.RulesFile)
+	if err != nil {
+		return nil, err
+	}
+	rest, err := actauth.Replace(with, installed.Install.InstalledRules(), nil)
+	var lost []string
+	for _, comment := range without(actauth.Comments(with), actauth.Comments(rest)) {
+		lost = append(lost, "comment on a rule: "+comment)
+	}
+	return lost, installed.Agent.placed(agent.RulesFile, err)
 }
 
 // vendorCommits returns the ability's add and upgrades that history still has, newest first.

@@ -28,8 +28,9 @@ func SharedFile(at string) (file, agentDir string, ok bool) {
 type SharedMerger struct {
 	Repo   *git.Repo
 	Labels merging.Labels
-	// Published and RenamedTools are set when theirs is an ability's new version: see actauth.MergeOptions.
+	// The rest is set when theirs is an ability's new version: see actauth.MergeOptions.
 	Published    func(ruleName string) bool
+	UnprovenBase bool
 	RenamedTools map[string]string
 }
 
@@ -41,7 +42,9 @@ func (m SharedMerger) Merge(at string, sides merging.Sides) (merging.Result, err
 	switch {
 	case file == agent.RulesFile:
 		// Rules that only theirs changed can still override one that was written by hand.
-		merged, err := actauth.Merge(sides, actauth.MergeOptions{Options: options, Agent: path.Base(agentDir), Published: m.Published, RenamedTools: m.RenamedTools})
+		merged, err := actauth.Merge(sides, actauth.MergeOptions{
+			Options: options, Agent: path.Base(agentDir), Published: m.Published, UnprovenBase: m.UnprovenBase, RenamedTools: m.RenamedTools,
+		})
 		if err == nil && untouched && len(merged.Conflicts) == 0 {
 			merged.Text = sides.Theirs
 		}

@@ -15,7 +15,33 @@ import (
 // WithPublished returns the agent with an ability reset to its installed version as published.
 // The files' content may not be in the repository: see RestoreBase.
 func (a *Agent) WithPublished(install *ability.Install) (*Agent, error) {
-	return a.replace(install, install, nil)
+	return a.publishedBefore(install, install)
+}
+
+// publishedBefore returns the base of a merge from old, which may be nil, to next. It lacks any
+// file of the user's own at a path that next brings, so that both sides are seen to add it.
+func (a *Agent) publishedBefore(old, next *ability.Install) (base *Agent, err error) {
+	base, edits := a, git.Edits{}
+	for _, file := range next.Files {
+		edits[a.Path(file.Installed)] = git.Entry{}
+	}
+	if old != nil {
+		for _, file := range old.Files {
+			delete(edits, a.Path(file.Installed))
+		}
+		record, err := a.Record()
+		if err != nil {
+			return nil, err
+		}
+		var published *agent.RecordEntry
+		if entry, recorded := record.Get(old.Name); recorded && !entry.MCP.Equal(old.MCP) {
+			entry.MCP, published = old.MCP, &entry
+		}
+		if base, err = a.replace(old, old, published); err != nil {
+			return nil, err
+		}
+	}
+	return base.edit(edits)
 }
 
 // replace returns the agent with one version of an ability in place of another, by force and

@@ -17,6 +17,8 @@ type MergeOptions struct {
 	// Published tells an ability's rules from hand-written ones, in an upgrade, where theirs is
 	// upstream. When it is nil both sides are people's work, and are treated alike.
 	Published func(ruleName string) bool
+	// UnprovenBase says that the base may hold edits, so that any of its rules may have been set by hand.
+	UnprovenBase bool
 	// RenamedTools maps a tool's name in the base to its name in theirs.
 	RenamedTools map[string]string
 }

@@ -19,7 +19,7 @@ func (m *merger) byHand(s *slot, mine side) bool {
 		// A rule that the other side has too was overridden knowingly.
 		return edited && !equal(rule, s.rule(mine.other()))
 	}
-	return edited || !m.Published(rule.Name) && equal(was, s.rule(theirs))
+	return edited || m.UnprovenBase || !m.Published(rule.Name) && equal(was, s.rule(theirs))
 }
 
 // deletedByHand returns the published rules that the user took out, which is a decision too.

@@ -192,14 +192,24 @@ func (r *Record) Set(name string, entry RecordEntry) {
 	}
 }
 
+// JSON returns the block on one line, or nil for none.
+func (m *RecordMCP) JSON() json.RawMessage {
+	if m == nil {
+		return nil
+	}
+	return jsonobject.Stringify(RecordMCP{m.Server, append([]RecordMCPTool{}, m.Tools...)})
+}
+
+// Equal reports whether two blocks, either of which may be nil, say the same.
+func (m *RecordMCP) Equal(other *RecordMCP) bool {
+	return (m == nil) == (other == nil) && (m == nil || sameJSON(m.JSON(), other.JSON()))
+}
+
 func (e RecordEntry) members() []jsonobject.Member {
 	list := func(names []string) json.RawMessage { return jsonobject.Stringify(append([]string{}, names...)) }
-	var spec, mcp json.RawMessage
+	var spec json.RawMessage
 	if e.Spec != "" {
 		spec = jsonobject.Stringify(e.Spec)
-	}
-	if e.MCP != nil {
-		mcp = jsonobject.Stringify(&RecordMCP{e.MCP.Server, append([]RecordMCPTool{}, e.MCP.Tools...)})
 	}
 	env := e.Env
 	if len(env) == 0 || string(env) == "null" {
@@ -210,7 +220,7 @@ func (e RecordEntry) members() []jsonobject.Member {
 		{Key: "version", Value: jsonobject.Stringify(e.Version)},
 		{Key: "spec", Value: spec},
 		{Key: "tools", Value: list(e.Tools)},
-		{Key: "mcp", Value: mcp},
+		{Key: "mcp", Value: e.MCP.JSON()},
 		{Key: "skills", Value: list(e.Skills)},
 		{Key: "actauthRules", Value: list(e.ActauthRules)},
 		{Key: "env", Value: env},

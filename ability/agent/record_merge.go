@@ -91,16 +91,29 @@ func pick[T any](ours, base, theirs T, same func(a, b T) bool) (T, bool) {
 	return theirs, same(base, ours)
 }
 
+// mergeMCP exists because the record is the only place where a user can edit an ability's server.
+func mergeMCP(ours, base, theirs *RecordMCP) (*RecordMCP, bool) {
+	if whole, clean := pick(ours, base, theirs, (*RecordMCP).Equal); clean || ours == nil || base == nil || theirs == nil {
+		return whole, clean
+	}
+	server, serverClean := pick(ours.Server, base.Server, theirs.Server, sameJSON)
+	tools, toolsClean := pick(ours.Tools, base.Tools, theirs.Tools, slices.Equal)
+	return &RecordMCP{Server: server, Tools: tools}, serverClean && toolsClean
+}
+
 func mergeItem(ours, base, theirs recordItem) (recordItem, bool) {
 	if item, clean := pick(ours, base, theirs, func(a, b recordItem) bool { return sameJSON(a.value, b.value) }); clean {
 		return item, true
 	}
 	merged, clean := pick(ours, base, theirs, func(a, b recordItem) bool {
+		a.entry.MCP, b.entry.MCP = nil, nil
 		return (a.value == nil) == (b.value == nil) && sameJSON(jsonobject.Compact(a.entry.members()), jsonobject.Compact(b.entry.members()))
 	})
-	if !clean || merged.value == nil {
-		return merged, clean
+	mcp, mcpClean := mergeMCP(ours.entry.MCP, base.entry.MCP, theirs.entry.MCP)
+	if !clean || !mcpClean || merged.value == nil {
+		return merged, clean && mcpClean
 	}
+	merged.entry.MCP = mcp
 	var unknown [3]map[string]jsonobject.Member
 	var keys []string
 	known := merged.entry.members()
@@ -114,6 +127,7 @@ func mergeItem(ours, base, theirs recordItem) (recordItem, bool) {
 		}
 	}
 	members, _ := jsonobject.Parse(merged.value)
+	members = jsonobject.Set(members, "mcp", mcp.JSON(), "tools")
 	for _, key := range keys {
 		field, clean := pick(unknown[0][key], unknown[1][key], unknown[2][key], func(a, b jsonobject.Member) bool { return sameJSON(a.Value, b.Value) })
 		if !clean {

@@ -86,7 +86,7 @@ func headline(r *gitops.Result, dryRun bool) string {
 	case r.Outcome == gitops.Unchanged && r.Action == gitops.Adopt:
 		return fmt.Sprintf("%s %s in %s needs no adopting.", r.Ability, r.Version, agent)
 	case r.Outcome == gitops.Unchanged:
-		return fmt.Sprintf("%s %s in %s is up to date.", r.Ability, r.Version, agent)
+		return fmt.Sprintf("%s %s in %s is up to date: its source offers nothing newer.", r.Ability, r.Version, agent)
 	case r.Outcome == gitops.Conflicted:
 		return fmt.Sprintf("%s %s in %s %s with your edits%s", r.Ability, r.Version, agent, strings.ToLower(verb("conflicts", "conflict")), from)
 	case r.Outcome != gitops.Done:

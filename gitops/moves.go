@@ -1,0 +1,141 @@
+package gitops
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability"
+	"git-loopengine/gitops/git"
+)
+
+// oursOf returns the user's version of a file that upstream changes, wherever they moved it.
+func (m *threeWay) oursOf(change git.Change) (git.Entry, error) {
+	ours, err := m.ours.Root.Entry(change.Path)
+	if ours.IsDir() {
+		return git.Entry{}, nil // the folder's files are changes of their own
+	}
+	if err != nil || ours.Exists() {
+		return ours, err
+	}
+	to, err := m.inMovedSkill(change.Path)
+	if err == nil && to == "" && change.From.Exists() {
+		to, err = m.follow(change.Path)
+	}
+	if err != nil || to == "" {
+		return ours, err
+	}
+	m.moved[change.Path] = to
+	return m.ours.Root.Entry(to)
+}
+
+// inMovedSkill returns a file's place if the user moved its skill, which takes new files along too.
+func (m *threeWay) inMovedSkill(file string) (string, error) {
+	for _, skill := range m.skills() {
+		inside, ok := strings.CutPrefix(file, m.ours.Path(skill.Dir)+"/")
+		if !ok {
+			continue
+		}
+		to, err := m.follow(m.ours.Path(skill.Dir + "/" + ability.SkillFile))
+		if err != nil || path.Base(to) != ability.SkillFile {
+			return "", err
+		}
+		return path.Join(path.Dir(to), inside), nil
+	}
+	return "", nil
+}
+
+// follow asks history about each file once, and tells the user what it found.
+func (m *threeWay) follow(from string) (to string, err error) {
+	to, asked := m.moves[from]
+	if !asked {
+		if to, err = m.w.movedTo(m.ours, from); to != "" {
+			m.notes = append(m.notes, fmt.Sprintf("followed your move of %s to %s", from, to))
+		}
+		m.moves[from] = to
+	}
+	return to, err
+}
+
+// movedTo returns where history shows that the user moved an ability's file, or "".
+func (w *Workspace) movedTo(a *Agent, from string) (string, error) {
+	to, err := w.Repo.MovedTo(w.Head, from)
+	if err != nil || to == "" || to == from {
+		return "", err
+	}
+	// A squashed commit can make a deleted tool look like the origin of another ability's similar one.
+	agents, err := w.agentsOf(a.Root, []string{a.Project}, "")
+	if err != nil {
+		return "", err
+	}
+	for _, other := range agents {
+		inside, ok := strings.CutPrefix(to, other.Path("")+"/")
+		if !ok {
+			continue
+		}
+		taken, err := other.occupancy("")
+		if err != nil || strings.HasPrefix(taken.Path(inside), abilityOwner) {
+			return "", err
+		}
+	}
+	return to, nil
+}
+
+// staysAsItIs takes out of the merge a file that upstream drops and that it is not ours to delete.
+func (m *threeWay) staysAsItIs(file git.Conflict) bool {
+	if !dropped(file) || !file.Ours.Exists() {
+		return false
+	}
+	successor, renamed := m.renamed[file.Path]
+	isTool := path.Dir(file.Path) == m.ours.Path(ability.ToolsDir)
+	if to, moved := m.moved[file.Path]; moved && isTool {
+		// The index imports it from there, and its rules are going.
+		reason := "you moved it here, and the new version drops it and its rules"
+		if renamed {
+			reason = "you moved it here, and the new version renames it to " + successor
+		}
+		file.Path = to
+		m.conflicts = append(m.conflicts, Conflict{Path: to, Reasons: []string{reason + "; see tools/index.ts too"}, stages: file})
+		return true
+	}
+	if m.from.Unproven() && !isTool && !renamed && path.Base(file.Path) != ability.SkillFile {
+		m.notes = append(m.notes, file.Path+" is not in the new version; it stays, since history cannot show that it is not your own")
+		return true
+	}
+	return false
+}
+
+// followSkills takes the user's own files along when upstream renames their skill's folder.
+func (m *threeWay) followSkills() error {
+	published := map[string]bool{}
+	for _, file := range m.from.Files {
+		published[m.ours.Path(file.Installed)] = true
+	}
+	for _, from := range slices.Sorted(maps.Keys(m.renamed)) {
+		to := m.renamed[from]
+		if path.Base(from) != ability.SkillFile || path.Base(to) != ability.SkillFile {
+			continue
+		}
+		folder, err := m.ours.Root.Subtree(path.Dir(from))
+		if err != nil {
+			return err
+		}
+		files, err := folder.Files()
+		if err != nil {
+			return err
+		}
+		for inside, entry := range files {
+			old, renamed := path.Join(path.Dir(from), inside), path.Join(path.Dir(to), inside)
+			inTheWay, err := m.theirs.Root.Entry(renamed)
+			if err != nil {
+				return err
+			}
+			if !published[old] && !inTheWay.Exists() {
+				m.edits[old], m.edits[renamed] = git.Entry{}, entry
+			}
+		}
+	}
+	return nil
+}
