@@ -7,7 +7,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
@@ -67,7 +66,7 @@ func (l *loader) readMCP() {
 	l.MCP = &agent.RecordMCP{Server: jsonobject.Compact(slices.DeleteFunc(server, func(m jsonobject.Member) bool { return m.Key == "tools" || m.Key == "prefix" }))}
 	taken := l.ToolNames()
 	for _, remote := range block.Tools {
-		name := mcpToolName(block.Prefix, remote)
+		name := specialist.PrefixedName(block.Prefix, remote)
 		if !agent.ValidToolName(name) || slices.Contains(taken, name) {
 			l.refuse(remote, "bad-tool-name", fmt.Sprintf("the MCP tool %q would be called %q, which is not valid or is used twice", remote, name), `set another "prefix", or drop the tool`)
 		}
@@ -80,26 +79,6 @@ func (l *loader) readMCP() {
 		}
 		l.MCP.Tools = append(l.MCP.Tools, agent.RecordMCPTool{Name: name, Remote: remote})
 	}
-}
-
-func mcpToolName(prefix, remote string) string {
-	if slices.Contains(strings.Split(snake(remote), "_"), snake(prefix)) {
-		return snake(remote)
-	}
-	return snake(prefix + "_" + remote)
-}
-
-func snake(s string) string {
-	var split strings.Builder
-	previous := ' '
-	for _, r := range s {
-		if isLowerOrDigit(previous) && r <= unicode.MaxASCII && unicode.IsUpper(r) {
-			split.WriteByte('_')
-		}
-		split.WriteRune(r)
-		previous = r
-	}
-	return joinWords(split.String())
 }
 
 func mcpNames(mcp *agent.RecordMCP) []string {

@@ -1,6 +1,10 @@
 package ability
 
-import "testing"
+import (
+	"testing"
+
+	"git-loopengine/ability/specialist"
+)
 
 func TestPrefix(t *testing.T) {
 	for name, want := range map[string]string{
@@ -19,8 +23,8 @@ func TestMCPToolName(t *testing.T) {
 		{"wiki", "wikipedia", "wiki_wikipedia"},
 		{"my-wiki", "getHTML5Page", "my_wiki_get_html5_page"},
 	} {
-		if got := mcpToolName(c.prefix, c.remote); got != c.want {
-			t.Errorf("mcpToolName(%q, %q) = %q, want %q", c.prefix, c.remote, got, c.want)
+		if got := specialist.PrefixedName(c.prefix, c.remote); got != c.want {
+			t.Errorf("specialist.PrefixedName(%q, %q) = %q, want %q", c.prefix, c.remote, got, c.want)
 		}
 	}
 }

@@ -37,8 +37,7 @@ func (w *Workspace) Agents(root git.Tree, id string) ([]*Agent, error) {
 }
 
 func (w *Workspace) agentsOf(root git.Tree, projects []string, id string) ([]*Agent, error) {
-	// A shell completes --agent as a path.
-	id = strings.TrimPrefix(strings.TrimSuffix(id, "/"), agent.AgentsDir+"/")
+	id = agent.TypedID(id)
 	var agents []*Agent
 	for _, project := range projects {
 		tree, err := root.Subtree(project)

@@ -167,8 +167,8 @@ func rerecord(data []byte, from, to *ability.Install, entry *agent.RecordEntry) 
 	return record.Bytes(), nil
 }
 
-// dropStaleGrants adds to edits the removal of the grants of specialists and domains that before
-// has and after has not, so that a later one of the same name does not inherit them.
+// dropStaleGrants adds to edits the removal of the grants of specialists and domains that come
+// or go between before and after, so that none inherits what another of its name was granted.
 func (a *Agent) dropStaleGrants(edits git.Edits, before, after *Agent) error {
 	return a.rewrite(edits, specialist.GrantsFile, func(grants []byte) ([]byte, error) {
 		if grants == nil {
@@ -183,8 +183,8 @@ func (a *Agent) dropStaleGrants(edits git.Edits, before, after *Agent) error {
 			return nil, err
 		}
 		return specialist.RemoveGrants(grants,
-			without(specialist.Names(had.Specialists), specialist.Names(has.Specialists)),
-			without(specialist.Names(had.Domains), specialist.Names(has.Domains)))
+			inOnlyOne(specialist.Names(had.Specialists), specialist.Names(has.Specialists)),
+			inOnlyOne(specialist.Names(had.Domains), specialist.Names(has.Domains)))
 	})
 }
 
@@ -197,4 +197,8 @@ func (a *Agent) Specialists() (*specialist.Set, error) {
 
 func without(all, some []string) []string {
 	return slices.DeleteFunc(slices.Clone(all), func(item string) bool { return slices.Contains(some, item) })
+}
+
+func inOnlyOne(a, b []string) []string {
+	return append(without(a, b), without(b, a)...)
 }

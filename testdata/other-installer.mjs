@@ -87,7 +87,7 @@ function remove(name) {
   }
   for (const id of record[name].skills) fs.rmSync(at(`skills/${id}`), { recursive: true })
   for (const rule of record[name].actauthRules) {
-    edit('actauth.yml', (rules) => rules.replace(new RegExp(`,\\n {4}\\{ name: ${rule},.*\\}`), ''))
+    edit('actauth.yml', (rules) => rules.replace(new RegExp(`\\s*,\\s+\\{ name: ${rule},.*\\}`), ''))
   }
   delete record[name]
 }
