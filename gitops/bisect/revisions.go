@@ -10,7 +10,7 @@ import (
 	"git-loopengine/gitops/provenance"
 )
 
-// line is the good commit, and the first parents that lead from it to the bad one. A vendor commit
+// line is a good commit, and the first parents that lead from it to the bad one. A vendor commit
 // that was merged in carries an older project, so it is never tried.
 type line struct {
 	commits []git.ID
@@ -64,7 +64,12 @@ func (s *search) readLine(good, bad git.Commit) (l line, err error) {
 	if l.commits, err = s.w.Repo.Walk(walk); err != nil {
 		return l, err
 	}
-	l.commits = append(l.commits, good.ID)
+	// The good commit may be on a branch that was merged. As for git, all that leads to it is good too.
+	oldest, err := s.w.Repo.Commit(string(l.commits[len(l.commits)-1]))
+	if err != nil {
+		return l, err
+	}
+	l.commits = append(l.commits, append(oldest.Parents, good.ID)[0])
 	slices.Reverse(l.commits)
 	walk.Paths = s.reader.Dirs()
 	touching, err := s.w.Repo.Walk(walk)

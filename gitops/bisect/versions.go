@@ -125,7 +125,9 @@ func (v *versions) search(good, bad bound) error {
 	if err != nil {
 		return err
 	}
-	if _, err := v.releases(); err != nil {
+	if listed, err := v.releases(); err == nil && len(listed) == 0 && good.pin.Version != bad.pin.Version {
+		s.note("its source lists no versions, so none in between was tried")
+	} else if err != nil {
 		s.note("any versions in between were not tried: %s", firstLine(err))
 		s.Cause, s.Suspects = Undecided, []string{bad.label + ", or a version before it"}
 	}
@@ -136,18 +138,26 @@ func (v *versions) search(good, bad bound) error {
 		releases[lastGood].Spec = v.specOf(good.pin)
 	}
 	if spec := releases[lastGood].Spec; spec != "" {
-		s.GoBack = v.upgradeCommand(spec)
+		s.GoBack, err = v.upgradeCommand(spec)
 	}
-	return nil
+	return err
 }
 
-// upgradeCommand runs in the project's folder, to which a recorded path is relative.
-func (v *versions) upgradeCommand(spec string) string {
+// upgradeCommand is for HEAD, where the agent may have another name. It runs in the project's
+// folder, to which a recorded path is relative.
+func (v *versions) upgradeCommand(spec string) (string, error) {
+	today := gitops.Installed{Name: v.installed.Name, Agent: &gitops.Agent{Agent: v.installed.Agent.Agent}}
+	changes, err := v.s.reader.Between(v.commit.Tree, v.s.w.Head.Tree)
+	for _, change := range changes {
+		if change.Action == provenance.Move && change.Earlier() == provenance.SubjectOf(v.installed) {
+			today.Agent.ID = change.Agent
+		}
+	}
 	command := "git"
 	if dir := v.s.w.Shown(v.installed.Agent.Project); dir != "." {
 		command += " -C " + text.ShellWord(dir)
 	}
-	return command + " loopengine upgrade " + v.installed.Arguments() + " --spec " + text.ShellWord(spec)
+	return command + " loopengine upgrade " + today.Arguments() + " --spec " + text.ShellWord(spec), err
 }
 
 // specOf returns a spec that still gets a pin's package, or "". A tag may have moved, and a folder been overwritten.

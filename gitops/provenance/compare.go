@@ -1,6 +1,7 @@
 package provenance
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -144,51 +145,68 @@ func (p agentPair) changes(project string) ([]Change, error) {
 		if was == nil && !p.before.known || now == nil && !p.after.known {
 			continue
 		}
-		base := Change{Subject: Subject{project, p.after.id, name}}
-		holder := now
-		if now == nil {
-			holder, base.Agent = was, p.before.id
-		}
-		pin := holder.Pin()
-		base.Version, base.Spec, base.Resolved, base.Integrity = pin.Version, pin.Spec, pin.Resolved, pin.Integrity
-		report := func(action Action, from string, parts []gitops.Edit) {
-			change := base
-			change.Action, change.From, change.Parts = action, from, parts
-			changes = append(changes, change)
-		}
-
-		if was != nil && now != nil && p.before.id != p.after.id {
-			report(Move, p.before.id, nil)
-		}
-		action := actionOf(was, now)
-		if action == "" && !slices.ContainsFunc(p.touched, func(file string) bool { return slices.Contains(gitops.SharedFiles, file) || now.owns(file) }) {
-			continue
-		}
-		before, err := was.parts()
+		found, err := p.changesOf(was, now)
 		if err != nil {
 			return nil, err
 		}
-		after, err := now.parts()
-		if err != nil {
-			return nil, err
-		}
-		switch action {
-		case Upgrade, Downgrade:
-			report(action, was.Pin().Version, publishedChanges(before, after))
-		case Add, Remove:
-			report(action, "", publishedChanges(before, after))
-		case Adopt:
-			report(action, "", nil)
-			continue // it mends the rules, and shows edits that are older than it
-		}
-		// Without a trailer file, nothing tells an edit from the new version that came with it.
-		if now != nil && (action == "" || now.managed()) {
-			if edits := handEdits(before, after, action != ""); len(edits) > 0 {
-				report(Edit, "", edits)
+		for _, change := range found {
+			pin := cmp.Or(now, was).Pin()
+			change.Version, change.Spec, change.Resolved, change.Integrity = pin.Version, pin.Spec, pin.Resolved, pin.Integrity
+			if change.Subject = (Subject{project, p.after.id, name}); now == nil {
+				change.Agent = p.before.id
 			}
+			changes = append(changes, change)
 		}
 	}
 	return changes, nil
+}
+
+// changesOf returns what happened to one ability, in order. Either holding may be nil.
+func (p agentPair) changesOf(was, now *holding) (changes []Change, err error) {
+	if was != nil && now != nil && p.before.id != p.after.id {
+		changes = append(changes, Change{Action: Move, From: p.before.id})
+	}
+	action := actionOf(was, now)
+	if action == Adopt {
+		return append(changes, Change{Action: Adopt}), nil // it mends the rules, which is no hand edit
+	}
+	kinds := p.kindsToCompare(was, now)
+	before, err := was.parts(kinds)
+	if err != nil {
+		return nil, err
+	}
+	after, err := now.parts(kinds)
+	if err != nil {
+		return nil, err
+	}
+	if action != "" {
+		change := Change{Action: action, Parts: publishedChanges(before, after)}
+		if change.ChangesVersion() {
+			change.From = was.Pin().Version
+		}
+		changes = append(changes, change)
+	}
+	// Without a trailer file, nothing tells an edit from the new version that came with it.
+	if now != nil && (action == "" || now.managed()) {
+		if edits := handEdits(before, after, action != ""); len(edits) > 0 {
+			changes = append(changes, Change{Action: Edit, Parts: edits})
+		}
+	}
+	return changes, nil
+}
+
+// kindsToCompare spares reading the parts that cannot have changed.
+func (p agentPair) kindsToCompare(was, now *holding) []gitops.EditKind {
+	kinds := []gitops.EditKind{gitops.EditedFile, gitops.EditedRule, gitops.EditedEntry}
+	if !was.sameInstall(now) || p.before.id != p.after.id {
+		return kinds
+	}
+	return slices.DeleteFunc(kinds, func(kind gitops.EditKind) bool {
+		if kind == gitops.EditedFile {
+			return !slices.ContainsFunc(p.touched, now.owns)
+		}
+		return !slices.Contains(p.touched, fileOf(gitops.Edit{Kind: kind}))
+	})
 }
 
 // actionOf returns what an installer did, or "" if nothing.
@@ -198,6 +216,8 @@ func actionOf(was, now *holding) Action {
 		return Add
 	case now == nil:
 		return Remove
+	case was.sameInstall(now):
+		return ""
 	}
 	from, to := was.Pin(), now.Pin()
 	switch {

@@ -68,6 +68,11 @@ func (c Change) ChangesVersion() bool {
 	return c.Action == Upgrade || c.Action == Downgrade
 }
 
+// Earlier returns the subject before a move.
+func (c Change) Earlier() Subject {
+	return Subject{c.Project, c.From, c.Ability}
+}
+
 // files returns the paths in the repository that hold the change.
 func (c Change) files() []string {
 	var files []string

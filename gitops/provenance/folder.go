@@ -3,6 +3,7 @@ package provenance
 import (
 	"maps"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -125,6 +126,8 @@ type folder struct {
 type holding struct {
 	folder
 	gitops.Installed
+	// managed says that the trailer file describes the ability, so that we know what was published.
+	managed func() bool
 }
 
 // holdings returns the abilities by name. The record says which there are; known is false if
@@ -151,7 +154,8 @@ func (f folder) holdings() (held map[string]*holding, known bool, err error) {
 			return nil, false, err
 		}
 		if install != nil || record[name] != nil {
-			held[name] = &holding{f, gitops.Installed{Name: name, Install: install, Entry: record[name]}}
+			installed := gitops.Installed{Name: name, Install: install, Entry: record[name]}
+			held[name] = &holding{f, installed, sync.OnceValue(func() bool { return install != nil && !installed.NeedsAdoption() })}
 		}
 	}
 	return held, record != nil, nil
@@ -170,9 +174,9 @@ func (f folder) filesBelow(dir string) (map[string]git.Entry, error) {
 	return files, err
 }
 
-// managed says that the trailer file describes the ability, so that we know what was published.
-func (h *holding) managed() bool {
-	return h.Install != nil && !h.NeedsAdoption()
+// sameInstall says that no installer has been at the ability, which holds for all but one in most commits.
+func (h *holding) sameInstall(other *holding) bool {
+	return h != nil && other != nil && h.Install == other.Install && reflect.DeepEqual(h.Entry, other.Entry)
 }
 
 // listing returns the installed names of the ability's tools, skills and rules.
@@ -188,7 +192,7 @@ func (h *holding) owns(file string) bool {
 	listed := h.listing()
 	return slices.ContainsFunc(listed.Tools, func(tool string) bool { return file == ability.ToolPath(tool) }) ||
 		slices.ContainsFunc(listed.Skills, func(skill string) bool { return within(file, ability.SkillsDir+"/"+skill) }) ||
-		h.managed() && slices.ContainsFunc(h.Install.Files, func(f ability.File) bool { return f.Installed == file })
+		h.Install != nil && slices.ContainsFunc(h.Install.Files, func(f ability.File) bool { return f.Installed == file }) && h.managed()
 }
 
 // within says whether a path is dir, or below it.

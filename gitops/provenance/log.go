@@ -80,7 +80,7 @@ func onceEach(events []Event) []Event {
 			latest[event.Subject] = event.Change
 		}
 		if event.Action == Move {
-			delete(latest, event.earlier())
+			delete(latest, event.Earlier())
 		}
 		kept = append(kept, event)
 	}
@@ -99,7 +99,7 @@ func ofAgent(w *gitops.Workspace, events []Event, id string) ([]Event, error) {
 		}
 		kept = append(kept, event)
 		if event.Action == Move {
-			wanted[event.Subject], wanted[event.earlier()] = false, true
+			wanted[event.Subject], wanted[event.Earlier()] = false, true
 		}
 	}
 	if len(kept) > 0 {
@@ -107,11 +107,6 @@ func ofAgent(w *gitops.Workspace, events []Event, id string) ([]Event, error) {
 	}
 	_, err := w.Agents(w.Head.Tree, id)
 	return nil, err
-}
-
-// earlier returns the subject before a move.
-func (c Change) earlier() Subject {
-	return Subject{c.Project, c.From, c.Ability}
 }
 
 func (log *Log) narrowToPath(w *gitops.Workspace, reader *Reader, typed string) (err error) {
@@ -131,7 +126,7 @@ func (log *Log) narrowToPath(w *gitops.Workspace, reader *Reader, typed string) 
 		for _, at := range slices.Collect(maps.Keys(paths)) {
 			concerned = concerned || slices.ContainsFunc(event.files(), func(file string) bool { return within(file, at) })
 			if dir := event.Path(""); event.Action == Move && within(at, dir) {
-				paths[event.earlier().Path(at[len(dir):])] = true
+				paths[event.Earlier().Path(at[len(dir):])] = true
 				concerned = concerned || log.Origin != nil && log.Origin.Ability == event.Ability
 			}
 		}

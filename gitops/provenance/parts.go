@@ -56,14 +56,15 @@ func (p part) edited() bool { return !p.unknown && !p.actual.equal(p.published) 
 
 type parts map[partName]part
 
-// parts reads an ability. Without a trailer file, what is there counts as published.
-func (h *holding) parts() (parts, error) {
+// parts reads the parts of some kinds. Without a trailer file, what is there counts as published.
+func (h *holding) parts(kinds []gitops.EditKind) (parts, error) {
 	all := parts{}
 	if h == nil {
 		return all, nil
 	}
-	for _, read := range []func(parts) error{h.readFiles, h.readRules, h.readIndex} {
-		if err := read(all); err != nil {
+	readers := map[gitops.EditKind]func(parts) error{gitops.EditedFile: h.readFiles, gitops.EditedRule: h.readRules, gitops.EditedEntry: h.readIndex}
+	for _, kind := range kinds {
+		if err := readers[kind](all); err != nil {
 			return nil, err
 		}
 	}

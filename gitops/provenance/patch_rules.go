@@ -73,19 +73,12 @@ func (p *patcher) rulesAsPublished(inFile []actauth.Rule) ([]actauth.Rule, error
 // replaceInList is actauth.Replace for a package's bare list, which it lends the shape of an agent's file.
 func replaceInList(list []byte, old, wanted []actauth.Rule) (edited []byte, ok bool) {
 	const key, indent = "rules:", "  "
-	start := len(list) - len(bytes.TrimPrefix(list, []byte("\ufeff")))
-	offset := start
-	for line := range bytes.Lines(list[start:]) {
-		if offset += len(line); string(bytes.TrimSpace(line)) == "---" {
-			start = offset
-			break
-		}
-	}
+	start, end := documentOf(list)
 	file := []byte(key + "\n")
 	if bytes.Contains(list, []byte("\r\n")) {
 		file = []byte(key + "\r\n")
 	}
-	for line := range bytes.Lines(list[start:]) {
+	for line := range bytes.Lines(list[start:end]) {
 		file = append(append(file, indent...), line...)
 	}
 	file, err := actauth.Replace(file, old, wanted)
@@ -100,6 +93,22 @@ func replaceInList(list []byte, old, wanted []actauth.Rule) (edited []byte, ok b
 			edited = append(edited, bytes.TrimLeft(rest, " ")...)
 		}
 	}
+	edited = append(edited, list[end:]...)
 	now, findings := actauth.ParseList(edited)
 	return edited, findings.Err() == nil && slices.EqualFunc(now, wanted, actauth.Rule.Equal)
+}
+
+// documentOf returns the part of a YAML file that may be indented: not its byte order mark, "---" or "...".
+func documentOf(file []byte) (start, end int) {
+	start = len(file) - len(bytes.TrimPrefix(file, []byte("\ufeff")))
+	offset := start
+	for line := range bytes.Lines(file[start:]) {
+		if bytes.HasPrefix(line, []byte("...")) {
+			return start, offset
+		}
+		if offset += len(line); bytes.HasPrefix(line, []byte("---")) {
+			start = offset
+		}
+	}
+	return start, len(file)
 }
