@@ -139,11 +139,11 @@ func (s *search) confirm(good, bad state) error {
 			return err
 		}
 		last := s.Tries[len(s.Tries)-1]
-		switch label := text.OneLine(end.label); {
-		case verdict == end.want:
-		case verdict == Skip:
+		switch label := text.OneLine(end.label); verdict {
+		case end.want:
+		case Skip:
 			return fmt.Errorf("the %s end, %s, cannot be tried: %s\nchoose another --%[1]s", end.want, label, last.Reason)
-		case verdict == Good:
+		case Good:
 			return fmt.Errorf("the command passes at the bad end, %s, so there is nothing to find\n"+
 				"only what is committed is tried; commit your changes, or choose another --bad", label)
 		default:
