@@ -27,6 +27,9 @@ func (w *Workspace) carry(move *git.Move) error {
 		changing[change.Path] = change
 	}
 	status = slices.DeleteFunc(status, func(file git.Uncommitted) bool { return changing[file.Path].Path == "" || file.Unmerged })
+	if len(status) > 0 {
+		w.Repo.Harden()
+	}
 	onDisk, err := w.Repo.OnDisk(status)
 	if err != nil {
 		return err

@@ -105,11 +105,12 @@ func (r *Repo) CommitResolved(noVerify bool) error {
 	if len(unresolved) > 0 {
 		return fmt.Errorf("these files are still in conflict:\n  %s\nresolve each and `git add` it (or `git rm` it), then run this again", strings.Join(unresolved, "\n  "))
 	}
-	args := []string{"commit", "--quiet", "--no-edit"}
+	// The message is UTF-8 and holds no comments, whatever the user's settings say.
+	args := []string{"commit", "--quiet", "--no-edit", "--cleanup=whitespace"}
 	if noVerify {
 		args = append(args, "--no-verify")
 	}
-	_, err = r.asUser().Output(r.ctx, args...)
+	_, err = r.asUser().WithConfig("i18n.commitEncoding=UTF-8").Output(r.ctx, args...)
 	return err
 }
 

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -49,7 +50,22 @@ func (r *Repo) writeJournal(log journal) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(r.journalFile(), data, 0o666)
+	file, err := os.Create(r.journalFile())
+	if err != nil {
+		return err
+	}
+	if _, err = file.Write(data); err == nil && r.durable {
+		err = file.Sync()
+	}
+	return errors.Join(err, file.Close())
+}
+
+// Harden makes the objects and the journal that are written from now on reach the disk before
+// a move touches a file. Git by default does not wait for that, and neither do we, unless the
+// move rewrites uncommitted work, of which they are then the only copy.
+func (r *Repo) Harden() {
+	r.Runner = r.WithConfig("core.fsync=loose-object,index")
+	r.runner, r.durable = r.Runner, true
 }
 
 func (r *Repo) writeMessage(log journal) error {
@@ -71,26 +87,38 @@ func (r *Repo) repair() (repaired string, err error) {
 	// A journal that was cut short means that no file had been touched yet.
 	var log journal
 	if json.Unmarshal(data, &log) == nil {
-		if repaired, err = r.repairMove(log); err != nil {
+		if repaired, err = r.repairMove(r.ctx, log); err != nil {
 			return "", fmt.Errorf("%q was interrupted, and repairing that failed: %w\nmend the cause and run this again", log.Reason, err)
 		}
 	} else if r.holdsIndexLock() {
 		repaired = "a git loopengine command was interrupted before it changed anything; its lock was removed"
 	}
-	r.unlockIndex()
-	if err := os.Remove(r.journalFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := r.endMove(); err != nil {
 		return "", err
 	}
 	return repaired, os.RemoveAll(r.workDir())
 }
 
-func (r *Repo) repairMove(log journal) (string, error) {
-	if r.holdsIndexLock() {
-		r.removeRefLocks(log)
+// endMove deletes the journal before anything else: without the index beside it, it would
+// describe a move that must be finished.
+func (r *Repo) endMove() error {
+	if err := os.Remove(r.journalFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
+	r.unlockIndex()
+	return nil
+}
+
+func (r *Repo) repairMove(ctx context.Context, log journal) (string, error) {
+	undisturbed := r.holdsIndexLock()
+	if undisturbed {
+		r.removeRefLocks(ctx, log)
+	}
+	objects := NewObjects(ctx, r.Runner)
+	defer objects.Close()
 	var waiting []RefUpdate
 	for _, update := range log.Refs {
-		now, err := r.Headers(update.Name)
+		now, err := objects.Headers(update.Name)
 		switch {
 		case err != nil:
 			return "", err
@@ -101,25 +129,43 @@ func (r *Repo) repairMove(log journal) (string, error) {
 		}
 	}
 	if exists(r.nextIndex()) {
-		kept, err := r.undo(r.ctx, log)
+		kept, err := r.undo(ctx, log)
 		repaired := fmt.Sprintf("%q was interrupted and has been undone; run it again", log.Reason)
 		if len(kept) > 0 {
 			repaired += "\nthese files were edited since and are left as they are:\n  " + strings.Join(kept, "\n  ")
 		}
 		return repaired, err
 	}
+	if !undisturbed {
+		// The user has deleted our lock, and may have reset the index since.
+		if staged, err := r.stagesAny(log.Files); err != nil || !staged {
+			return fmt.Sprintf("%q was interrupted, and nothing of it is staged any more; `git log` shows whether it landed", log.Reason), err
+		}
+	}
 	if err := r.writeMessage(log); err != nil {
 		return "", err
 	}
-	_, err := r.UpdateRefs(log.Reason, waiting)
-	return fmt.Sprintf("%q was interrupted and has now been finished", log.Reason), err
+	refs, _, err := r.lockRefs(ctx, log.Reason, waiting)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%q was interrupted and has now been finished", log.Reason), refs.commit()
+}
+
+func (r *Repo) stagesAny(files []journalFile) (bool, error) {
+	status, err := r.Status()
+	staged := map[string]bool{}
+	for _, file := range status {
+		staged[file.Path] = file.Staged
+	}
+	return slices.ContainsFunc(files, func(file journalFile) bool { return staged[file.Path] }), err
 }
 
 // removeRefLocks clears up after a git that was killed along with us. Nobody else can have
 // been committing, since our index.lock is still there.
-func (r *Repo) removeRefLocks(log journal) {
+func (r *Repo) removeRefLocks(ctx context.Context, log journal) {
 	locks := []string{filepath.Join(r.CommonDir, "reftable", "tables.list"), filepath.Join(r.GitDir, "reftable", "tables.list")}
-	if branch, err := r.Line(r.ctx, "symbolic-ref", "-q", "HEAD"); err == nil {
+	if branch, err := r.Line(ctx, "symbolic-ref", "-q", "HEAD"); err == nil {
 		locks = append(locks, filepath.Join(r.CommonDir, branch))
 	}
 	for _, update := range log.Refs {
@@ -181,21 +227,27 @@ func (r *Repo) undo(ctx context.Context, log journal) (kept []string, err error)
 	return kept, err
 }
 
-// isStartOf says whether the file on disk is all or the first part of one of the versions.
+// diskBlock divides the size of a file whose writing was cut short, and seldom that of one whose end the user deleted.
+const diskBlock = 512
+
+// isStartOf says whether the file on disk is all or the first blocks of one of the versions.
 func (r *Repo) isStartOf(ctx context.Context, objects *Objects, at string, versions ...Entry) (bool, error) {
 	onDisk, err := os.ReadFile(r.Path(at))
 	if err != nil {
 		return false, err
+	}
+	starts := func(content []byte) bool {
+		return bytes.HasPrefix(content, onDisk) && (len(onDisk) == len(content) || len(onDisk)%diskBlock == 0)
 	}
 	for _, version := range versions {
 		if !version.Exists() {
 			continue
 		}
 		content, err := objects.Blob(version.ID)
-		if err == nil && !bytes.HasPrefix(content, onDisk) {
+		if err == nil && !starts(content) {
 			content, err = r.Output(ctx, "cat-file", "--filters", "--path="+at, string(version.ID))
 		}
-		if err != nil || bytes.HasPrefix(content, onDisk) {
+		if err != nil || starts(content) {
 			return err == nil, err
 		}
 	}

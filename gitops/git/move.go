@@ -28,8 +28,8 @@ type Move struct {
 // Apply makes the move, or changes nothing. It returns the optional refs that git refused.
 // The repository must be locked.
 //
-// Git works on a copy of the index while we hold index.lock, and the refs are locked before the
-// first file is written. Putting the copy in place is the point of no return: repair undoes a
+// Git works on a copy of the index while we hold index.lock. The journal is written, and then the refs
+// are locked, before the first file is. Putting the copy in place is the point of no return: repair undoes a
 // move that died before it, and finishes one that died after it.
 func (r *Repo) Apply(move Move) (dropped []string, err error) {
 	changes, err := move.From.Diff(move.To)
@@ -46,16 +46,13 @@ func (r *Repo) Apply(move Move) (dropped []string, err error) {
 	if err := r.lockIndex(); err != nil {
 		return nil, err
 	}
-	defer r.unlockIndex()
-
-	// From here on, Ctrl-C must not stop us from tidying up.
-	ctx := context.WithoutCancel(r.ctx)
-	refs, dropped, err := r.lockRefs(ctx, move.Reason, move.Refs)
-	if err != nil {
-		return nil, err
-	}
-	defer refs.abort()
-	log := journal{Reason: move.Reason, Refs: refs.updates, Files: files, Message: move.Message}
+	defer func() {
+		// While a move waits to be repaired, the lock keeps git from committing half of it.
+		if !r.scratch.keep {
+			err = errors.Join(err, r.endMove())
+		}
+	}()
+	log := journal{Reason: move.Reason, Refs: move.Refs, Files: files, Message: move.Message}
 	if err := errors.Join(copyIndex(r.IndexFile, r.nextIndex()), r.ctx.Err()); err != nil {
 		return nil, err
 	}
@@ -63,18 +60,34 @@ func (r *Repo) Apply(move Move) (dropped []string, err error) {
 		return nil, err
 	}
 
-	if err := r.checkOut(ctx, move, changes); err != nil {
-		if _, undoErr := r.undo(ctx, log); undoErr != nil {
-			r.scratch.keep = true
-			return nil, fmt.Errorf("%w\nputting the files back failed too (%w); the next git loopengine command will do it", err, undoErr)
+	// From here on, Ctrl-C must not stop us from tidying up.
+	ctx := context.WithoutCancel(r.ctx)
+	refs, dropped, err := r.lockRefs(ctx, move.Reason, move.Refs)
+	if err != nil {
+		if wasKilled(err) {
+			r.removeRefLocks(ctx, log)
 		}
 		return nil, err
 	}
-	if err := errors.Join(r.writeMessage(log), refs.commit()); err != nil {
-		r.scratch.keep = true
-		return nil, fmt.Errorf("%w\nthe files are written but not committed; the next git loopengine command will finish that", err)
+	defer refs.abort()
+	if err := r.checkOut(ctx, move, changes); err != nil {
+		if _, undoErr := r.undo(ctx, log); undoErr != nil {
+			r.scratch.keep = true
+			return nil, fmt.Errorf("%w\nputting the files back failed too (%w)\nmend the cause, then run `git loopengine status`, which will do it", err, undoErr)
+		}
+		return nil, err
 	}
-	return dropped, os.Remove(r.journalFile())
+	if err = r.writeMessage(log); err == nil {
+		if err = refs.commit(); wasKilled(err) {
+			// A terminal's Ctrl-C reaches git too.
+			_, err = r.repairMove(ctx, log)
+		}
+	}
+	if err != nil {
+		r.scratch.keep = true
+		return nil, fmt.Errorf("%w\nthe files are written but not committed\nmend the cause, then run `git loopengine status`, which will finish that", err)
+	}
+	return dropped, nil
 }
 
 func (m Move) objects() []ID {

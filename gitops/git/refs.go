@@ -71,7 +71,6 @@ func (r *Repo) UpdateRefs(reason string, updates []RefUpdate) (dropped []string,
 // refTransaction holds the locks of refs that git has found it can update.
 type refTransaction struct {
 	*dialogue
-	updates []RefUpdate
 }
 
 func (r *Repo) lockRefs(ctx context.Context, reason string, updates []RefUpdate) (transaction *refTransaction, dropped []string, err error) {
@@ -82,8 +81,8 @@ func (r *Repo) lockRefs(ctx context.Context, reason string, updates []RefUpdate)
 	if err := r.Flush(roots...); err != nil {
 		return nil, nil, err
 	}
-	if transaction, err = r.prepare(ctx, reason, updates); err == nil {
-		return transaction, nil, nil
+	if transaction, err = r.prepare(ctx, reason, updates); err == nil || wasKilled(err) {
+		return transaction, nil, err
 	}
 	var possible []RefUpdate
 	for _, update := range updates {
@@ -130,7 +129,7 @@ func (r *Repo) prepare(ctx context.Context, reason string, updates []RefUpdate) 
 	if err != nil {
 		return nil, process.broken(err)
 	}
-	return &refTransaction{dialogue: process, updates: updates}, nil
+	return &refTransaction{dialogue: process}, nil
 }
 
 func (t *refTransaction) commit() error {

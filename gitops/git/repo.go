@@ -35,6 +35,7 @@ type Repo struct {
 	ctx     context.Context
 	scratch scratch
 	unlock  func()
+	durable bool
 }
 
 // Open finds the repository around dir. Close it when done.

@@ -100,6 +100,9 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
+	if e.Stderr == "" && e.ExitCode < 0 {
+		return fmt.Sprintf("git %s was killed", e.Command)
+	}
 	if e.Stderr == "" {
 		return fmt.Sprintf("git %s ended with status %d", e.Command, e.ExitCode)
 	}
@@ -112,6 +115,12 @@ func ExitCode(err error) int {
 		return failed.ExitCode
 	}
 	return -1
+}
+
+// wasKilled says whether a signal ended a git call.
+func wasKilled(err error) bool {
+	failed, ok := errors.AsType[*Error](err)
+	return ok && failed.ExitCode < 0
 }
 
 func failure(ctx context.Context, command string, err error, stderr *bytes.Buffer) error {
