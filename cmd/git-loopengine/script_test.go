@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -35,6 +36,14 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:  filepath.Join(testenv.Root(), "testdata", "script"),
 		Cmds: scriptCommands,
+		Condition: func(name string) (bool, error) {
+			if name != "reftable" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			probe := exec.Command("git", "init", "--ref-format=reftable", t.TempDir())
+			probe.Env = testenv.Environ(t.TempDir())
+			return probe.Run() == nil, nil
+		},
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, ".home")
 			env.Vars = append(env.Vars, testenv.Vars(home)...)
