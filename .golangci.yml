@@ -1,6 +1,7 @@
 version: "2"
 run:
   build-tags: [manual]
+  allow-serial-runners: true
 linters:
   default: standard
   enable:

@@ -16,7 +16,7 @@ NODE_TOOLS := testdata/node/node_modules
 SHARE := dist/build/share
 TARGET = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 
-.PHONY: build demo test install uninstall dist share docs lint bench soak fuzz node-tools clean
+.PHONY: build demo test install uninstall dist share docs lint vet bench soak fuzz node-tools clean
 
 build:
 	go build -o bin/ $(PACKAGES)
@@ -63,6 +63,15 @@ lint:
 	golangci-lint run
 	actionlint
 	git grep -lE '^#!.*(/| )(ba)?sh$$' -- ':!*.go' ':!*.md' ':!testdata' | xargs shellcheck
+
+vet: vet-darwin vet-windows
+	go vet ./...
+
+# For another system this leaves out the few packages that import a cloud or model SDK, and
+# compiles without optimising: one minute of processor time instead of five.
+vet-%:
+	GOOS=$* go vet -gcflags='all=-N -l -dwarf=false' \
+		$$(go list -f '{{.ImportPath}} {{.Deps}}' ./... | grep -vE 'go-getter|anthropic-sdk|openai-go' | cut -d' ' -f1)
 
 bench: build
 	go run ./cmd/tools/bench $(BENCHFLAGS)

@@ -55,7 +55,7 @@ func TestDocs(t *testing.T) {
 
 func TestDocsFindsFaults(t *testing.T) {
 	for page, want := range map[string]string{
-		"Run `git loopengine upgarde`.":                                           `1: .*unknown command "upgarde"`,
+		"Run `git loopengine install`.":                                           `1: .*unknown command "install"`,
 		"```yaml\n- run: git loopengine list --all\n```":                          `2: .*unknown flag: --all`,
 		"```sh\ncd x && git loopengine add \\\n  --json # a spec\n```":            `2: .*requires at least 1 arg`,
 		"```console\n$ git loopengine add ../order-tools/1.0.0\nRemoved ...\n```": `2: .*does not print "Removed ..."`,
