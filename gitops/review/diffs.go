@@ -15,7 +15,7 @@ import (
 // Beyond these sizes, of one file and of all together, a change is named without its diff.
 const (
 	maxDiffedFile  = 1 << 20
-	maxDiffedTotal = 16 << 20
+	maxDiffedTotal = 8 << 20
 )
 
 func changesBetween(before, after map[string]git.Entry) []git.Change {

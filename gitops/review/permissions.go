@@ -21,18 +21,15 @@ func (p *pair) comparePermissions() error {
 	arriving := slices.DeleteFunc(slices.Sorted(maps.Keys(p.after.tools.byName)), p.before.tools.has)
 	p.doubtSettings(after, len(arriving) > 0)
 	p.compareSpecialists()
-	if after.Unreadable && (p.before.gate.rules != p.after.gate.rules || len(arriving) > 0) {
+	if after.Unreadable {
 		p.doubt("%s:%d cannot be read, so any decision may have changed: %s", agent.RulesFile, faults[0].Line, faults[0].Message)
 		return nil
 	}
 	for _, fault := range newFaults(oldFaults, faults) {
 		p.doubt("%s:%d: %s; what the runtime makes of that is not known", agent.RulesFile, fault.Line, fault.Message)
 	}
-	if before.Unreadable && !after.Unreadable {
+	if before.Unreadable {
 		p.note("the earlier %s cannot be read, and is taken to deny everything", agent.RulesFile)
-	}
-	if before.Unreadable && after.Unreadable {
-		return nil
 	}
 	before = asNamed(before, p.before.Name, p.after.Name)
 	p.compareRules(before, after, arriving)

@@ -52,7 +52,7 @@ func (r *reviewer) scannedAs(file git.NamedEntry) *scanned {
 	return &scanned{}
 }
 
-// scan reads the files in one round trip, holding one at a time.
+// scan reads the files in two round trips, holding one at a time.
 func (r *reviewer) scan(files []git.NamedEntry) error {
 	var keys []scanKey
 	var ids []string
@@ -65,22 +65,32 @@ func (r *reviewer) scan(files []git.NamedEntry) error {
 			}
 		}
 	}
-	stored := make([]bool, len(keys))
-	err := r.w.Repo.Stream(ids, func(i int, header git.Header, content io.Reader) error {
-		stored[i] = true
-		data := make([]byte, min(header.Size, maxScanned+1))
-		_, err := io.ReadFull(content, data)
-		r.scanned[keys[i]].read(keys[i], data)
+	headers, err := r.w.Repo.Headers(ids...)
+	if err != nil {
 		return err
-	})
+	}
+	var streamed []scanKey
+	ids = nil
 	for i, key := range keys {
-		if !stored[i] && err == nil {
-			var pending []byte
-			pending, err = r.w.Repo.Blob(key.ID)
-			r.scanned[key].read(key, pending)
+		switch {
+		case headers[i].ID == "":
+			pending, err := r.w.Repo.Blob(key.ID)
+			if err != nil {
+				return err
+			}
+			r.scanned[key].read(key, pending, int64(len(pending)))
+		case headers[i].Size > maxScanned:
+			r.scanned[key].read(key, nil, headers[i].Size)
+		default:
+			streamed, ids = append(streamed, key), append(ids, string(key.ID))
 		}
 	}
-	return err
+	return r.w.Repo.Stream(ids, func(i int, header git.Header, content io.Reader) error {
+		data := make([]byte, header.Size)
+		_, err := io.ReadFull(content, data)
+		r.scanned[streamed[i]].read(streamed[i], data, header.Size)
+		return err
+	})
 }
 
 // unread notes a file whose reach cannot be told, so that each change of it is new.
@@ -88,7 +98,7 @@ func (s *scanned) unread(what string, key scanKey) {
 	s.facts = append(s.facts, fact{Reach{Kind: ReachFile, What: what + ", which was not read"}, string(key.ID)})
 }
 
-func (s *scanned) read(key scanKey, data []byte) {
+func (s *scanned) read(key scanKey, data []byte, size int64) {
 	isScript := agent.IsScript(key.extension)
 	isProgram := !isScript && (key.Mode == git.ModeExecutable || slices.Contains([]string{".sh", ".py", ".ps1", ".bat", ".node", ".wasm"}, key.extension))
 	isProse := strings.EqualFold(key.extension, ".md")
@@ -99,7 +109,7 @@ func (s *scanned) read(key scanKey, data []byte) {
 	case isProgram:
 		s.unread("a program", key)
 	}
-	if len(data) > maxScanned {
+	if size > maxScanned {
 		if isScript || isProse {
 			s.unread("a file of more than 4 MiB", key)
 		}

@@ -63,7 +63,6 @@ func (r *reviewer) verify(a *Ability) ([]string, error) {
 	if err != nil {
 		return []string{"the source does not confirm it: " + firstLine(err)}, nil
 	}
-	a.Notes = append(a.Notes, loaded.Notes...)
 	problems, err := r.verifyFiles(h, placement)
 	if err != nil {
 		return nil, err
@@ -75,6 +74,14 @@ func (r *reviewer) verify(a *Ability) ([]string, error) {
 	problems = slices.Concat(problems, verifyRules(h.Install, &placement.Install), verifyRecord(*h.Entry, entry))
 	if len(problems) > 0 && h.Install.Partial {
 		problems = append(problems, "the trailer file says that another installer brought in only a part; `git loopengine upgrade "+h.Arguments()+"` completes it")
+	}
+	for _, note := range loaded.Notes {
+		// Anybody can run a registry that has a package of this name.
+		if strings.HasPrefix(note, h.Name+" is from ") {
+			problems = append(problems, note)
+		} else {
+			a.Notes = append(a.Notes, note)
+		}
 	}
 	if inside := r.changedInside(h); inside != "" {
 		problems = append(problems, "its source is "+inside+" of this repository, which this same change writes")
