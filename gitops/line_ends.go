@@ -49,8 +49,8 @@ func (w *Workspace) smallText(entry git.Entry) ([]byte, error) {
 	return content, err
 }
 
-// inStyleOf returns a file with the line ends and byte order mark of another.
-func (w *Workspace) inStyleOf(model, entry git.Entry) (git.Entry, error) {
+// InStyleOf returns a file with the line ends and byte order mark of another.
+func (w *Workspace) InStyleOf(model, entry git.Entry) (git.Entry, error) {
 	modelText, err := w.smallText(model)
 	if modelText == nil {
 		return entry, err

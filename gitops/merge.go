@@ -148,10 +148,10 @@ func (m *threeWay) matchLineEnds(files []git.Conflict) (err error) {
 			continue
 		}
 		successor := &files[position[cmp.Or(m.renamed[file.Path], file.Path)]]
-		if files[i].Base, err = m.w.inStyleOf(file.Ours, file.Base); err != nil {
+		if files[i].Base, err = m.w.InStyleOf(file.Ours, file.Base); err != nil {
 			return err
 		}
-		if successor.Theirs, err = m.w.inStyleOf(file.Ours, successor.Theirs); err != nil {
+		if successor.Theirs, err = m.w.InStyleOf(file.Ours, successor.Theirs); err != nil {
 			return err
 		}
 	}

@@ -51,7 +51,7 @@ func (m *threeWay) inMovedSkill(file string) (string, error) {
 func (m *threeWay) follow(from string) (to string, err error) {
 	to, asked := m.moves[from]
 	if !asked {
-		if to, err = m.w.movedTo(m.ours, from); to != "" {
+		if to, err = m.w.MovedTo(m.ours, from); to != "" {
 			m.notes = append(m.notes, fmt.Sprintf("followed your move of %s to %s", from, to))
 		}
 		m.moves[from] = to
@@ -59,8 +59,8 @@ func (m *threeWay) follow(from string) (to string, err error) {
 	return to, err
 }
 
-// movedTo returns where history shows that the user moved an ability's file, or "".
-func (w *Workspace) movedTo(a *Agent, from string) (string, error) {
+// MovedTo returns where history shows that the user moved an ability's file, or "".
+func (w *Workspace) MovedTo(a *Agent, from string) (string, error) {
 	to, err := w.Repo.MovedTo(w.Head, from)
 	if err != nil || to == "" || to == from {
 		return "", err

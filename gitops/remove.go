@@ -98,7 +98,7 @@ func (w *Workspace) refuseEdited(installed Installed, result *Result, force bool
 		case edit.Change == Added:
 			result.note(name + " is your own file, and stays")
 		case edit.Kind == EditedFile:
-			to, err := w.movedTo(installed.Agent, name)
+			to, err := w.MovedTo(installed.Agent, name)
 			if err != nil {
 				return err
 			}

@@ -25,13 +25,3 @@ func (w *Workspace) FormattedLike(a *Agent, at string, published, ours git.Entry
 	err := w.formatSides(a, sides)
 	return sides[0].Base, err
 }
-
-// MovedTo returns the path in the repository to which history shows that the user moved an ability's file, or "".
-func (w *Workspace) MovedTo(a *Agent, installedPath string) (string, error) {
-	return w.movedTo(a, a.Path(installedPath))
-}
-
-// InStyleOf returns a text file with the line ends and byte order mark of another.
-func (w *Workspace) InStyleOf(model, entry git.Entry) (git.Entry, error) {
-	return w.inStyleOf(model, entry)
-}

@@ -120,7 +120,7 @@ func undoFile(w *gitops.Workspace, a *gitops.Agent, edit gitops.Edit, undo git.E
 func ourVersion(w *gitops.Workspace, a *gitops.Agent, edit gitops.Edit) (ours git.Entry, at string, err error) {
 	at = a.Path(edit.Name)
 	if edit.Change == gitops.Deleted {
-		if at, err = w.MovedTo(a, edit.Name); err != nil || at == "" {
+		if at, err = w.MovedTo(a, a.Path(edit.Name)); err != nil || at == "" {
 			return ours, at, err
 		}
 	}

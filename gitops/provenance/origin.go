@@ -69,7 +69,7 @@ func (h *holding) movedFrom(w *gitops.Workspace, a *gitops.Agent, at string) (st
 		} else if entry.Exists() {
 			continue
 		}
-		if to, err := w.MovedTo(a, file.Installed); err != nil || to == at {
+		if to, err := w.MovedTo(a, a.Path(file.Installed)); err != nil || to == at {
 			return file.Installed, err
 		}
 	}
