@@ -28,6 +28,7 @@ func (w *Workspace) carry(move *git.Move) error {
 	}
 	status = slices.DeleteFunc(status, func(file git.Uncommitted) bool { return changing[file.Path].Path == "" || file.Unmerged })
 	if len(status) > 0 {
+		w.ahead.Wait() // Harden needs the repository to itself
 		w.Repo.Harden()
 	}
 	onDisk, err := w.Repo.OnDisk(status)

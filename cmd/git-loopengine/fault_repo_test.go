@@ -30,6 +30,7 @@ const (
 	killDuring      fault = "kill-during"
 	killAfter       fault = "kill-after"
 	killGitDuring   fault = "kill-git-during"
+	killUsAfter     fault = "kill-us-after"
 	killBeforeRefs  fault = "kill-before-refs"
 	interruptDuring fault = "interrupt-during"
 	interruptAfter  fault = "interrupt-after"

@@ -83,9 +83,12 @@ func TestFaultAtEveryGitCall(t *testing.T) {
 			}
 			for n, call := range calls {
 				writes := slices.Contains([]string{"unpack-objects", "update-ref", "read-tree", "update-index"}, call)
-				faults := []fault{killBefore, killAfter}
+				faults := []fault{killBefore, killAfter, interruptAfter}
 				if writes {
-					faults = append(faults, killDuring, killGitDuring, interruptDuring, interruptAfter, fullDisk)
+					faults = append(faults, killDuring, killGitDuring, interruptDuring, fullDisk)
+				}
+				if call == "read-tree" {
+					faults = append(faults, killUsAfter)
 				}
 				for _, f := range faults {
 					r := start.copy()
