@@ -123,9 +123,6 @@ func (r faultRepo) strike(f fault, n int, args []string) (calls []string, output
 		}
 		calls = append(calls, strings.TrimSpace(string(name)))
 	}
-	if len(calls) < n {
-		r.t.Fatalf("%s: there was no call %d, only %v\n%s", f, n, calls, out)
-	}
 	return calls, string(out)
 }
 

@@ -81,6 +81,7 @@ func TestFaultAtEveryGitCall(t *testing.T) {
 			if before == after {
 				t.Fatalf("the command changed nothing:\n%s", out)
 			}
+			interrupted := 0
 			for n, call := range calls {
 				writes := slices.Contains([]string{"unpack-objects", "update-ref", "read-tree", "update-index"}, call)
 				faults := []fault{killBefore, killAfter, interruptAfter}
@@ -93,10 +94,16 @@ func TestFaultAtEveryGitCall(t *testing.T) {
 				for _, f := range faults {
 					r := start.copy()
 					_, out := r.strike(f, n+1, args)
+					if slices.Contains(r.leftovers(), "shop/.git/index.lock") {
+						interrupted++
+					}
 					if problem := r.recoversFrom(f, args, before, after); problem != "" {
 						t.Errorf("%s at call %d (%s): %s\nit printed:\n%s", f, n+1, call, problem, out)
 					}
 				}
+			}
+			if interrupted == 0 {
+				t.Errorf("no fault struck in the middle of the move, in the calls %v", calls)
 			}
 		})
 	}
