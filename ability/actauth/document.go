@@ -41,6 +41,9 @@ func readDocument(data []byte) (*document, finding.List) {
 		return nil, finding.List{problem(IDSyntax, 1, 1, err.Error(), "save the file as UTF-8")}
 	}
 	doc := &document{text: string(decoded), newline: "\n"}
+	if found := foreignLineEnd(doc.text); found != nil {
+		return nil, found
+	}
 	if first, _, _ := strings.Cut(doc.text, "\n"); strings.HasSuffix(first, "\r") {
 		doc.newline = "\r\n"
 	}
@@ -61,6 +64,9 @@ func readDocument(data []byte) (*document, finding.List) {
 		return nil, finding.List{problemAt(IDTooLarge, doc.root,
 			fmt.Sprintf("the YAML nests more than %d deep, or its aliases expand to many times its size", maxDepth),
 			"write the rules out without the aliases")}
+	}
+	if found := append(underIndented(doc.root, 0, false), gluedComment(doc.root, strings.Split(doc.text, "\n"))...); found != nil {
+		return nil, found
 	}
 	return doc, duplicateKeys(doc.root, nil)
 }

@@ -29,7 +29,7 @@ type File struct {
 // as does a file that cannot be read. The file is never nil.
 func Parse(data []byte) (*File, finding.List) {
 	if data == nil {
-		return &File{Default: Deny}, nil
+		return Absent(""), nil
 	}
 	doc, problems := readAgentDocument(data)
 	if doc == nil {
@@ -48,6 +48,14 @@ func Parse(data []byte) (*File, finding.List) {
 		}
 	}
 	return file, p.sorted()
+}
+
+// Absent returns the rules of an agent without an actauth.yml, given its config's defaultDecision or "".
+func Absent(defaultDecision string) *File {
+	if decision := Decision(defaultDecision); decision.valid() {
+		return &File{Default: decision}
+	}
+	return &File{Default: Deny}
 }
 
 // readAgentDocument also requires what the runtime does: UTF-8, and a map whose rules are a list.

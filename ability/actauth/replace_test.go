@@ -86,6 +86,11 @@ func TestReplace(t *testing.T) {
 			"a nameless rule of the user's is not taken over", "rules:\n" + hand, nil, rules("- */* x allow"),
 			"rules:\n" + hand + "  - { scope: \"*/*\", tool: x, decision: allow }\n",
 		},
+		{
+			"JSON stays JSON", `{"rules": [{"name": "a", "scope": "*/*", "tool": "x", "decision": "deny"}]}`, onlyA, onlyA,
+			`{"rules": [{"name": "a", "scope": "*/*", "tool": "x", "decision": "allow"}]}`,
+		},
+		{"a list that ends in a comma", "rules: [\n  {a: 1}, # b\n]\n", nil, onlyA, "rules: [\n  {a: 1}, # b\n  " + flowA + ",\n]\n"},
 		{"a bad rule elsewhere", "rules:\n  - oops\n  - {a: 1, a: 2}\n" + a, onlyA, nil, "rules:\n  - oops\n  - {a: 1, a: 2}\n"},
 		{
 			"text stays text", "rules: []\n", nil, []Rule{{Name: "n\n- tool: evil", Scope: "*/*", Tool: "true", Decision: "a #\u202e"}},

@@ -119,7 +119,7 @@ func (p pen) spliced(e entry, rule Rule) (string, bool) {
 			out.WriteString(lead)
 		}
 		if before, ok := had[name]; !ok || before.value.meaning() != f.value.meaning() {
-			old = " " + p.write(f.value)
+			old = " " + p.quotedLike(at.value).write(f.value)
 		}
 		out.WriteString(key + old)
 	}
@@ -130,6 +130,14 @@ func (p pen) spliced(e entry, rule Rule) (string, bool) {
 		}
 	}
 	return out.String() + added.String() + c.upTo(s.end(node)), kept > 0 && !c.failed
+}
+
+// quotedLike keeps the double quotes of a value that is replaced, so that JSON stays JSON.
+func (n notation) quotedLike(replaced *yaml.Node) notation {
+	if replaced.Style == yaml.DoubleQuotedStyle {
+		return notation{}
+	}
+	return n
 }
 
 func byKey(fields []field) map[string]field {
