@@ -41,11 +41,12 @@ fi
 }
 
 // driverScript falls back on git's own merge: a driver that cannot start would leave a conflict
-// without markers, which looks like our side, resolved.
+// without markers, which looks like our side, resolved. Status 1 alone does not tell a conflict
+// from a failure, such as that of npm's launcher.
 func driverScript(projects []string) string {
 	return strings.ReplaceAll(findProgram(projects), "%", "%%") +
 		`; if [ -n "$loopengine" ]; then "$loopengine" merge-driver -- %O %A %B %P %S %X %Y;` +
-		` case $? in 0) exit 0;; 1) exit 1;; esac; fi; git merge-file -L ours -L base -L theirs %A %O %B`
+		` case $? in 0) exit 0;; 1) grep -q '^>>>>>>>' %A && exit 1;; esac; fi; git merge-file -L ours -L base -L theirs %A %O %B`
 }
 
 // block is our lines in a file that belongs to the user.
