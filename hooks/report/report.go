@@ -73,6 +73,7 @@ type result struct {
 // SARIF returns the findings as one run of this version of the tool.
 func SARIF(found finding.List, version string) Log {
 	r := run{ColumnKind: "unicodeCodePoints", Results: []result{}}
+	braces := strings.NewReplacer("{", "{{", "}", "}}") // single ones would mark a placeholder
 	driver := &r.Tool.Driver
 	driver.Name, driver.Version, driver.Rules = "git-loopengine", version, []rule{}
 	for _, f := range found {
@@ -80,7 +81,7 @@ func SARIF(found finding.List, version string) Log {
 			driver.Rules = append(driver.Rules, rule{f.ID})
 		}
 		each := result{RuleID: f.ID, RuleIndex: slices.Index(driver.Rules, rule{f.ID}), Level: f.Severity}
-		each.Message.Text = withFix(f)
+		each.Message.Text = braces.Replace(withFix(f))
 		at := &each.Locations[0].Physical
 		at.Artifact.URI, at.Region.Line, at.Region.Column = (&url.URL{Path: f.File}).String(), f.Line, f.Column
 		r.Results = append(r.Results, each)
