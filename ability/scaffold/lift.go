@@ -11,6 +11,7 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/source"
+	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/text"
 )
 
@@ -102,10 +103,19 @@ func (l *lifter) liftTools() error {
 		names = append(names, name)
 	}
 	slices.Sort(names)
+	var specialists []string
+	if dir, err := fs.Sub(l.Project, l.Agent.Dir); err == nil {
+		set, _ := specialist.Load(dir) // what is wrong with them is for check to say
+		specialists = specialist.Names(set.Specialists)
+	}
 	for i, typed := range l.Tools {
 		name := strings.TrimSuffix(path.Base(typed), ".ts")
 		if l.Tools[i] = name; found[name] == "" {
 			return l.unknown("tool", name, names)
+		}
+		if slices.Contains(specialists, name) {
+			return fmt.Errorf("%s only calls the specialist of that name, which would not be in the package\n"+
+				"start a package with --specialist, and copy the specialist's files into it", name)
 		}
 		data, err := l.read(found[name])
 		if err != nil {
