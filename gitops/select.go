@@ -73,7 +73,7 @@ func (w *Workspace) unknownAgent(root git.Tree, projects []string, id string) er
 	if err != nil {
 		return err
 	}
-	return text.Unknown("agent", id, "", agentIDs(all), "create it with `npx loopengine add-agent "+text.ShellWord(id)+"`, and commit it")
+	return agent.Unknown(id, agentIDs(all))
 }
 
 func (w *Workspace) uncommittedAgent(project string, a agent.Agent) error {

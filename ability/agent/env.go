@@ -73,6 +73,9 @@ func envWord(name string) string {
 	return word
 }
 
+// PrefixedName returns the variable that sets name for one agent alone: DESK_TOKEN for TOKEN.
+func PrefixedName(agentName, name string) string { return envWord(agentName) + "_" + name }
+
 // ParseEnvVars reads the env list of a manifest or a record entry. Nil is an empty list.
 func ParseEnvVars(list json.RawMessage) ([]EnvVar, error) {
 	if len(list) == 0 {
@@ -147,7 +150,7 @@ func (e *Env) Lookup(name string) (value, where string, ok bool) {
 	if value, ok := e.own.Lookup(name); ok {
 		return value, path.Join(e.agent.Dir, EnvFile), true
 	}
-	prefixed := envWord(e.agent.Name) + "_" + name
+	prefixed := PrefixedName(e.agent.Name, name)
 	if value, where, ok := e.process(prefixed); ok {
 		return value, where + " as " + prefixed, true
 	}

@@ -12,6 +12,15 @@ import (
 // It writes through a symbolic link. A file that is there keeps its mode; a new one gets
 // mode, and the folders that it needs.
 func Write(name string, data []byte, mode fs.FileMode) error {
+	return replace(name, data, mode, (*os.File).Sync)
+}
+
+// WriteCached is Write without the wait for the disk, for a file that can be made again.
+func WriteCached(name string, data []byte, mode fs.FileMode) error {
+	return replace(name, data, mode, func(*os.File) error { return nil })
+}
+
+func replace(name string, data []byte, mode fs.FileMode, flush func(*os.File) error) error {
 	if target, err := filepath.EvalSymlinks(name); err == nil {
 		name = target
 	}
@@ -27,7 +36,7 @@ func Write(name string, data []byte, mode fs.FileMode) error {
 	}
 	defer os.Remove(next.Name())
 	_, err = next.Write(data)
-	if err := errors.Join(err, next.Chmod(mode), next.Sync(), next.Close()); err != nil {
+	if err := errors.Join(err, next.Chmod(mode), flush(next), next.Close()); err != nil {
 		return err
 	}
 	return os.Rename(next.Name(), name)

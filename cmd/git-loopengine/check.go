@@ -51,6 +51,8 @@ would leave out of the package.`,
 				return usage("--format takes one of " + strings.Join(formats, ", "))
 			case options.New && !options.Staged:
 				return usage("--new needs --staged")
+			case options.New && options.Agent != "":
+				return usage("--new covers the whole commit, so it does not go with --agent")
 			case cmd.Flags().Changed("rev") && options.Revision == "":
 				return usage("--rev needs a commit")
 			case a.json && format != formatJSON && cmd.Flags().Changed("format"):

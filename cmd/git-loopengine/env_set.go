@@ -41,7 +41,8 @@ standard input. It refuses a file that git tracks or does not ignore.`,
 		},
 	}
 	empty := cmd.Flags().Bool("empty", false, "set it to nothing, which counts as set")
-	dryRun := dryRunFlag(cmd)
+	var dryRun bool
+	dryRunFlag(cmd, &dryRun)
 	a.agentFlag(cmd, &agentID)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		w, err := a.workspace()
@@ -55,7 +56,7 @@ standard input. It refuses a file that git tracks or does not ignore.`,
 		if len(target.Near) > 0 {
 			a.hint("note: no ability here declares %s; did you mean %s?", target.Name, strings.Join(target.Near, " or "))
 		}
-		if *dryRun {
+		if dryRun {
 			a.say("Would set %s in %s.", target.Name, w.Shown(target.File))
 			return nil
 		}

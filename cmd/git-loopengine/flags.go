@@ -22,10 +22,14 @@ func (a *app) agentFilterFlag(cmd *cobra.Command, id *string) {
 	cmd.Flags().Lookup("agent").Usage = "only the agent of this `name`"
 }
 
+func dryRunFlag(cmd *cobra.Command, dryRun *bool) {
+	cmd.Flags().BoolVarP(dryRun, "dry-run", "n", false, "show what would happen, and change nothing")
+}
+
 // landFlags adds the flags of every command that commits.
 func (a *app) landFlags(cmd *cobra.Command, options *gitops.LandOptions) {
 	flags := cmd.Flags()
-	flags.BoolVarP(&options.DryRun, "dry-run", "n", false, "show what would happen, and change nothing")
+	dryRunFlag(cmd, &options.DryRun)
 	flags.StringVar(&options.Branch, "branch", "", "commit to a new branch of this `name`, leaving HEAD, the index and the work tree alone")
 	flags.BoolVar(&options.Autostash, "autostash", false, "carry uncommitted changes of the files that change across")
 	flags.BoolVar(&options.NoVerify, "no-verify", false, "skip the commit-msg hook")

@@ -46,7 +46,8 @@ husky, lefthook or the pre-commit framework. Running it again changes nothing.`,
 }
 
 func (a *app) setupCommand(cmd *cobra.Command, plan func(*git.Repo) (*hooks.Setup, error), done, nothingToDo string) *cobra.Command {
-	dryRun := dryRunFlag(cmd)
+	var dryRun bool
+	dryRunFlag(cmd, &dryRun)
 	cmd.Args = cobra.NoArgs
 	cmd.RunE = func(*cobra.Command, []string) error {
 		repo, err := git.Open(a.ctx, "") // a workspace would need a first commit
@@ -61,7 +62,7 @@ func (a *app) setupCommand(cmd *cobra.Command, plan func(*git.Repo) (*hooks.Setu
 		case len(setup.Steps) == 0:
 			a.say("%s", nothingToDo)
 			return nil
-		case *dryRun:
+		case dryRun:
 			done = dryRunHeading
 		default:
 			if err := setup.Apply(a.ctx); err != nil {
@@ -78,7 +79,7 @@ func (a *app) setupCommand(cmd *cobra.Command, plan func(*git.Repo) (*hooks.Setu
 			}
 		}
 		a.table("  ", rows)
-		if len(shared) > 0 && !*dryRun {
+		if len(shared) > 0 && !dryRun {
 			a.hint("commit %s, so that your teammates get the same", strings.Join(shared, " "))
 		}
 		return nil
@@ -87,7 +88,3 @@ func (a *app) setupCommand(cmd *cobra.Command, plan func(*git.Repo) (*hooks.Setu
 }
 
 const dryRunHeading = "Nothing was changed. Without --dry-run"
-
-func dryRunFlag(cmd *cobra.Command) *bool {
-	return cmd.Flags().BoolP("dry-run", "n", false, "show what would happen, and change nothing")
-}

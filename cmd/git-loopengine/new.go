@@ -42,7 +42,8 @@ import. The agent is not changed, and no file in the folder is replaced.`,
 	flags.StringSliceVar(&selection.Tools, "tool", nil, "package the tool of this `name`; may be repeated")
 	flags.StringSliceVar(&selection.Skills, "skill", nil, "package the skill of this `name`; may be repeated")
 	_ = cmd.RegisterFlagCompletionFunc("from", a.completeAgents)
-	dryRun := dryRunFlag(cmd)
+	var dryRun bool
+	dryRunFlag(cmd, &dryRun)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		dir := args[0]
 		start := scaffold.Starter
@@ -64,7 +65,7 @@ import. The agent is not changed, and no file in the folder is replaced.`,
 			return err
 		}
 		verb := "Would create"
-		if !*dryRun {
+		if !dryRun {
 			if err := draft.Write(dir); err != nil {
 				return err
 			}

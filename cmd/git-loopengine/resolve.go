@@ -25,13 +25,14 @@ The exit status is 1 while any path is still unmerged.`,
 		Args: cobra.NoArgs,
 	}
 	force := cmd.Flags().BoolP("force", "f", false, "also replace files that were edited since git stopped")
-	dryRun := dryRunFlag(cmd)
+	var dryRun bool
+	dryRunFlag(cmd, &dryRun)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		w, err := a.workspace()
 		if err != nil {
 			return err
 		}
-		resolutions, err := hooks.Resolve(w, hooks.ResolveOptions{Force: *force, DryRun: *dryRun})
+		resolutions, err := hooks.Resolve(w, hooks.ResolveOptions{Force: *force, DryRun: dryRun})
 		if err != nil {
 			return err
 		}
@@ -39,7 +40,7 @@ The exit status is 1 while any path is still unmerged.`,
 			a.say("No path is unmerged.")
 			return nil
 		}
-		if *dryRun {
+		if dryRun {
 			a.say("%s:", dryRunHeading)
 		}
 		if left := a.printResolutions(w, resolutions); left > 0 {
@@ -47,7 +48,7 @@ The exit status is 1 while any path is still unmerged.`,
 			return errReported
 		}
 		operation, err := w.Repo.UnderWay()
-		if operation != "" && !*dryRun {
+		if operation != "" && !dryRun {
 			a.hint("run `git %s --continue`", operation)
 		}
 		return err

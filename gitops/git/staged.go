@@ -35,6 +35,19 @@ func ReadStaged(ctx context.Context, dir string) (Staged, error) {
 	return staged, err
 }
 
+// StagedWith returns the files of the index that hold some text and match a glob, from the top.
+func StagedWith(ctx context.Context, dir, text string, globs ...string) ([]string, error) {
+	args := []string{"grep", "--cached", "-l", "-z", "--full-name", "--no-color", "--no-recurse-submodules", "-F", "-e", text, "--"}
+	for _, glob := range globs {
+		args = append(args, ":(top,glob)"+glob)
+	}
+	out, err := Runner{Dir: dir}.WithEnv("GIT_LITERAL_PATHSPECS=0").Output(ctx, args...)
+	if ExitCode(err) == 1 {
+		return nil, nil
+	}
+	return Fields(out), err
+}
+
 // HeadTree returns HEAD's tree, which is empty before the first commit.
 func (r *Repo) HeadTree() (Tree, error) {
 	head, err := r.Head()

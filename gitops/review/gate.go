@@ -132,11 +132,9 @@ func (r *reviewer) agentsOf(project string) ([]*gitops.Agent, error) {
 
 // decisions returns the rules as the runtime has them, and their faults. Rules that cannot be read deny everything.
 func (g *gate) decisions() (*actauth.File, finding.List, error) {
-	switch fallback := actauth.Decision(g.settings["defaultDecision"].Value); {
-	case !g.rules.Exists() && (fallback == actauth.Ask || fallback == actauth.Allow):
-		return &actauth.File{Default: fallback}, nil, nil
+	switch {
 	case !g.rules.Exists():
-		return &actauth.File{Default: actauth.Deny}, nil, nil
+		return actauth.Absent(g.settings["defaultDecision"].Value), nil, nil
 	case !g.rules.IsFile():
 		return &actauth.File{Default: actauth.Deny, Unreadable: true}, finding.List{{Line: 1, Message: "it is not a file of this repository"}}, nil
 	}

@@ -3,7 +3,6 @@ package check
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
@@ -60,16 +59,10 @@ func declaredIn(record *agent.Record) []agent.EnvVar {
 	return all
 }
 
-// ambient reports whether the system, Node or loopengine sets a variable, so that no ability declares it.
-func ambient(name string) bool {
-	return strings.HasPrefix(name, "LOOPENGINE_") || strings.HasPrefix(name, "NODE_") || strings.HasPrefix(name, "XDG_") ||
-		slices.Contains([]string{"PATH", "HOME", "PWD", "USER", "USERPROFILE", "APPDATA", "TMPDIR", "TEMP", "TMP", "TZ", "LANG", "CI"}, name)
-}
-
 func undeclaredReads(file string, script agent.Script, declared map[string]bool, owner string) (found finding.List) {
 	reported := map[string]bool{}
 	for _, read := range script.EnvReads {
-		if !declared[read.Name] && !ambient(read.Name) && !reported[read.Name] {
+		if !declared[read.Name] && agent.NeedsDeclaring(read.Name) && !reported[read.Name] {
 			reported[read.Name] = true
 			found = append(found, place{file, read.Line, read.Column}.finding(finding.Warning, IDEnvUndeclared,
 				`add it to "env" in the ability's `+ability.ManifestFile, "the tool reads %s, which %s does not declare", read.Name, owner))

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"git-loopengine/ability/files"
 	"git-loopengine/ability/finding"
 	"git-loopengine/gitops/git"
 )
@@ -99,7 +100,7 @@ func (c *cache) key() string {
 	if err != nil {
 		return ""
 	}
-	return c.target.dir() + " " + c.target.entry() + " " + string(folder.ID)
+	return c.target.dir() + " " + c.target.Config() + " " + string(folder.ID)
 }
 
 // verdict returns the findings of an earlier run that saw exactly the same files.
@@ -151,22 +152,17 @@ func (c *cache) learned(key string, f *facts) *facts {
 // save replaces the file in one step, so that runs side by side never read half of one.
 func (c *cache) save(found finding.List) {
 	key := c.key()
-	if c.file == "" || c.snapshot.scratch || key == "" && !c.grew || os.MkdirAll(filepath.Dir(c.file), 0o777) != nil {
-		return
-	}
-	temporary, err := os.CreateTemp(filepath.Dir(c.file), "new-")
-	if err != nil {
+	if c.file == "" || c.snapshot.scratch || key == "" && !c.grew {
 		return
 	}
 	var data bytes.Buffer
 	lines := json.NewEncoder(&data)
-	err = lines.Encode(summary{build(), key, c.needs, found})
+	err := lines.Encode(summary{build(), key, c.needs, found})
 	for content, known := range c.current {
 		data.WriteString(content + "\t")
 		err = errors.Join(err, lines.Encode(known))
 	}
-	_, notWritten := data.WriteTo(temporary)
-	if errors.Join(err, notWritten, temporary.Close()) != nil || os.Rename(temporary.Name(), c.file) != nil {
-		_ = os.Remove(temporary.Name())
+	if err == nil {
+		_ = files.WriteCached(c.file, data.Bytes(), 0o644)
 	}
 }

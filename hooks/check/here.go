@@ -7,10 +7,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/text"
 	"git-loopengine/gitops"
 	"git-loopengine/gitops/git"
 )
@@ -57,11 +55,6 @@ func (h *Here) Close() {
 	}
 }
 
-// agentID also reads the path that a shell completes.
-func agentID(typed string) string {
-	return strings.TrimPrefix(strings.TrimSuffix(typed, "/"), agent.AgentsDir+"/")
-}
-
 // Select returns the agents with an ID, or all if it is "", of the project here or of those below.
 func (h *Here) Select(id string) ([]Target, error) {
 	projects, err := h.Projects(h.Dir)
@@ -72,17 +65,14 @@ func (h *Here) Select(id string) ([]Target, error) {
 		return nil, h.noProject()
 	}
 	targets, err := h.Agents(projects...)
-	if id = agentID(id); err != nil || id == "" {
+	if id = agent.TypedID(id); err != nil || id == "" {
 		return targets, err
 	}
 	ids := idsOf(targets)
 	if targets = slices.DeleteFunc(targets, func(t Target) bool { return t.ID != id }); len(targets) > 0 {
 		return targets, nil
 	}
-	if near := text.Near(id, ids); len(near) > 0 {
-		return nil, fmt.Errorf("there is no agent %s\ndid you mean %s?", text.OneLine(id), strings.Join(near, " or "))
-	}
-	return nil, fmt.Errorf("there is no agent %s\nchoose from: %s", text.OneLine(id), strings.Join(ids, ", "))
+	return nil, agent.Unknown(id, ids)
 }
 
 func (h *Here) noProject() error {

@@ -22,7 +22,8 @@ func (t Target) dir() string { return path.Join(t.Project, t.Dir) }
 // File returns the path of a file in the agent's folder.
 func (t Target) File(name string) string { return path.Join(t.Project, t.Dir, name) }
 
-func (t Target) entry() string {
+// Config returns the path of the file that exports the agent's config, or "" if it has none.
+func (t Target) Config() string {
 	if t.Entry == "" {
 		return ""
 	}

@@ -25,7 +25,7 @@ type Options struct {
 	Agent    string
 	Staged   bool
 	Revision string
-	// New limits a check of the index to what the commit brings in.
+	// New limits a check of the index to what the commit brings in, in any agent.
 	New bool
 }
 
@@ -54,7 +54,7 @@ func Run(ctx context.Context, options Options) (Result, error) {
 	}
 	switch {
 	case options.New:
-		return runNew(ctx, dir, options)
+		return runNew(ctx, dir)
 	case options.Staged:
 		return runStaged(ctx, dir, options)
 	}
@@ -131,9 +131,12 @@ func runStaged(ctx context.Context, dir string, options Options) (Result, error)
 }
 
 // runNew covers every project that the commit touches, wherever the user is.
-func runNew(ctx context.Context, dir string, options Options) (Result, error) {
+func runNew(ctx context.Context, dir string) (Result, error) {
 	staged, err := git.ReadStaged(ctx, dir)
-	touched := touchedBy(staged)
+	var touched []string
+	if err == nil {
+		touched, err = touchedBy(ctx, dir, staged)
+	}
 	if err == nil && len(touched) == 0 {
 		return Result{Top: dir}, nil
 	}
@@ -146,7 +149,6 @@ func runNew(ctx context.Context, dir string, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	targets = slices.DeleteFunc(targets, func(t Target) bool { return options.Agent != "" && t.ID != agentID(options.Agent) })
 	found, err := here.Check(targets)
 	if err == nil {
 		found, err = here.onlyNew(found, touched)

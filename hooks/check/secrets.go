@@ -19,11 +19,17 @@ func isEnvFile(name string) bool {
 		!slices.Contains([]string{".example", ".sample", ".template", ".dist", ".vault"}, path.Ext(name))
 }
 
-// envFiles returns the .env files that git tracks in the agents' folders and above them.
+// envFiles returns the .env files that git tracks in the agents' folders and above them,
+// and those beside any that is being committed elsewhere in their projects.
 func (s *Snapshot) envFiles(targets []Target) ([]string, error) {
 	dirs := map[string]bool{}
 	for _, target := range targets {
 		maps.Copy(dirs, setOf(upward(target.dir())))
+	}
+	for _, file := range s.stagedEnv {
+		if slices.ContainsFunc(targets, func(t Target) bool { return t.mayUse(file) }) {
+			dirs[path.Dir(file)] = true
+		}
 	}
 	var files []string
 	for dir := range dirs {

@@ -20,6 +20,8 @@ type Snapshot struct {
 	top  string
 	disk fs.FS
 	tree git.Tree
+	// stagedEnv are the .env files that the commit being checked changes.
+	stagedEnv []string
 	// scratch marks a snapshot that is read only for comparison, and leaves the cache as it is.
 	scratch bool
 	// analysed holds what is known of each content, so that equal files are parsed once.

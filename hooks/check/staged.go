@@ -1,7 +1,7 @@
 package check
 
 import (
-	"bytes"
+	"context"
 	"io/fs"
 	"maps"
 	"path"
@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/finding"
@@ -23,7 +22,9 @@ func stagedSnapshot(repo *git.Repo, staged git.Staged) (*Snapshot, error) {
 	if err == nil && len(staged.Edits) > 0 {
 		tree, err = tree.Edit(staged.Edits)
 	}
-	return inTree(repo, tree), err
+	s := inTree(repo, tree)
+	s.stagedEnv = slices.DeleteFunc(slices.Collect(maps.Keys(staged.Edits)), func(file string) bool { return !isEnvFile(file) })
+	return s, err
 }
 
 // withUnmerged reports the agents' files that the index still holds a conflict for, in place
@@ -42,13 +43,27 @@ func withUnmerged(found finding.List, staged git.Staged, targets []Target) findi
 	return sorted(append(found, conflicts...))
 }
 
-func (t Target) owns(file string) bool { return within(file, t.dir()) || file == t.entry() }
+func (t Target) owns(file string) bool { return within(file, t.dir()) || file == t.Config() }
 
-// touchedBy returns the staged paths that may concern an agent, judging by their names alone.
-func touchedBy(staged git.Staged) []string {
-	return slices.DeleteFunc(append(slices.Sorted(maps.Keys(staged.Edits)), staged.Unmerged...), func(file string) bool {
+// mayUse reports whether a .env file is in the agent's project or above it.
+func (t Target) mayUse(envFile string) bool {
+	return within(envFile, t.Project) || within(t.Project, path.Dir(envFile))
+}
+
+// touchedBy returns the staged paths that may concern an agent, judging by their names. When a
+// script changes or a file goes, so may every index that imports from outside its folder.
+func touchedBy(ctx context.Context, dir string, staged git.Staged) ([]string, error) {
+	changed := append(slices.Sorted(maps.Keys(staged.Edits)), staged.Unmerged...)
+	imported := slices.ContainsFunc(changed, func(file string) bool { return isScript(file) || !staged.Edits[file].Exists() })
+	touched := slices.DeleteFunc(changed, func(file string) bool {
 		return !isEnvFile(file) && !slices.Contains(strings.Split(path.Dir(file), "/"), agent.AgentsDir)
 	})
+	if !imported {
+		return touched, nil
+	}
+	const anyAgent = "**/" + agent.AgentsDir + "/**/"
+	importers, err := git.StagedWith(ctx, dir, "../", anyAgent+agent.IndexFile, anyAgent+agent.IndexFileJS)
+	return append(touched, importers...), err
 }
 
 // affected returns the agents whose findings a change to files can alter.
@@ -72,46 +87,9 @@ func (s *Snapshot) affected(files []string) ([]Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	var importers map[string]bool
-	if slices.ContainsFunc(files, isScript) && len(targets) > 1 {
-		if importers, err = s.importingFromOutside(targets); err != nil {
-			return nil, err
-		}
-	}
-	envFiles := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !isEnvFile(file) })
 	return slices.DeleteFunc(targets, func(t Target) bool {
-		return !importers[t.dir()] && !slices.ContainsFunc(files, t.owns) &&
-			!slices.ContainsFunc(envFiles, func(file string) bool { return within(t.dir(), path.Dir(file)) })
+		return !slices.ContainsFunc(files, func(file string) bool { return t.owns(file) || isEnvFile(file) && t.mayUse(file) })
 	}), nil
-}
-
-// importingFromOutside returns the folders of the agents whose index may import another agent's files.
-func (s *Snapshot) importingFromOutside(targets []Target) (map[string]bool, error) {
-	var folders []string
-	for _, t := range targets {
-		folders = append(folders, t.File(ability.ToolsDir))
-	}
-	if err := s.preloadFolders(folders...); err != nil {
-		return nil, err
-	}
-	indexes := map[string]git.ID{}
-	for _, t := range targets {
-		if entry, err := s.tree.Entry(t.File(agent.IndexFile)); err == nil && entry.IsFile() {
-			indexes[t.dir()] = entry.ID
-		}
-	}
-	if err := s.repo.Preload(slices.Collect(maps.Values(indexes))); err != nil {
-		return nil, err
-	}
-	importers := map[string]bool{}
-	for dir, id := range indexes {
-		index, err := s.repo.Blob(id)
-		if err != nil {
-			return nil, err
-		}
-		importers[dir] = bytes.Contains(index, []byte("../"))
-	}
-	return importers, nil
 }
 
 // onlyNew drops the findings that HEAD, or a commit that is being merged, already has.
@@ -133,7 +111,7 @@ func (s *Snapshot) onlyNew(found finding.List, touched []string) (finding.List, 
 		trees = append(trees, commit.Tree)
 	}
 	for _, tree := range trees {
-		parent := &Snapshot{repo: s.repo, tree: tree, scratch: true, analysed: s.analysed}
+		parent := &Snapshot{repo: s.repo, tree: tree, stagedEnv: s.stagedEnv, scratch: true, analysed: s.analysed}
 		targets, err := parent.affected(touched)
 		if err != nil {
 			return nil, err

@@ -46,6 +46,10 @@ type Survey struct {
 	Record      *agent.Record
 	Specialists *specialist.Set
 
+	// ConfigDefault is where the config sets the default that applies for want of an actauth.yml.
+	// Its Value is empty if it is computed.
+	ConfigDefault *agent.Setting
+
 	// mayHaveMore is set when there are tools whose names only running the agent would tell.
 	mayHaveMore bool
 	// unlisted are the names of the tools in tools/ that the index does not list.
@@ -108,18 +112,18 @@ func (v *view) readConfig(s *Survey) (toolsInline bool) {
 	if v.Entry == "" {
 		return false
 	}
-	v.report(asScript, v.entry())
-	source := v.read(v.entry())
+	v.report(asScript, v.Config())
+	source := v.read(v.Config())
 	config := agent.ReadConfig(source)
 	s.Name = cmp.Or(config.Name, v.Name)
 	if s.Name != v.Name && !v.isSubagent() {
 		line, column := text.Position(source, strings.Index(string(source), s.Name))
-		v.warn(place{v.entry(), line, column}, IDConfigOverride, "name the agent "+v.Name+", or rename its folder",
+		v.warn(place{v.Config(), line, column}, IDConfigOverride, "name the agent "+v.Name+", or rename its folder",
 			"the agent is named %s, so the runtime reads its tools, rules and skills from agents/%[1]s/, not from %s/", s.Name, v.Dir)
 	}
 	ignored := map[string]string{"tools": agent.IndexFile + " and MCP abilities", "rules": agent.RulesFile, "skillsDirs": "skills/"}
 	for _, o := range config.Overrides {
-		v.warn(place{v.entry(), o.Line, o.Column}, IDConfigOverride, "remove "+o.Key+" from the config, or have it include them",
+		v.warn(place{v.Config(), o.Line, o.Column}, IDConfigOverride, "remove "+o.Key+" from the config, or have it include them",
 			"the config sets %s, so the runtime ignores %s, where abilities are installed", o.Key, ignored[o.Key])
 		toolsInline, s.RulesInline = toolsInline || o.Key == "tools", s.RulesInline || o.Key == "rules"
 	}
@@ -134,9 +138,20 @@ func (v *view) readRules(s *Survey) {
 	found = slices.Concat(found, rules.Lint(s.Name), text.Hidden(data)).In(file)
 	s.Rules, s.HasRules, s.RuleErrors = rules, data != nil, found.Errors()
 	v.found = append(v.found, found...)
+	if data == nil && v.Entry != "" {
+		s.readConfigDefault(v.read(v.Config()))
+	}
 	for _, misnamed := range []string{"actauth.yaml", "actauth.json"} {
 		if data == nil && v.isFile(v.File(misnamed)) {
 			v.warn(place{file: v.File(misnamed)}, IDRulesNotRead, "rename it to "+agent.RulesFile, "the runtime reads only %s, so these rules never apply", agent.RulesFile)
+		}
+	}
+}
+
+func (s *Survey) readConfigDefault(config []byte) {
+	for _, setting := range agent.ReadSettings(config) {
+		if setting.Key == "defaultDecision" {
+			s.Rules, s.ConfigDefault = actauth.Absent(setting.Value), &setting
 		}
 	}
 }

@@ -102,7 +102,9 @@ func (a *Agent) Call(tool, scope string) (Call, error) {
 	for _, loser := range verdict.Losers {
 		call.Losers = append(call.Losers, Rule{loser.Rule, loser.Rule.When(), file, loser.Why, history.of(loser.Rule)})
 	}
-	if verdict.Default {
+	if verdict.Default && a.ConfigDefault != nil && a.ConfigDefault.Value != "" {
+		call.Default = &Default{Decision: a.Rules.Default, File: a.target.Config(), Line: a.ConfigDefault.Line}
+	} else if verdict.Default {
 		call.Default = &Default{a.Rules.Default, file, a.Rules.DefaultLine, history.commit(a.Rules.DefaultLine)}
 	}
 	return call, nil

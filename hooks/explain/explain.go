@@ -46,18 +46,21 @@ func Agents(here *check.Here, id string) ([]*Agent, error) {
 
 // WithTool returns the one agent that has a tool or a rule for it. Of a single agent it asks nothing.
 func WithTool(agents []*Agent, tool string) (*Agent, error) {
-	var having, names []string
+	var having, projects, names []string
 	found := agents[0]
 	for _, a := range agents {
 		own := a.knownNames()
 		names = append(names, own...)
 		if slices.Contains(own, tool) || slices.ContainsFunc(a.Rules.Rules, func(r actauth.Rule) bool { return r.Tool == tool }) {
-			found, having = a, append(having, a.target.ID)
+			found, having, projects = a, append(having, a.target.ID), append(projects, a.target.Project)
 		}
 	}
 	switch near := text.Near(tool, names); {
 	case len(agents) == 1 || len(having) == 1:
 		return found, nil
+	case len(having) > 1 && projects[0] != projects[len(projects)-1]:
+		return nil, fmt.Errorf("agents of several projects have %s: %s\nchange to one project's folder and run this again",
+			text.OneLine(tool), text.OneLine(strings.Join(slices.Compact(projects), ", ")))
 	case len(having) > 1:
 		return nil, &gitops.AmbiguousError{What: "several agents have " + text.OneLine(tool), Agents: having}
 	case len(near) > 0:
@@ -83,7 +86,7 @@ func (a *Agent) Caveats() []string {
 	caveats := []string{}
 	if a.RulesInline {
 		caveats = append(caveats, "the agent's config sets rules, so the runtime ignores "+agent.RulesFile+"; this shows what the file would decide")
-	} else if !a.HasRules {
+	} else if !a.HasRules && (a.ConfigDefault == nil || a.ConfigDefault.Value == "") {
 		caveats = append(caveats, "the agent has no "+agent.RulesFile+", so its config's defaultDecision applies if it sets one")
 	}
 	if n := len(a.RuleErrors); n > 0 {
