@@ -46,6 +46,9 @@ func TestInstall(t *testing.T) {
 		Cmds: scriptCommands,
 		Condition: func(program string) (bool, error) {
 			_, err := exec.LookPath(program)
+			if program == "bash-completion" {
+				_, err = os.Stat("/usr/share/bash-completion/bash_completion")
+			}
 			return err == nil || os.Getenv("LOOPENGINE_TEST_EVERYTHING") != "", nil
 		},
 		Setup: func(env *testscript.Env) error {
