@@ -14,6 +14,7 @@ const concurrentFetches = 8
 
 // Add installs packages into an agent, each in a commit of its own.
 func (p *Plan) Add(to *Agent, specs []string, options InstallOptions) error {
+	p.w.prepareStore()
 	packages := make([]*source.Package, len(specs))
 	var fetching errgroup.Group
 	fetching.SetLimit(concurrentFetches)

@@ -118,6 +118,11 @@ func (w *Workspace) StoreAs(a *Agent, file ability.File, content source.File) (b
 	return err == nil && ids[0] == wanted, err
 }
 
+// prepareStore starts git for store while a package is on its way. An error comes again there.
+func (w *Workspace) prepareStore() {
+	w.ahead.Go(func() { _ = w.Repo.PrepareStore() })
+}
+
 // store fills in the ids of a placement's files.
 func (w *Workspace) store(a *Agent, placement *ability.Placement) error {
 	incoming := make([]git.Incoming, len(placement.Files))

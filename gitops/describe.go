@@ -58,7 +58,7 @@ func (c *Change) ifUpstreamWins() (*Agent, error) {
 		return nil, err
 	}
 	if _, unreadable := settled.Rules(); unreadable != nil {
-		return c.theirs, nil
+		settled = c.theirs
 	}
 	return settled, nil
 }

@@ -34,6 +34,7 @@ func (p *Plan) tryMergeForm(c *Change) (mergeTrial, error) {
 
 // searchAncestors walks history for the merge form while the new versions are on their way.
 func (p *Plan) searchAncestors(abilities ...Installed) {
+	p.w.prepareStore()
 	p.ancestors = startAhead(p.w, func() (map[string]git.Commit, error) {
 		config, err := p.w.Repo.Config()
 		if err != nil || p.options.Linear || config.Bool("loopengine.linear") {

@@ -5,6 +5,8 @@ import (
 	"io"
 	"path/filepath"
 	"runtime"
+	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -24,7 +26,7 @@ func (r *Repo) Store(files []Incoming) ([]ID, error) {
 	}
 	ids := make([]ID, len(files))
 	hasCR := make([]carriageReturns, len(files))
-	var attributes map[string]conversion
+	var attributes []conversion
 	var hashing errgroup.Group
 	hashing.SetLimit(runtime.NumCPU() + 1)
 	hashing.Go(func() (err error) {
@@ -45,20 +47,20 @@ func (r *Repo) Store(files []Incoming) ([]ID, error) {
 		return nil, err
 	}
 
-	var converting errgroup.Group
-	converting.SetLimit(runtime.NumCPU())
+	var filtering errgroup.Group
+	filtering.SetLimit(runtime.NumCPU())
 	for i, file := range files {
-		asked := attributes[file.Path]
+		asked := attributes[i]
 		lineEnds := asked.text || config.Bool("core.autocrlf") && !asked.binary
 		if asked.filtered || lineEnds && hasCR[i].seen {
-			converting.Go(func() error {
+			filtering.Go(func() error {
 				out, err := r.WithConfig("core.safecrlf=false").Pipe(r.ctx, file.Open(), "hash-object", "-w", "--stdin", "--path="+file.Path)
 				ids[i] = ID(bytes.TrimSpace(out))
 				return err
 			})
 		}
 	}
-	return ids, converting.Wait()
+	return ids, filtering.Wait()
 }
 
 // carriageReturns notes whether there is a line end to convert.
@@ -74,32 +76,75 @@ type conversion struct {
 	text, binary, filtered bool
 }
 
-func (r *Repo) conversions(files []Incoming) (map[string]conversion, error) {
+// converting are the attributes by which git changes content on its way in.
+var converting = []string{"text", "crlf", "eol", "filter", "ident", "working-tree-encoding"}
+
+// attributeReader is one `git check-attr` for all the questions of a command.
+type attributeReader struct {
+	mu sync.Mutex
+	*dialogue
+}
+
+func (a *attributeReader) close() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.dialogue != nil {
+		_ = a.end()
+	}
+}
+
+// PrepareStore starts the process that Store needs, for a caller that has time to spare now.
+func (r *Repo) PrepareStore() error {
 	config, err := r.Config()
-	if err != nil {
-		return nil, err
+	r.attributes.mu.Lock()
+	defer r.attributes.mu.Unlock()
+	if err != nil || r.attributes.dialogue != nil {
+		return err
 	}
 	runner := r.Runner
 	if !config.Bool("core.sparsecheckout") {
 		// Every .gitattributes is on disk, so git need not load a big index to find one.
 		runner = runner.WithEnv("GIT_INDEX_FILE=" + filepath.Join(r.GitDir, "no-index"))
 	}
+	r.attributes.dialogue, err = runner.start(r.ctx, append([]string{"check-attr", "--stdin", "-z"}, converting...)...)
+	return err
+}
+
+func (r *Repo) conversions(files []Incoming) ([]conversion, error) {
+	if err := r.PrepareStore(); err != nil {
+		return nil, err
+	}
 	paths := make([]string, len(files))
 	for i, file := range files {
 		paths[i] = file.Path
 	}
-	out, err := runner.WithEnv("GIT_FLUSH=0").Pipe(r.ctx, nulTerminated(paths), "check-attr", "--stdin", "-z", "--all")
-	found := map[string]conversion{}
-	for fields := bytes.Split(out, []byte{0}); len(fields) >= 3; fields = fields[3:] {
-		path, set := string(fields[0]), string(fields[2]) != "unset"
-		asked := found[path]
-		switch string(fields[1]) {
-		case "text", "crlf", "eol":
-			asked.text, asked.binary = asked.text || set, asked.binary || !set
-		case "filter", "ident", "working-tree-encoding":
-			asked.filtered = asked.filtered || set
+	reader := &r.attributes
+	reader.mu.Lock()
+	defer reader.mu.Unlock()
+	// Git answers as it reads, so asking must not wait for the answers. A failed write shows as a failed read.
+	go func() { _, _ = io.Copy(reader.in, nulTerminated(paths)) }()
+	found := make([]conversion, len(files))
+	for i := range found {
+		for _, attribute := range converting {
+			var value string
+			for range 3 { // the path, the attribute, its value
+				var err error
+				if value, err = reader.out.ReadString(0); err != nil {
+					return nil, reader.broken(err)
+				}
+			}
+			found[i].note(attribute, strings.TrimSuffix(value, "\x00"))
 		}
-		found[path] = asked
 	}
-	return found, err
+	return found, nil
+}
+
+func (c *conversion) note(attribute, value string) {
+	switch set := value != "unset"; {
+	case value == "unspecified":
+	case attribute == "text" || attribute == "crlf" || attribute == "eol":
+		c.text, c.binary = c.text || set, c.binary || !set
+	default:
+		c.filtered = c.filtered || set
+	}
 }

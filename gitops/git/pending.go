@@ -1,11 +1,9 @@
 package git
 
 import (
-	"bufio"
 	"bytes"
 	"crypto/sha1"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"hash"
@@ -125,7 +123,7 @@ func (o *Objects) Flush(roots ...ID) error {
 	if err != nil {
 		return err
 	}
-	if err := o.writePack(receiver.in, objects, level); err != nil {
+	if _, err := o.writePack(receiver.in, objects, level); err != nil {
 		return receiver.broken(err)
 	}
 	if err := receiver.end(); err != nil {
@@ -137,36 +135,4 @@ func (o *Objects) Flush(roots ...ID) error {
 		object.flushed = true
 	}
 	return nil
-}
-
-// writePack writes version 2 of the format in gitformat-pack(5), without deltas.
-func (o *Objects) writePack(to io.Writer, objects []*pendingObject, level int) error {
-	sum := o.newHash()
-	pack := bufio.NewWriterSize(io.MultiWriter(to, sum), 64<<10)
-	_, _ = pack.Write(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(objects))))
-	deflate, err := zlib.NewWriterLevel(pack, level)
-	if err != nil {
-		return err
-	}
-	typeCodes := map[Kind]byte{KindCommit: 1, KindTree: 2, KindBlob: 3}
-	for _, object := range objects {
-		header := []byte{typeCodes[object.Kind]<<4 | byte(object.Size&15)}
-		if rest := uint64(object.Size >> 4); rest > 0 {
-			header[0] |= 0x80
-			header = binary.AppendUvarint(header, rest)
-		}
-		_, _ = pack.Write(header) // a bufio.Writer repeats its error at Flush
-		deflate.Reset(pack)
-		if _, err := copyAll(deflate, object.open()); err != nil {
-			return err
-		}
-		if err := deflate.Close(); err != nil {
-			return err
-		}
-	}
-	if err := pack.Flush(); err != nil {
-		return err
-	}
-	_, err = to.Write(sum.Sum(nil))
-	return err
 }

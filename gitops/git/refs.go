@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -25,17 +27,22 @@ type Branch struct {
 // Branches returns those of the full ref names that exist.
 func (r *Repo) Branches(refs ...string) (map[string]Branch, error) {
 	headers, err := r.Headers(refs...)
-	args := []string{"for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)"}
-	for i, header := range headers {
-		if header.ID != "" {
-			args = append(args, refs[i])
-		}
-	}
-	if err != nil || len(args) == 2 {
+	if err != nil {
 		return nil, err
 	}
-	out, err := r.Output(r.ctx, args...)
+	// Without linked work trees, the only branch that can be checked out is the one in HEAD's file.
+	head, _ := os.ReadFile(filepath.Join(r.GitDir, "HEAD"))
+	plain := !exists(filepath.Join(r.CommonDir, "worktrees")) && !exists(filepath.Join(r.CommonDir, "reftable"))
 	branches := map[string]Branch{}
+	for i, header := range headers {
+		if header.ID != "" {
+			branches[refs[i]] = Branch{Tip: header.ID, CheckedOut: strings.TrimSpace(string(head)) == "ref: "+refs[i]}
+		}
+	}
+	if plain || len(branches) == 0 {
+		return branches, nil
+	}
+	out, err := r.Output(r.ctx, append([]string{"for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)"}, refs...)...)
 	for line := range strings.Lines(string(out)) {
 		if fields := strings.Fields(line); len(fields) >= 2 {
 			branches[fields[0]] = Branch{Tip: ID(fields[1]), CheckedOut: len(fields) > 2}

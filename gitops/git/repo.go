@@ -32,10 +32,11 @@ type Repo struct {
 	// Config reads the settings once.
 	Config func() (Config, error)
 
-	ctx     context.Context
-	scratch scratch
-	unlock  func()
-	durable bool
+	ctx        context.Context
+	scratch    scratch
+	attributes attributeReader
+	unlock     func()
+	durable    bool
 }
 
 // Open finds the repository around dir. Close it when done.
@@ -85,8 +86,11 @@ func openFailure(err error) error {
 
 // Close ends the repository's processes, deletes its temporary files and releases its lock.
 func (r *Repo) Close() {
-	r.Objects.Close()
+	var closing sync.WaitGroup
+	closing.Go(r.Objects.Close)
+	closing.Go(r.attributes.close)
 	r.scratch.remove()
+	closing.Wait()
 	if r.unlock != nil {
 		r.unlock()
 		r.unlock = nil

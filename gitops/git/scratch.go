@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -22,7 +23,6 @@ type scratch struct {
 	// keep is set while the folder holds a journal that the next command must see.
 	keep    bool
 	spilled map[ID]bool
-	deflate *zlib.Writer
 }
 
 func (s *scratch) remove() {
@@ -69,10 +69,8 @@ func (r *Repo) Trial(roots ...ID) (Runner, error) {
 			return Runner{}, err
 		}
 	}
-	for _, object := range r.unflushed(roots) {
-		if err := r.scratch.spill(object); err != nil {
-			return Runner{}, err
-		}
+	if err := r.spill(r.unflushed(roots)); err != nil {
+		return Runner{}, err
 	}
 	alternates := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(r.objectsDir) + `"`
 	if more := os.Getenv("GIT_ALTERNATE_OBJECT_DIRECTORIES"); more != "" {
@@ -85,34 +83,29 @@ func (s *scratch) objectFile(id ID) string {
 	return filepath.Join(s.dir, string(id[:2]), string(id[2:]))
 }
 
-// spill writes a loose object.
-func (s *scratch) spill(object *pendingObject) (err error) {
+// spill writes objects as one pack, since making and deleting a file for each takes longer than the merge.
+func (r *Repo) spill(objects []*pendingObject) error {
+	s := &r.scratch
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.spilled[object.ID] {
+	if objects = slices.DeleteFunc(objects, func(object *pendingObject) bool { return s.spilled[object.ID] }); len(objects) == 0 {
 		return nil
 	}
-	var loose bytes.Buffer
+	var data bytes.Buffer
+	written, err := r.writePack(&data, objects, zlib.NoCompression)
+	if err != nil {
+		return err
+	}
 	if s.spilled == nil {
 		s.spilled = map[ID]bool{}
-		if s.deflate, err = zlib.NewWriterLevel(&loose, zlib.NoCompression); err != nil {
-			return err
-		}
 	}
-	s.deflate.Reset(&loose)
-	header := strings.NewReader(fmt.Sprintf("%s %d\x00", object.Kind, object.Size))
-	if _, err := copyAll(s.deflate, io.MultiReader(header, object.open())); err != nil {
-		return err
+	for _, object := range objects {
+		s.spilled[object.ID] = true
 	}
-	file := s.objectFile(object.ID)
-	if err := errors.Join(s.deflate.Close(), os.MkdirAll(filepath.Dir(file), 0o700)); err != nil {
-		return err
-	}
-	s.spilled[object.ID] = true
-	if _, madeByGit := os.Stat(file); madeByGit == nil {
-		return nil
-	}
-	return os.WriteFile(file, loose.Bytes(), 0o600)
+	// Git finds a pack by its index, so another trial must not see that half written.
+	name := filepath.Join(s.dir, "pack", fmt.Sprintf("pack-%x", written.checksum))
+	return errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name+".pack", data.Bytes(), 0o600),
+		os.WriteFile(name+".new", r.packIndex(written), 0o600), os.Rename(name+".new", name+".idx"))
 }
 
 // collect makes pending a tree or file that a trial wrote, with all that it wrote below it.
