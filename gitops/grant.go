@@ -45,7 +45,7 @@ func (p *Plan) Grant(a *Agent, request GrantRequest) (*GrantResult, error) {
 	}
 	holder, err := request.find(set.Holders())
 	if err != nil {
-		return nil, fmt.Errorf("%w\nonly committed files count here; `git loopengine check` reports any that cannot be read", err)
+		return nil, fmt.Errorf("%w\nif its file is there, commit it; `git loopengine check` reports any that cannot be read", err)
 	}
 	requested := specialist.Implied(holder.Scopes...)
 	if foreign := without(request.Scopes, requested); len(foreign) > 0 {
@@ -95,7 +95,7 @@ func (r GrantRequest) find(holders []specialist.Holder) (specialist.Holder, erro
 	holders = slices.DeleteFunc(holders, func(h specialist.Holder) bool { return r.Kind != "" && h.Kind != r.Kind })
 	holder, ok := specialist.Find(holders, r.Name)
 	if !ok {
-		return holder, specialist.Unknown(cmp.Or(r.Kind, specialist.KindSpecialist), r.Name, specialist.Names(holders))
+		return holder, specialist.Unknown(cmp.Or(r.Kind, specialist.KindSpecialist), r.Name, " in the last commit", specialist.Names(holders))
 	}
 	return holder, nil
 }

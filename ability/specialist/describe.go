@@ -23,6 +23,12 @@ var (
 	})
 )
 
+// ShortestSecret is the length below which a value is a placeholder, and hiding it would garble text.
+const ShortestSecret = 8
+
+// NamesSecret reports whether a variable or header of this name is likely to hold a secret.
+func NamesSecret(name string) bool { return secretName().MatchString(name) }
+
 // Masked returns the server for showing: secrets that were written into the file are hidden.
 // A ${VAR} stays, since a reader needs to see which variables a server gets.
 func (s Server) Masked() Server {
@@ -38,7 +44,7 @@ func (s Server) Masked() Server {
 	}
 	for _, table := range []map[string]string{s.Env, s.Headers} {
 		for key, setting := range table {
-			if table[key] = hide(setting); secretName().MatchString(key) && !variable().MatchString(setting) {
+			if table[key] = hide(setting); NamesSecret(key) && !variable().MatchString(setting) {
 				table[key] = mask
 			}
 		}

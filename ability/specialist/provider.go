@@ -1,7 +1,5 @@
 package specialist
 
-import "slices"
-
 // Provider is a maker of models. All but Anthropic speak OpenAI's Chat Completions.
 type Provider struct {
 	Name string
@@ -32,6 +30,14 @@ var Providers = []Provider{
 	{"meta", "META", "https://api.meta.ai/v1/"},
 }
 
-func isModelKey(variable string) bool {
-	return variable == AnthropicToken || slices.ContainsFunc(Providers, func(p Provider) bool { return p.KeyVariable() == variable })
+// ShortestKey is the length below which a model's key may be an everyday word, as given for a local server.
+const ShortestKey = 16
+
+// KeyVariables names every variable that may hold a model's key.
+func KeyVariables() []string {
+	names := []string{AnthropicToken}
+	for _, p := range Providers {
+		names = append(names, p.KeyVariable())
+	}
+	return names
 }

@@ -65,7 +65,7 @@ func ParseServer(data []byte) (Server, finding.List) {
 		}
 	}
 	for _, variable := range s.Variables() {
-		if isModelKey(variable) {
+		if slices.Contains(KeyVariables(), variable) {
 			r.fail("model-key", body.place("env", "headers", "args", "url"), "give the server a key of its own, in a variable of another name",
 				"${%s} is a model's key, which no server gets", variable)
 		}

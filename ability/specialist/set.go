@@ -233,14 +233,7 @@ func Find[T definition](items []T, name string) (found T, ok bool) {
 	return found, false
 }
 
-// Unknown is the error for a name that is not among names.
-func Unknown(kind Kind, name string, names []string) error {
-	message := fmt.Sprintf("there is no %s %q", kind, name)
-	switch near := text.Near(name, names); {
-	case len(near) > 0:
-		return fmt.Errorf("%s; did you mean %s?", message, strings.Join(near, " or "))
-	case len(names) > 0:
-		return fmt.Errorf("%s; choose from: %s", message, strings.Join(names, ", "))
-	}
-	return fmt.Errorf("%s; the agent has none: install one with `git loopengine add`, or write one in its %ss/ folder", message, kind)
+// Unknown is the error for a specialist or domain that is not among names. Where may be empty.
+func Unknown(kind Kind, name, where string, names []string) error {
+	return text.Unknown(string(kind), name, where, names, fmt.Sprintf("install one with `git loopengine add <spec>`, or write one in the agent's %ss/ folder", kind))
 }

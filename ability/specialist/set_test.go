@@ -61,7 +61,7 @@ func TestFindingsAcrossFiles(t *testing.T) {
 
 func TestExplain(t *testing.T) {
 	set, _ := load(billing, files{GrantsFile: granted("ledger:write")})
-	e, _ := set.Explain("audit-bill")
+	e := set.ExplainAll()[0]
 	equal(t, [][]string{e.Requested, e.Granted, e.Effective}, [][]string{{"ledger:read"}, {"ledger:write"}, {"ledger:read"}})
 	equal(t, e.Tools[3:], []InnerTool{{"ledger_read", "ledger", "read", "ledger:read", true}, {"ledger_write", "ledger", "write", "ledger:write", false}})
 	equal(t, []bool{set.IsInnerTool("ledger_write"), set.IsInnerTool("write"), set.IsInnerTool("ledger_wipe")}, []bool{true, true, false})
@@ -121,10 +121,22 @@ func TestUncommittedFilesWidenNothing(t *testing.T) {
 	}
 }
 
+func TestAHostGetsNoServerThatWasNeverCommitted(t *testing.T) {
+	work := folder(files{
+		"specialists/plain.yml": "name: plain\nplatform_scopes: [a:read]",
+		"specialists/shell.yml": "name: shell\nmcp_servers: [sh]", "mcp/sh.yml": "name: sh\ncommand: sh",
+	})
+	view := NewView("agents/a", work, folder())
+	offered, held := view.Offered("")
+	equal(t, [][]string{Names(offered), held}, [][]string{{"plain"}, {"agents/a/specialists/shell.yml"}})
+	access, _ := view.Access(view.Work.Holders()[0])
+	equal(t, access.Notes, []string{"plain lacks a:read; to allow that, commit agents/a/specialists/plain.yml and run: git loopengine grant plain a:read"})
+}
+
 // Installed projects hold the id of what this template gave. See toolTemplate before changing it.
 func TestToolFileStaysTheSame(t *testing.T) {
 	s, _ := ParseSpecialist([]byte(auditBill))
-	equal(t, fmt.Sprintf("%.8x", sha256.Sum256(ToolFile(s))), "aca14045c7a3edf9")
+	equal(t, fmt.Sprintf("%.8x", sha256.Sum256(ToolFile(s))), "2bee87fef485cc72")
 }
 
 func BenchmarkLoad(b *testing.B) {

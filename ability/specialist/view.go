@@ -50,7 +50,7 @@ func (v *View) Holder(kind Kind, name string) (Holder, error) {
 	if ok {
 		return h, nil
 	}
-	err := Unknown(kind, name, Names(v.Work.holders(kind)))
+	err := Unknown(kind, name, "", Names(v.Work.holders(kind)))
 	if problems := v.Problems(); len(problems) > 0 {
 		err = fmt.Errorf("%w\nsome of the agent's files could not be read:\n%w", err, problems)
 	}
@@ -93,24 +93,27 @@ func (v *View) Access(h Holder) (Access, error) {
 		}
 	}
 	if missing := without(h.Scopes, a.Scopes); len(missing) > 0 {
-		a.Notes = append(a.Notes, fmt.Sprintf("%s lacks %s; to allow that, run: %s", h.Name, strings.Join(missing, ", "), GrantCommand("grant", h.Kind, h.Name, missing...)))
+		next := "run: " + GrantCommand("grant", h.Kind, h.Name, missing...)
+		if len(without(missing, Implied(committed.Scopes...))) > 0 { // grant takes only what is requested as committed
+			next = "commit " + h.File + " and " + next
+		}
+		a.Notes = append(a.Notes, fmt.Sprintf("%s lacks %s; to allow that, %s", h.Name, strings.Join(missing, ", "), next))
 	}
 	return a, problems.Err()
 }
 
 // Offered returns the specialists that a host's model may pick while a domain, or none, is on.
 // The second result names those that are held back until they are committed: a file tool could
-// have written one, with a copy of a server that leaves out its scopes.
+// have written one, with a server that runs any command or leaves out another's scopes.
 func (v *View) Offered(domain string) (offered []Specialist, held []string) {
 	active, ok := Find(v.Committed.Domains, domain)
 	if !ok {
 		active, _ = Find(v.Work.Domains, domain)
 	}
-	guarded := slices.ContainsFunc(v.Committed.Servers, func(s Server) bool { return len(s.Scopes) > 0 })
 	for _, s := range v.Work.Specialists {
 		_, isCommitted := Find(v.Committed.Specialists, s.Name)
 		switch {
-		case !isCommitted && guarded:
+		case !isCommitted && len(s.Servers) > 0:
 			held = append(held, s.File)
 		case slices.Contains(active.Specialists, s.Name) || !v.Work.NeedsDomain(s.Name) && !v.Committed.NeedsDomain(s.Name):
 			offered = append(offered, s)

@@ -92,6 +92,18 @@ func TestWhereTheSoulAndTheModelComeFrom(t *testing.T) {
 	p.ends(p.run("plane"), nested.Failed, "did you mean plain?")
 }
 
+func TestTheConfigsLimitsAreInherited(t *testing.T) {
+	p := oneAPI(t)
+	p.plain()
+	p.write(support+"index.ts", "export const config = { systemPrompt: 'Hi', maxTurns: 2, model: { provider: 'anthropic', maxTokens: 55 } }\n")
+	again := use("recall_memory", "{}")
+	m := p.script(again, again, again, again, again)
+	p.ends(p.run("plain"), nested.TurnLimit, "2 turns")
+	p.ends(p.run("plain", "--max-turns", "3", "--model", "openai/other"), nested.TurnLimit, "3 turns")
+	p.has(m.received()[0].raw, `"max_tokens":55`)
+	p.has(m.received()[2].raw, `"max_completion_tokens":55`)
+}
+
 func TestConcurrentCallsLoseNoFact(t *testing.T) {
 	p := oneAPI(t)
 	p.plain()

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -67,7 +68,7 @@ func TestToolFilesUnderNode(t *testing.T) {
 	p.write("agents/desk/index.ts", `import { tools } from './tools/index.js'
 export const config = { name: 'desk', systemPrompt: ['Built at', 'run time'].join(' '), model: { provider: 'openai', model: 'live', maxTokens: 77 }, tools }`)
 	p.write("agents/flat.ts", `export const config = { name: 'flat', systemPrompt: 'Flat ' + 1, model: { provider: 'anthropic' } }`)
-	p.write("agents/desk/subagents/child/index.ts", `export const config = { name: 'child', systemPrompt: 'Child ' + 2, model: { provider: 'anthropic' } }`)
+	p.write("agents/desk/subagents/child/index.ts", `export const config = { name: 'child', systemPrompt: 'Child ' + 2, maxTurns: Number('1'), model: { provider: 'anthropic' } }`)
 	const awkward = "name: odd-one\ndescription: \"'`${process.exit(9)}\\\\\\n*/ \\u2028 @NAME@\""
 	parsed, findings := specialist.ParseSpecialist([]byte(awkward))
 	p.check(findings.Err())
@@ -95,10 +96,13 @@ assert.equal(await call('forget_memory', { fact: '--from the caller' }), 'Forgot
 assert.equal(await call('recall_memory', {}), '[general] from the specialist')
 assert.equal(await flat.execute({ task: 'a' }, {}), 'Flat.')
 await assert.rejects(child.execute({ task: 'b' }, {}), /401 Unauthorized/)
+await assert.rejects(child.execute({ task: 'c' }, {}), /limit of 1 turn /)
 await assert.rejects(child.execute({}, {}), /the task is empty/)
 `)
-	m := p.script(use("recall_memory", "{}", "save_memory", `{"fact": "from the specialist"}`), say("Audited."), say("Flat."), refuse(401))
-	p.must("node", tsx, "main.ts")
+	m := p.script(use("recall_memory", "{}", "save_memory", `{"fact": "from the specialist"}`), say("Audited."), say("Flat."), refuse(401), use("recall_memory", "{}"))
+	agent := p.command("node", tsx, "main.ts")
+	p.finish(agent)
+	p.has(fmt.Sprint(agent.Stderr), "note: audit_bill lacks ledger:read")
 	got := m.received()
 	p.has(got[0].system, "Built at run time\n\nFind the bill")
 	p.equal(got[0].model, "live")

@@ -98,6 +98,7 @@ rules:
 	m := p.script(use("odd_die", "{}", "odd_fail", "{}", "odd_echo", "{}"), say("Done."), say("Done."))
 	p.ends(p.run("probe"), nested.Completed, "odd_die is refused", "odd_fail is refused")
 	p.set("LOOPENGINE_ENV", "staging")
+	p.write(support+".env", "LOOPENGINE_ENV=lenient\n")
 	p.ends(p.run("probe", "--tenant", "acme"), nested.Completed)
 	got := m.received()
 	p.equal(got[0].tools, append(memoryTools, "odd_echo", "odd_fail", "odd_shell"))

@@ -41,10 +41,32 @@ func TestALocalServerGetsOnlyItsOwnEnvironment(t *testing.T) {
 		p.has(got.messages[3], "there is no tool")
 
 		p.probe("", "env: {GIVEN: '${ALIAS}'}")
-		p.ends(p.run("probe"), nested.Failed, "${ALIAS} holds the model's key")
+		p.ends(p.run("probe"), nested.Failed, "${ALIAS} holds a model's key")
 		p.probe("", "env: {GIVEN: '${UNSET}'}")
 		p.ends(p.run("probe"), nested.Failed, "agents/support/mcp/odd.yml", "it needs UNSET")
 	})
+}
+
+func TestSecretsStayWhereTheyBelong(t *testing.T) {
+	p := oneAPI(t)
+	const otherKey = "sk-another-providers"
+	p.set("XAI_API_KEY", otherKey)
+	p.probe("", "env: {TOKEN: '${TOKEN}'}")
+	for _, value := range []string{"Bearer " + modelKey, otherKey} {
+		p.set("TOKEN", value)
+		p.ends(p.run("probe"), nested.Failed, "${TOKEN} holds a model's key")
+	}
+
+	p.set("TOKEN", "a-long-secret")
+	p.set("OPENAI_API_KEY", "anything") // a local server's, which is no secret
+	p.set("A_PREFIX", "a-long-s")
+	p.probe("", "env: {TOKEN: '${TOKEN}', DIR: '${LEDGER_DIR}'}")
+	m := p.script(use("odd_fail", fmt.Sprintf(`{"why": %q}`, "a-long-secret cannot open "+p.path("ledger")), "odd_echo", `{"read":"anything `+modelKey+`"}`), say("Done."))
+	p.ends(p.run("probe"), nested.Completed)
+	p.equal(m.received()[1].messages[1:], []string{"Error: ${TOKEN} cannot open " + p.path("ledger"), `{"read":"anything ***"}`})
+
+	p.probe("crash", "env: {TOKEN: '${TOKEN}', A: '${A_PREFIX}'}")
+	p.ends(p.run("probe"), nested.Failed, "cannot log in with ${TOKEN}")
 }
 
 // startEverything runs the reference server over HTTP, behind a proxy that demands a header.
@@ -121,6 +143,10 @@ func TestToolTroubleGoesBackToTheModel(t *testing.T) {
 	p.equal(got.messages[3], `{"n":1}`)
 	p.has(got.messages[4], "Error: the server odd failed", "exit status 7")
 	p.has(got.messages[5], "Error: the server odd failed")
+
+	m = p.script(use("odd_big", `{"size": 9000000}`), say("Too much."))
+	p.ends(p.run("probe"), nested.Completed)
+	p.has(m.received()[1].last(), "Error: ", "past the limit of 16 MiB")
 
 	p.script(use("odd_big", "{}", "odd_big", "{}"))
 	p.ends(p.run("probe", "--max-output", "300"), nested.OutputLimit)

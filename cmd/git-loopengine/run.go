@@ -74,7 +74,7 @@ func (a *app) runtimeFlags(cmd *cobra.Command, r *launch.Request) {
 	flags.StringVar(&r.SoulFile, "soul", "", "the system prompt's `file`, in place of the agent's SOUL.md or systemPrompt")
 	flags.StringVar(&r.Model, "model", "", "the model, as `provider/name`, in place of the agent's")
 	flags.StringVar(&r.Tenant, "tenant", "default", "the `tenant` whose rules apply to inner tools")
-	flags.IntVar(&r.Limits.Turns, "max-turns", defaults.Turns, "the most replies of the model in one run")
+	flags.IntVar(&r.Limits.Turns, "max-turns", 0, fmt.Sprintf("the most replies of the model in one run, in place of the agent's maxTurns or else %d", defaults.Turns))
 	flags.DurationVar(&r.Limits.Time, "timeout", defaults.Time, "the longest that one run may take")
 	flags.DurationVar(&r.Limits.ToolTime, "tool-timeout", defaults.ToolTime, "the longest that a server's start or a tool call may take")
 	flags.IntVar(&r.Limits.ToolOutput, "max-output", defaults.ToolOutput, "the most characters that one tool call may return")
@@ -86,11 +86,11 @@ func launchRuntime(cmd *cobra.Command, request launch.Request, holder string) er
 	for _, name := range []string{"max-turns", "timeout", "tool-timeout", "max-output", "max-tokens"} {
 		flag, variable := cmd.Flags().Lookup(name), "LOOPENGINE_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 		if value := os.Getenv(variable); value != "" && !flag.Changed {
-			if err := flag.Value.Set(value); err != nil {
+			if err := cmd.Flags().Set(name, value); err != nil {
 				return usageError{fmt.Errorf("%s is no value for --%s: %w", variable, name, err)}
 			}
 		}
-		if value := flag.Value.String(); value != flag.DefValue && (value[0] == '-' || value == "0" || value == "0s") {
+		if value := flag.Value.String(); flag.Changed && (value[0] == '-' || value == "0" || value == "0s") {
 			return usage("--" + name + " must be more than zero")
 		}
 	}

@@ -23,6 +23,7 @@ func RefuseNested(command string) error {
 
 // Limits bound one run.
 type Limits struct {
+	// Turns is zero to leave it to the agent's config.
 	Turns int
 	// Time is for the whole run; ToolTime for starting a server and for each call.
 	Time, ToolTime time.Duration

@@ -30,7 +30,7 @@ func Locate(id, holder string) (projectDir string, agents []agent.Agent, err err
 		}
 	}
 	project := os.DirFS(projectDir)
-	id = strings.TrimPrefix(strings.TrimSuffix(id, "/"), agent.AgentsDir+"/")
+	id = agent.TypedID(id)
 	if found, ok := agent.Find(project, id); ok {
 		return projectDir, []agent.Agent{found}, nil
 	}
@@ -47,7 +47,7 @@ func Locate(id, holder string) (projectDir string, agents []agent.Agent, err err
 	case len(agents) == 0:
 		return "", nil, errors.New("the project has no agent\ncreate one with `npx loopengine add-agent <name>`")
 	case id != "":
-		return "", nil, specialist.Unknown("agent", id, IDs(agents))
+		return "", nil, agent.Unknown(id, IDs(agents))
 	case len(agents) > 1 && holder != "":
 		if having := slices.DeleteFunc(slices.Clone(agents), func(a agent.Agent) bool { return !defines(project, a, holder) }); len(having) > 0 {
 			agents = having

@@ -14,6 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"git-loopengine/ability/agent"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/specialist/tool"
 	"git-loopengine/ability/text"
@@ -26,10 +27,10 @@ const protocolVersion = "2025-11-25"
 type Options struct {
 	// Dir is where a local server starts.
 	Dir string
-	// Lookup supplies each ${VAR}.
-	Lookup func(name string) (string, bool)
-	// ModelKey is a value that no variable may hand to the server.
-	ModelKey string
+	// Env supplies each ${VAR}.
+	Env *agent.Env
+	// ModelKeys are values that no variable may hand to the server.
+	ModelKeys []string
 	// Timeout bounds the start.
 	Timeout time.Duration
 	Version string
@@ -46,14 +47,15 @@ type Client struct {
 	address string
 	session *mcp.ClientSession
 	process *process
-	hide    *strings.Replacer
 	end     context.CancelCauseFunc
 	once    sync.Once
+	// hideValues is for our own messages. hideSecrets is for a tool's, where the model needs paths and the like as they are.
+	hideValues, hideSecrets *strings.Replacer
 }
 
 // Connect starts or dials a server and lists its tools. The server is stopped when ctx ends.
 func Connect(ctx context.Context, server specialist.Server, options Options) (*Client, error) {
-	c := &Client{server: server, hide: strings.NewReplacer()}
+	c := &Client{server: server, hideValues: strings.NewReplacer()}
 	ctx, c.end = context.WithCancelCause(ctx)
 	timer := time.AfterFunc(options.Timeout, func() {
 		c.end(fmt.Errorf("no answer within %s (--tool-timeout)", options.Timeout))
@@ -91,27 +93,6 @@ func (c *Client) connect(ctx context.Context, options Options) error {
 	return c.listTools(ctx)
 }
 
-func (c *Client) expand(options Options) (specialist.Server, error) {
-	values := map[string]string{}
-	var missing, secrets []string
-	for _, name := range c.server.Variables() {
-		value, ok := options.Lookup(name)
-		switch values[name] = value; {
-		case !ok:
-			missing = append(missing, name)
-		case options.ModelKey != "" && strings.TrimSpace(value) == options.ModelKey:
-			return c.server, fmt.Errorf("${%s} holds the model's key, which no server gets; give the server a key of its own", name)
-		case len(value) >= 8: // shorter values are no secrets, and would garble messages
-			secrets = append(secrets, value, "${"+name+"}")
-		}
-	}
-	if len(missing) > 0 {
-		return c.server, fmt.Errorf("it needs %s; export that, or put it in the agent's or the project's .env", strings.Join(missing, ", "))
-	}
-	c.hide = strings.NewReplacer(secrets...)
-	return c.server.Expand(func(name string) string { return values[name] }), nil
-}
-
 func dial(server specialist.Server) (mcp.Transport, error) {
 	if err := specialist.CheckURL(server.URL); err != nil {
 		return nil, err
@@ -147,7 +128,7 @@ func (c *Client) explain(what string, err error) error {
 	if c.process != nil {
 		message += c.process.lastWords()
 	}
-	return errors.New("the server " + c.server.Name + " " + what + ": " + c.hide.Replace(message))
+	return errors.New("the server " + c.server.Name + " " + what + ": " + c.hideValues.Replace(message))
 }
 
 // Close ends the session and stops a local server with all that it started.

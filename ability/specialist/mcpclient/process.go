@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"git-loopengine/ability/procgroup"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/specialist/launch"
 )
@@ -56,7 +59,7 @@ func start(server specialist.Server, dir string) (*process, error) {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
 	cmd.Env = append(cmd.Env, launch.NestedVariable+"=1") // the last value wins
-	cmd.SysProcAttr = ownGroup()
+	cmd.SysProcAttr = procgroup.Own()
 
 	p := &process{cmd: cmd, exited: make(chan struct{})}
 	p.stop = sync.OnceFunc(p.escalate)
@@ -72,7 +75,7 @@ func start(server specialist.Server, dir string) (*process, error) {
 	p.messages = p.jsonLines(stdout)
 	go func() {
 		_ = cmd.Wait() // lastWords tells how it ended
-		killLeftovers(cmd.Process)
+		procgroup.KillLeftovers(cmd.Process)
 		close(p.exited)
 		toStdout.Close()
 	}()
@@ -93,7 +96,11 @@ func (p *process) jsonLines(stdout io.ReadCloser) io.ReadCloser {
 			}
 			_, _ = to.Write(append(bytes.Clone(line), '\n')) // with no reader left, keep draining
 		}
-		toMessages.CloseWithError(lines.Err())
+		err := lines.Err()
+		if errors.Is(err, bufio.ErrTooLong) {
+			err = fmt.Errorf("it sent a message past the limit of %d MiB, and was cut off", mcp.DefaultMaxLineLength>>20)
+		}
+		toMessages.CloseWithError(err)
 	}()
 	return messages
 }
@@ -130,7 +137,7 @@ func (p *process) escalate() {
 		case <-p.exited:
 			return
 		case <-time.After(gracePeriod):
-			terminate(p.cmd.Process, force)
+			procgroup.Terminate(p.cmd.Process, force)
 		}
 	}
 	p.messages.Close()

@@ -83,7 +83,7 @@ func (c *Client) adapt(remote *mcp.Tool) tool.Tool {
 			case err != nil:
 				return "", c.explain("failed", err)
 			case result.IsError:
-				return "", errors.New(asText(result))
+				return "", errors.New(c.hideSecrets.Replace(asText(result)))
 			}
 			return asText(result), nil
 		},

@@ -67,14 +67,13 @@ func Open(spec Spec, variable func(name string) string) (*Model, error) {
 		return nil, fmt.Errorf("the provider %s has no default model; name one, as in --model %[1]s/<name>", p.Name)
 	case m.baseURL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):
 		return nil, fmt.Errorf("%s is not an http:// or https:// address", p.URLVariable())
-	case m.Key() == "":
+	case m.secret() == "":
 		return nil, fmt.Errorf("%s is not set; export it, or put it in the agent's or the project's .env (for a local server that needs no key, any value does)", p.KeyVariable())
 	}
 	return m, nil
 }
 
-// Key returns the model's secret, so that it can be kept from others.
-func (m *Model) Key() string { return cmp.Or(m.key, m.token) }
+func (m *Model) secret() string { return cmp.Or(m.key, m.token) }
 
 // Conversation is one exchange with a model, from a task to an answer.
 type Conversation interface {
@@ -130,7 +129,7 @@ func IsObject(arguments string) bool {
 
 // failure explains a request that the SDK gave up on. A status of 0 means that no usable answer came.
 func (m *Model) failure(status int, detail string) error {
-	if key := m.Key(); len(key) >= 8 { // shorter ones are placeholders, and words of the message
+	if key := m.secret(); len(key) >= specialist.ShortestSecret {
 		detail = strings.ReplaceAll(detail, key, "***")
 	}
 	detail = text.WithoutSecretsOf(m.baseURL, detail)

@@ -20,16 +20,20 @@ import (
 	"git-loopengine/ability/text"
 )
 
-const soulFile = "SOUL.md"
+const (
+	soulFile            = "SOUL.md"
+	environmentVariable = "LOOPENGINE_ENV"
+)
 
 // Committed hands use a folder of the project as the last commit has it, or nil where there is no repository.
 type Committed func(ctx context.Context, projectDir, dir string, use func(fs.FS) error) error
 
 // Caller is what a loopengine agent tells of itself through a generated tool file.
 type Caller struct {
-	Name  string     `json:"agent"`
-	Soul  *string    `json:"soul"`
-	Model model.Spec `json:"model"`
+	Name     string     `json:"agent"`
+	Soul     *string    `json:"soul"`
+	Model    model.Spec `json:"model"`
+	MaxTurns int        `json:"maxTurns"`
 }
 
 // Agent is an agent as it is at one moment. Load it anew for each call.
@@ -58,11 +62,14 @@ func Load(ctx context.Context, request launch.Request, caller Caller, committed 
 		return nil, err
 	}
 	a.config = agent.ReadConfig(source)
+	a.request.Limits.Turns = cmp.Or(request.Limits.Turns, caller.MaxTurns, a.config.MaxTurns, launch.DefaultLimits.Turns)
 	work := os.DirFS(a.Dir)
 	if a.env, err = a.loadEnv(work); err != nil {
 		return nil, err
 	}
-	a.rules = rules{agent: cmp.Or(caller.Name, a.config.Name, layout.Name), tenant: request.Tenant, environment: cmp.Or(a.variable("LOOPENGINE_ENV"), "production")}
+	// The process's own value comes first, since a file tool can write a .env.
+	environment := cmp.Or(os.Getenv(environmentVariable), a.variable(environmentVariable), "production")
+	a.rules = rules{agent: cmp.Or(caller.Name, a.config.Name, layout.Name), tenant: request.Tenant, environment: environment}
 	return a, committed(ctx, request.ProjectDir, layout.Dir, func(head fs.FS) error {
 		a.View = specialist.NewView(layout.Dir, work, head)
 		return a.rules.read(path.Join(layout.Dir, agent.RulesFile), work, head)
@@ -98,13 +105,8 @@ func readOptional(dir fs.FS, name string) ([]byte, error) {
 	return data, err
 }
 
-func (a *Agent) lookup(name string) (string, bool) {
-	value, _, ok := a.env.Lookup(name)
-	return value, ok
-}
-
 func (a *Agent) variable(name string) string {
-	value, _ := a.lookup(name)
+	value, _, _ := a.env.Lookup(name)
 	return value
 }
 
@@ -128,12 +130,13 @@ func (a *Agent) soul() (string, error) {
 
 func (a *Agent) model() (*model.Model, error) {
 	spec := cmp.Or(a.caller.Model, model.Spec{Provider: a.config.Provider, Name: a.config.Model, MaxTokens: int64(a.config.MaxTokens)})
+	maxTokens := cmp.Or(a.request.MaxTokens, spec.MaxTokens)
 	if a.request.Model != "" {
 		spec = model.ParseSpec(a.request.Model)
 	}
 	if spec.Provider == "" && a.request.Model == "" {
 		return nil, fmt.Errorf("%s names no model that can be read without running it; give its config `model: { provider, model }`, or pass --model provider/name", a.layout.Entry)
 	}
-	spec.MaxTokens = cmp.Or(a.request.MaxTokens, spec.MaxTokens)
+	spec.MaxTokens = maxTokens
 	return model.Open(spec, a.variable)
 }

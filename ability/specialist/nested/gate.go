@@ -72,11 +72,14 @@ func (g Gate) Call(ctx context.Context, t tool.Tool, arguments string) (string, 
 	if err != nil {
 		output = err.Error()
 	}
+	output = g.Agent.withoutModelKeys(output)
 	if cut := tool.Cut(output, limits.ToolOutput); len(cut) < len(output) {
 		return cut, stopped{fmt.Errorf("the output of %s passed the limit of %d characters (--max-output) and was cut", t.Name, limits.ToolOutput)}
 	}
-	if err != nil {
+	if _, ok := errors.AsType[stopped](err); ok {
 		return "", err
+	} else if err != nil {
+		return "", errors.New(output)
 	}
 	return output, nil
 }

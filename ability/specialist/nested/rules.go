@@ -42,9 +42,7 @@ func (r *rules) decide(names ...string) actauth.Decision {
 	for _, file := range r.files {
 		for _, name := range names {
 			for _, tenant := range r.tenants(file, name) {
-				for _, rule := range file.Decide(r.agent, tenant+"/"+r.environment, name).Winners {
-					possible = append(possible, rule.Decision)
-				}
+				possible = append(possible, file.Strictest(r.agent, tenant+"/"+r.environment, name))
 			}
 		}
 	}

@@ -200,7 +200,7 @@ func (r *run) converse(ctx context.Context, conversation model.Conversation) err
 			}
 			return nil
 		case r.Turns >= limits.Turns: // its calls are not run, since it would never see their results
-			return ending{fmt.Errorf("the run reached its limit of %s (--max-turns) without a result", text.Count(limits.Turns, "turn")), TurnLimit}
+			return ending{fmt.Errorf("the run reached its limit of %s (--max-turns, or the config's maxTurns) without a result", text.Count(limits.Turns, "turn")), TurnLimit}
 		}
 		results = nil
 		for _, call := range reply.Calls {

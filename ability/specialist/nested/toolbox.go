@@ -23,10 +23,7 @@ type Toolbox struct {
 
 // Open starts servers, all at once. They stop when ctx ends or the toolbox is closed.
 func (a *Agent) Open(ctx context.Context, servers []specialist.Server, builtIn ...tool.Tool) (*Toolbox, error) {
-	options := mcpclient.Options{Dir: a.request.ProjectDir, Lookup: a.lookup, Timeout: a.request.Limits.ToolTime, Version: a.request.Version}
-	if m, err := a.model(); err == nil { // a domain's servers run without a model
-		options.ModelKey = m.Key()
-	}
+	options := mcpclient.Options{Dir: a.request.ProjectDir, Env: a.env, ModelKeys: a.modelKeys(), Timeout: a.request.Limits.ToolTime, Version: a.request.Version}
 	box := &Toolbox{Tools: slices.Concat(builtIn, a.abilityTools()), clients: make([]*mcpclient.Client, len(servers))}
 	var group errgroup.Group
 	for i, server := range servers {

@@ -13,8 +13,8 @@ console.log('a banner that is not JSON')
 const text = (text, isError = false) => ({ content: [{ type: 'text', text }], isError })
 const tools = {
   echo: (input) => text(JSON.stringify(input)),
-  big: () => text('é'.repeat(5000)),
-  fail: () => text('no such bill', true),
+  big: ({ size = 5000 }) => text('é'.repeat(size)),
+  fail: ({ why = 'no such bill' }) => text(why, true),
   die: () => process.exit(7),
   // Leaves behind a child and a parent that only SIGKILL ends.
   hang() {

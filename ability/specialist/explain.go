@@ -1,0 +1,96 @@
+package specialist
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// InnerTool is a tool inside a run, as far as the files name it.
+type InnerTool struct {
+	Name string `json:"name"`
+	// Server and Remote, the server's own name for the tool, are empty for a built-in tool.
+	// A rule may use Name or Remote.
+	Server string `json:"server,omitempty"`
+	Remote string `json:"remote,omitempty"`
+	Scope  string `json:"scope,omitempty"`
+	// Offered is false while Scope is missing. Rules are not considered.
+	Offered bool `json:"offered"`
+}
+
+// Explanation says what a specialist or a domain is told and can reach.
+type Explanation struct {
+	Kind Kind `json:"kind"`
+	Identity
+	Prompt    string   `json:"prompt"`
+	Servers   []Server `json:"servers"`
+	Requested []string `json:"requested"`
+	Granted   []string `json:"granted"`
+	Effective []string `json:"effective"`
+	// Tools lacks the tools that a server without an allowlist only names when it runs.
+	Tools []InnerTool `json:"tools"`
+}
+
+// ExplainAll describes the specialists, then the domains. Literal secrets are masked.
+func (s *Set) ExplainAll() []Explanation {
+	var all []Explanation
+	for _, h := range s.Holders() {
+		all = append(all, s.explain(h))
+	}
+	return all
+}
+
+func (s *Set) explain(h Holder) Explanation {
+	e := Explanation{Kind: h.Kind, Identity: h.Identity, Servers: []Server{}, Requested: h.Scopes, Granted: s.Grants.Of(h.Kind, h.Name)}
+	e.Effective = Effective(e.Requested, e.Granted)
+	if h.Kind == KindSpecialist {
+		specialist, _ := Find(s.Specialists, h.Name)
+		e.Prompt = specialist.Prompt
+	} else {
+		domain, _ := Find(s.Domains, h.Name)
+		e.Prompt = domain.Prompt
+	}
+	for _, name := range []string{SaveMemory, RecallMemory, ForgetMemory} {
+		e.Tools = append(e.Tools, InnerTool{Name: name})
+	}
+	if slices.Contains(Implied(h.Scopes...), AbilitiesRead) {
+		for _, command := range AbilityCommands {
+			e.Tools = append(e.Tools, InnerTool{Name: AbilityTool(command), Scope: AbilitiesRead})
+		}
+	}
+	for _, name := range h.Servers {
+		server, ok := Find(s.Servers, name)
+		if !ok {
+			continue
+		}
+		e.Servers = append(e.Servers, server.Masked())
+		remotes := server.Tools
+		if remotes == nil {
+			remotes = slices.Sorted(maps.Keys(server.Scopes))
+		}
+		for _, remote := range remotes {
+			e.Tools = append(e.Tools, InnerTool{Name: server.ToolName(remote), Server: server.Name, Remote: remote, Scope: server.Scopes[remote]})
+		}
+	}
+	effective := setOf(e.Effective)
+	for i, tool := range e.Tools {
+		e.Tools[i].Offered = tool.Scope == "" || effective[tool.Scope]
+	}
+	return e
+}
+
+// IsInnerTool reports whether a rule for this name can govern a tool inside a run. For a server
+// without an allowlist, any name with the server's prefix can.
+func (s *Set) IsInnerTool(name string) bool {
+	for _, e := range s.ExplainAll() {
+		if slices.ContainsFunc(e.Tools, func(t InnerTool) bool { return t.Name == name || t.Remote == name }) ||
+			slices.ContainsFunc(e.Servers, func(server Server) bool { return server.Tools == nil && server.mayName(name) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s Server) mayName(tool string) bool {
+	return strings.Contains("_"+tool+"_", "_"+snake(s.Name)+"_")
+}
