@@ -87,8 +87,8 @@ func (t Tree) List() ([]NamedEntry, error) {
 }
 
 func parseTree(object Object) ([]NamedEntry, error) {
-	var entries []NamedEntry
 	idBytes := len(object.ID) / 2
+	entries := make([]NamedEntry, 0, len(object.Data)/(idBytes+len("40000 agents\x00")))
 	for data := object.Data; len(data) > 0; {
 		head, rest, _ := bytes.Cut(data, []byte{0})
 		mode, name, ok := strings.Cut(string(head), " ")
@@ -206,16 +206,29 @@ func (t Tree) Diff(other Tree) ([]Change, error) {
 }
 
 func (t Tree) appendDiff(changes []Change, dir string, other Tree) ([]Change, error) {
+	err := t.eachDifference(other, func(name string, from, to Entry) (err error) {
+		at := path.Join(dir, name)
+		if change := (Change{at, unlessDir(from), unlessDir(to)}); change.From != change.To {
+			changes = append(changes, change)
+		}
+		changes, err = t.folder(from).appendDiff(changes, at, t.folder(to))
+		return err
+	})
+	return changes, err
+}
+
+// eachDifference visits the two trees' own entries that differ.
+func (t Tree) eachDifference(other Tree, visit func(name string, from, to Entry) error) error {
 	if t.ID == other.ID {
-		return changes, nil
+		return nil
 	}
 	from, err := t.List()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	to, err := other.List()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for len(from) > 0 || len(to) > 0 {
 		var a, b NamedEntry
@@ -230,15 +243,11 @@ func (t Tree) appendDiff(changes []Change, dir string, other Tree) ([]Change, er
 		if a == b {
 			continue
 		}
-		at := path.Join(dir, max(a.Name, b.Name))
-		if change := (Change{at, unlessDir(a.Entry), unlessDir(b.Entry)}); change.From != change.To {
-			changes = append(changes, change)
-		}
-		if changes, err = t.folder(a.Entry).appendDiff(changes, at, t.folder(b.Entry)); err != nil {
-			return nil, err
+		if err := visit(max(a.Name, b.Name), a.Entry, b.Entry); err != nil {
+			return err
 		}
 	}
-	return changes, nil
+	return nil
 }
 
 func unlessDir(entry Entry) Entry {

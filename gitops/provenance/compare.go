@@ -171,6 +171,9 @@ func (p agentPair) changesOf(was, now *holding) (changes []Change, err error) {
 		return append(changes, Change{Action: Adopt}), nil // it mends the rules, which is no hand edit
 	}
 	kinds := p.kindsToCompare(was, now)
+	if len(kinds) == 0 {
+		return changes, nil
+	}
 	before, err := was.parts(kinds)
 	if err != nil {
 		return nil, err
@@ -199,13 +202,13 @@ func (p agentPair) changesOf(was, now *holding) (changes []Change, err error) {
 func (p agentPair) kindsToCompare(was, now *holding) []gitops.EditKind {
 	kinds := []gitops.EditKind{gitops.EditedFile, gitops.EditedRule, gitops.EditedEntry}
 	if !was.sameInstall(now) || p.before.id != p.after.id {
-		return kinds
+		return append(kinds, gitops.EditedMCP)
 	}
 	return slices.DeleteFunc(kinds, func(kind gitops.EditKind) bool {
 		if kind == gitops.EditedFile {
 			return !slices.ContainsFunc(p.touched, now.owns)
 		}
-		return !slices.Contains(p.touched, fileOf(gitops.Edit{Kind: kind}))
+		return !slices.Contains(p.touched, fileOf(gitops.Edit{Kind: kind})) || was.sameShare(now, kind)
 	})
 }
 

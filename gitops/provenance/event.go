@@ -92,6 +92,8 @@ func fileOf(part gitops.Edit) string {
 		return agent.RulesFile
 	case gitops.EditedEntry:
 		return agent.IndexFile
+	case gitops.EditedMCP:
+		return agent.RecordFile
 	default:
 		return part.Name
 	}

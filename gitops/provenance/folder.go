@@ -25,6 +25,8 @@ type Reader struct {
 	installs parsed[*ability.Install]
 	rules    parsed[map[string]actauth.Rule]
 	indexes  parsed[*agent.Index]
+	shares   recent[shareKey, parts]
+	managed  recent[gitops.Installed, bool]
 }
 
 // NewReader reads the agents of some projects. It is safe for concurrent use.
@@ -41,38 +43,50 @@ func (r *Reader) Dirs() []string {
 	return dirs
 }
 
-// parsed remembers what came of recent files, by their id.
-type parsed[T any] struct {
-	mu   sync.Mutex
-	byID map[git.ID]T
+// recent remembers what was worked out lately.
+type recent[K comparable, V any] struct {
+	mu     sync.Mutex
+	values map[K]V
 }
 
-// maxParsed keeps memory from growing with the length of history.
-const maxParsed = 2048
+// maxRecent keeps memory from growing with the length of history.
+const maxRecent = 2048
 
-func (p *parsed[T]) of(f folder, file string, parse func([]byte) T) (value T, err error) {
+func (r *recent[K, V]) get(key K, work func() (V, error)) (V, error) {
+	r.mu.Lock()
+	value, seen := r.values[key]
+	r.mu.Unlock()
+	if seen {
+		return value, nil
+	}
+	value, err := work()
+	if err != nil {
+		return value, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if first, raced := r.values[key]; raced {
+		return first, nil // callers compare pointers
+	}
+	if r.values == nil || len(r.values) == maxRecent {
+		r.values = map[K]V{}
+	}
+	r.values[key] = value
+	return value, nil
+}
+
+// parsed remembers what came of recent files, by their id.
+type parsed[T any] struct{ recent[git.ID, T] }
+
+func (p *parsed[T]) of(f folder, file string, parse func([]byte) T) (T, error) {
 	entry, err := f.tree.Entry(file)
 	if err != nil || !entry.IsFile() {
 		return parse(nil), err
 	}
-	p.mu.Lock()
-	value, seen := p.byID[entry.ID]
-	p.mu.Unlock()
-	if seen {
-		return value, nil
-	}
-	data, err := f.reader.repo.Blob(entry.ID)
-	if err != nil {
-		return value, err
-	}
-	value = parse(data)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.byID == nil || len(p.byID) == maxParsed {
-		p.byID = map[git.ID]T{}
-	}
-	p.byID[entry.ID] = value
-	return value, nil
+	return p.get(entry.ID, func() (T, error) {
+		data, err := f.reader.repo.Blob(entry.ID)
+		return parse(data), err
+	})
 }
 
 // The parsers give nil for a file that is damaged.
@@ -126,8 +140,12 @@ type folder struct {
 type holding struct {
 	folder
 	gitops.Installed
-	// managed says that the trailer file describes the ability, so that we know what was published.
-	managed func() bool
+}
+
+// managed says that the trailer file describes the ability, so that we know what was published.
+func (h *holding) managed() bool {
+	is, _ := h.reader.managed.get(h.Installed, func() (bool, error) { return h.Install != nil && !h.NeedsAdoption(), nil })
+	return is
 }
 
 // holdings returns the abilities by name. The record says which there are; known is false if
@@ -154,8 +172,7 @@ func (f folder) holdings() (held map[string]*holding, known bool, err error) {
 			return nil, false, err
 		}
 		if install != nil || record[name] != nil {
-			installed := gitops.Installed{Name: name, Install: install, Entry: record[name]}
-			held[name] = &holding{f, installed, sync.OnceValue(func() bool { return install != nil && !installed.NeedsAdoption() })}
+			held[name] = &holding{f, gitops.Installed{Name: name, Install: install, Entry: record[name]}}
 		}
 	}
 	return held, record != nil, nil
@@ -189,6 +206,9 @@ func (h *holding) listing() agent.RecordEntry {
 
 // owns says whether a path in the agent's folder is one of the ability's files, or in one of its skills.
 func (h *holding) owns(file string) bool {
+	if slices.Contains(gitops.SharedFiles, file) {
+		return false
+	}
 	listed := h.listing()
 	return slices.ContainsFunc(listed.Tools, func(tool string) bool { return file == ability.ToolPath(tool) }) ||
 		slices.ContainsFunc(listed.Skills, func(skill string) bool { return within(file, ability.SkillsDir+"/"+skill) }) ||

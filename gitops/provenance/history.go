@@ -4,18 +4,23 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path"
 	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"git-loopengine/ability"
 	"git-loopengine/ability/files"
 	"git-loopengine/gitops"
 	"git-loopengine/gitops/git"
 )
 
 // memoFormat changes whenever the same commits would give other events.
-const memoFormat = 1
+const memoFormat = 2
+
+// batchSize is how many commits are read together. Git unpacks one batch while another is compared.
+const batchSize = 100
 
 // memo is the events that lead up to one commit. Walking a long history costs git far more than
 // all else that `log` does, so the last walk is kept. Losing it only makes the next one slower.
@@ -44,15 +49,16 @@ func (r *Reader) history(tip git.ID) ([]Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.repo.Preload(commits); err != nil {
-		return nil, err
-	}
 	byCommit := make([][]Event, len(commits))
 	var reading errgroup.Group
 	reading.SetLimit(runtime.NumCPU() + 1)
-	for i, id := range commits {
-		reading.Go(func() (err error) {
-			byCommit[i], err = r.eventsOf(id, slices.Contains(grafts.Shallow, id))
+	for start := 0; start < len(commits); start += batchSize {
+		reading.Go(func() error {
+			batch := commits[start:min(start+batchSize, len(commits))]
+			err := r.readAhead(batch)
+			for i := 0; i < len(batch) && err == nil; i++ {
+				byCommit[start+i], err = r.eventsOf(batch[i], slices.Contains(grafts.Shallow, batch[i]))
+			}
 			return err
 		})
 	}
@@ -64,6 +70,41 @@ func (r *Reader) history(tip git.ID) ([]Event, error) {
 		_ = files.Write(file, data, 0o644)
 	}
 	return events, nil
+}
+
+// readAhead loads what the commits changed in one round trip a level, where each commit would take a dozen.
+func (r *Reader) readAhead(ids []git.ID) error {
+	if err := r.repo.Preload(ids); err != nil {
+		return err
+	}
+	var commits []git.Commit
+	var parents []git.ID
+	for _, id := range ids {
+		commit, err := r.repo.Commit(string(id))
+		if err != nil {
+			return err
+		}
+		commits, parents = append(commits, commit), append(parents, commit.Parents...)
+	}
+	if err := r.repo.Preload(parents); err != nil {
+		return err
+	}
+	var steps [][2]git.Tree
+	for _, commit := range commits {
+		for _, id := range commit.Parents {
+			if parent, err := r.repo.Commit(string(id)); err == nil { // a shallow clone lacks some
+				steps = append(steps, [2]git.Tree{parent.Tree, commit.Tree})
+			}
+		}
+	}
+	dirs := r.Dirs()
+	return r.repo.PreloadChanges(steps, func(at string, isDir bool) bool {
+		if isDir {
+			return slices.ContainsFunc(dirs, func(dir string) bool { return within(at, dir) || within(dir, at) })
+		}
+		_, _, shared := gitops.SharedFile(at)
+		return shared || path.Ext(at) == ability.TrailersSuffix
+	})
 }
 
 // continues says whether tip's first parents lead to old. Only then does old's history end tip's, in the same order.

@@ -12,7 +12,7 @@ import (
 	"git-loopengine/gitops/git"
 )
 
-// partName names a file, a rule or an index entry.
+// partName names a file, a rule, an index entry or the MCP block.
 type partName struct {
 	kind gitops.EditKind
 	name string
@@ -25,6 +25,7 @@ type content struct {
 	// early is set on a rule that stands before one for the same tool which was published ahead of it.
 	early  bool
 	wiring wiring
+	mcp    *agent.RecordMCP
 }
 
 // wiring is how tools/index.ts lists a tool.
@@ -41,6 +42,9 @@ func (c content) exists() bool { return c != content{} }
 func (c content) equal(other content) bool {
 	if c.rule != nil && other.rule != nil {
 		return c.rule.Equal(*other.rule) && c.early == other.early
+	}
+	if c.mcp != nil {
+		return c.mcp.Equal(other.mcp)
 	}
 	return c == other
 }
@@ -62,7 +66,7 @@ func (h *holding) parts(kinds []gitops.EditKind) (parts, error) {
 	if h == nil {
 		return all, nil
 	}
-	readers := map[gitops.EditKind]func(parts) error{gitops.EditedFile: h.readFiles, gitops.EditedRule: h.readRules, gitops.EditedEntry: h.readIndex}
+	readers := map[gitops.EditKind]func(parts) error{gitops.EditedFile: h.readFiles, gitops.EditedRule: h.readRules, gitops.EditedEntry: h.readIndex, gitops.EditedMCP: h.readMCP}
 	for _, kind := range kinds {
 		if err := readers[kind](all); err != nil {
 			return nil, err
@@ -146,6 +150,43 @@ func (h *holding) readIndex(all parts) error {
 		all[partName{gitops.EditedEntry, tool.Installed}] = p
 	}
 	return err
+}
+
+func (h *holding) readMCP(all parts) error {
+	p := part{unknown: h.Entry == nil}
+	if h.Entry != nil {
+		p.actual.mcp = h.Entry.MCP
+	}
+	if h.managed() {
+		p.published.mcp = h.Install.MCP
+	}
+	if p.actual.exists() || p.published.exists() {
+		all[partName{gitops.EditedMCP, "in the record"}] = p
+	}
+	return nil
+}
+
+// sameShare says whether an ability's part of the rules or the index is the same in two folders.
+// Each install rewrites both files, so this is asked of all the agent's other abilities.
+func (h *holding) sameShare(other *holding, kind gitops.EditKind) bool {
+	a, b := h.share(kind), other.share(kind)
+	return a != nil && b != nil && maps.EqualFunc(a, b, func(a, b part) bool { return a.actual.equal(b.actual) })
+}
+
+// share is nil if reading fails, which the full comparison then reports.
+func (h *holding) share(kind gitops.EditKind) parts {
+	file, err := h.tree.Entry(fileOf(gitops.Edit{Kind: kind}))
+	if err != nil || !h.managed() {
+		return nil
+	}
+	shared, _ := h.reader.shares.get(shareKey{h.Install, kind, file}, func() (parts, error) { return h.parts([]gitops.EditKind{kind}) })
+	return shared
+}
+
+type shareKey struct {
+	install *ability.Install
+	kind    gitops.EditKind
+	file    git.Entry
 }
 
 // differences lists the parts for which sides gives two contents that differ.

@@ -128,6 +128,8 @@ func (p *patcher) addEdits(edits []gitops.Edit) error {
 		case edit.Kind == gitops.EditedRule:
 		case edit.Kind == gitops.EditedEntry:
 			p.note("left out the index entry of %s: a package has no index", edit.Name)
+		case edit.Kind == gitops.EditedMCP:
+			p.note(`left out the MCP block: if the package should have it, edit "mcp" in its %s`, ability.ManifestFile)
 		case edit.Change == gitops.Added:
 			own = append(own, edit)
 		case i < 0:

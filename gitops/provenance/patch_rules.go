@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"path"
 	"slices"
+	"strings"
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
@@ -94,8 +95,20 @@ func replaceInList(list []byte, old, wanted []actauth.Rule) (edited []byte, ok b
 		}
 	}
 	edited = append(edited, list[end:]...)
+	if json.Valid(list) && !json.Valid(edited) {
+		edited = asJSON(wanted)
+	}
 	now, findings := actauth.ParseList(edited)
 	return edited, findings.Err() == nil && slices.EqualFunc(now, wanted, actauth.Rule.Equal)
+}
+
+// asJSON writes a list anew, for an edit in place that only YAML could read.
+func asJSON(rules []actauth.Rule) []byte {
+	lines := make([]string, len(rules))
+	for i, rule := range rules {
+		lines[i] = "\n  " + rule.Compact()
+	}
+	return []byte("[" + strings.Join(lines, ",") + "\n]\n")
 }
 
 // documentOf returns the part of a YAML file that may be indented: not its byte order mark, "---" or "...".

@@ -1,11 +1,31 @@
 package provenance
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
 	"git-loopengine/ability/actauth"
 )
+
+const jsonList = `[
+  {"name": "a", "scope": "*/*", "tool": "a", "decision": "allow"},
+  {"name": "b", "scope": "*/*", "tool": "b", "decision": "ask"}
+]
+`
+
+func TestAJSONListStaysJSON(t *testing.T) {
+	published, _ := actauth.ParseList([]byte(jsonList))
+	conditional, err := actauth.ParseCompact(`{name: a, scope: "*/*", tool: a, decision: allow, when: {amount: {lt: 5}}}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, wanted := range [][]actauth.Rule{{conditional, published[1]}, {published[1], published[0]}, published[:1], nil} {
+		if edited, ok := replaceInList([]byte(jsonList), published, wanted); !ok || !json.Valid(edited) {
+			t.Errorf("%v gave %v, %q", wanted, ok, edited)
+		}
+	}
+}
 
 func TestARuleIsEditedInPlaceInEveryStyleOfList(t *testing.T) {
 	const block = "# first\n- name: a\n  scope: '*/*'\n  tool: a\n  decision: allow\n\n- name: b\n  scope: '*/*'\n  tool: b\n  decision: ask\n"
@@ -18,6 +38,7 @@ func TestARuleIsEditedInPlaceInEveryStyleOfList(t *testing.T) {
 		"indented":         "    " + strings.ReplaceAll(strings.TrimSpace(block), "\n", "\n    ") + "\n",
 		"no final newline": strings.TrimSpace(block),
 		"flow":             "[{name: a, scope: '*/*', tool: a, decision: allow}, {name: b, scope: '*/*', tool: b, decision: ask}]\n",
+		"JSON":             jsonList,
 		"flow over lines":  "[\n  {name: a, scope: '*/*', tool: a, decision: allow},\n  {name: b, scope: '*/*', tool: b, decision: ask}\n]\n",
 	} {
 		t.Run(style, func(t *testing.T) {
