@@ -133,6 +133,9 @@ func (a *app) printBisection(w *gitops.Workspace, result *bisect.Result, report 
 	}
 	a.table("  ", rows)
 	if report != nil {
+		if result.Cause != bisect.Edit {
+			report.DropDiffs() // a whole version's diff would bury the answer
+		}
 		a.say("")
 		a.printReview(report)
 	}

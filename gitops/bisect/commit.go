@@ -98,6 +98,8 @@ func (s *search) steps(parent, guilty state, changes []provenance.Change) ([]ste
 		// An add has no earlier edits to keep, and an upgrade that conflicts with them is tried without.
 		if next.tree.ID == "" && err == nil {
 			var published *gitops.Agent
+			entry := *now.Entry
+			entry.MCP, now.Entry = now.Install.MCP, &entry
 			if published, err = was.Agent.WithAbility(was, now); err == nil {
 				next.tree, err = published.Root, s.w.RestoreBase(now, "")
 			}
