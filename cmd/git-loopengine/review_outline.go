@@ -73,7 +73,7 @@ func outlineReview(report *review.Report) []block {
 			blocks = append(blocks, abilityBlocks(ability, name)...)
 		}
 		if len(agent.Files) > 0 {
-			blocks = append(blocks, block{depth: 3, title: ours("The agent's own files and wiring"), rows: fileRows("Files", agent.Files)},
+			blocks = append(blocks, block{depth: 3, title: ours("The agent's own files"), rows: fileRows("Files", agent.Files)},
 				diffBlock("Changes outside abilities", name, agent.Files))
 		}
 	}
@@ -227,17 +227,21 @@ func fileRows(label string, files []*review.File) [][]phrases {
 		case review.Removed:
 			names.Removed = append(names.Removed, file.Path)
 		default:
-			names.Changed = append(names.Changed, strings.TrimPrefix(file.From+" -> "+file.Path, " -> "))
+			names.Changed = append(names.Changed, movedPath(file))
 		}
 	}
 	return nameRows(label, names)
+}
+
+func movedPath(file *review.File) string {
+	return strings.TrimPrefix(file.From+" -> "+file.Path, " -> ")
 }
 
 func diffBlock(title, about string, files []*review.File) block {
 	var body strings.Builder
 	for _, file := range files {
 		if file.Diff != "" {
-			fmt.Fprintf(&body, "diff %s (%s)\n%s", text.OneLine(file.Path), file.Change, file.Diff)
+			fmt.Fprintf(&body, "diff %s (%s)\n%s", text.OneLine(movedPath(file)), file.Change, file.Diff)
 		}
 	}
 	return block{depth: 3, title: ours(title), body: body.String(), language: "diff", about: about}

@@ -42,6 +42,7 @@ func (p *pair) readAbilities() {
 		p.before.owners = nil
 		return
 	}
+	p.doubtTwinKeys()
 	if errBefore != nil {
 		p.note("the earlier abilities cannot be read, so all count as new: %s", firstLine(errBefore))
 	}
@@ -127,18 +128,19 @@ func (a *Ability) classify() {
 		a.Change = Upgraded
 	case a.before.claims() != a.after.claims():
 		a.Change = Changed
-	case !maps.Equal(a.before.actual, a.after.actual) || a.before.actualRules() != a.after.actualRules():
+	case !maps.Equal(a.before.actual, a.after.actual) || rulesText(a.before.rules()) != rulesText(a.after.rules()) || !a.before.Entry.MCP.Equal(a.after.Entry.MCP):
 		a.Change = Edited
 	}
 }
 
-// claims is all that the record and the trailer file say of an ability.
+// claims is all that the record and the trailer file say of an ability as published.
 func (h holding) claims() string {
-	entry, _ := json.Marshal(h.Entry) // it was read from JSON
+	entry, trailers := *h.Entry, ""
 	if h.managed() {
-		return string(entry) + string(h.Install.Trailers())
+		entry.MCP, trailers = nil, string(h.Install.Trailers()) // the record's block is the user's to edit
 	}
-	return string(entry)
+	recorded, _ := json.Marshal(entry) // it was read from JSON
+	return string(recorded) + trailers
 }
 
 // namesOf compares the tools or the skills of the two versions.

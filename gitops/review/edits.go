@@ -3,10 +3,10 @@ package review
 import (
 	"cmp"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/gitops/git"
 )
@@ -29,13 +29,19 @@ func (r *reviewer) splitChanges(a *Ability) error {
 	if err != nil {
 		return err
 	}
-	var upstream, edits, kept []git.Change
+	movedFrom, err := r.followRenames(wasPublished, was, published, is, missing)
+	if err != nil {
+		return err
+	}
+	var edits, kept []git.Change
 	earlier := map[string]*File{}
 	for _, file := range slices.Sorted(maps.Keys(merged(merged(wasPublished, was), merged(published, is)))) {
 		upstreamChanged := wasPublished[file] != published[file]
 		edit := git.Change{Path: file, From: published[file], To: is[file]}
-		if upstreamChanged && !missing[file] {
-			upstream = append(upstream, git.Change{Path: file, From: wasPublished[file], To: published[file]})
+		if change := (git.Change{Path: file, From: wasPublished[file], To: published[file]}); movedFrom[file] != "" {
+			a.Upstream = append(a.Upstream, &File{Path: file, Change: Renamed, From: movedFrom[file], sides: change})
+		} else if upstreamChanged && !missing[file] {
+			a.Upstream = append(a.Upstream, fileOf(change))
 		}
 		switch {
 		case missing[file] || !upstreamChanged && was[file] != is[file]:
@@ -50,11 +56,44 @@ func (r *reviewer) splitChanges(a *Ability) error {
 			earlier[file] = fileOf(git.Change{Path: file, From: wasPublished[file], To: was[file]})
 		}
 	}
-	a.Upstream, a.Edits, a.KeptEdits = filesOf(upstream), filesOf(edits), filesOf(kept)
+	a.Edits, a.KeptEdits = filesOf(edits), filesOf(kept)
 	for _, edit := range a.Edits {
 		edit.earlier = earlier[edit.Path]
 	}
 	return nil
+}
+
+// followRenames moves the earlier side of each file that upstream renamed to its new path, and maps that to the old one.
+func (r *reviewer) followRenames(wasPublished, was, published, is map[string]git.Entry, missing map[string]bool) (map[string]string, error) {
+	gone, come := git.Edits{}, git.Edits{}
+	for _, change := range changesBetween(wasPublished, published) {
+		switch file := change.Path; {
+		case missing[file] || file == agent.RulesFile || file == mcpBlock:
+		case !change.To.Exists() && !is[file].Exists():
+			gone[file] = change.From
+		case !change.From.Exists() && !was[file].Exists():
+			come[file] = change.To
+		}
+	}
+	if len(gone) == 0 || len(come) == 0 {
+		return nil, nil
+	}
+	from, errFrom := r.w.Repo.Tree("").Edit(gone)
+	to, errTo := r.w.Repo.Tree("").Edit(come)
+	if err := cmp.Or(errFrom, errTo); err != nil {
+		return nil, err
+	}
+	renames, err := r.w.Repo.Renames(from, to)
+	movedFrom := map[string]string{}
+	for old, file := range renames {
+		if path.Ext(old) != path.Ext(file) {
+			continue // text that becomes a script is new code, and is shown whole
+		}
+		movedFrom[file], wasPublished[file], was[file] = old, wasPublished[old], was[old]
+		delete(wasPublished, old)
+		delete(was, old)
+	}
+	return movedFrom, err
 }
 
 // restore gets the published content of edited files, and returns the files for which it cannot be had.
@@ -94,42 +133,6 @@ func causeOf(failure error) string {
 		}
 	}
 	return ""
-}
-
-// contents returns an ability's files as published and as they are, with its rules as one more.
-func (r *reviewer) contents(h holding) (published, actual map[string]git.Entry) {
-	with := func(files map[string]git.Entry, rules string) map[string]git.Entry {
-		if rules == "" {
-			return files
-		}
-		return merged(files, map[string]git.Entry{agent.RulesFile: {Mode: git.ModeFile, ID: r.w.Repo.PutBlob([]byte(rules))}})
-	}
-	actual = with(h.actual, h.actualRules())
-	if !h.managed() {
-		return actual, actual
-	}
-	return with(h.published, rulesText(h.Install.InstalledRules())), actual
-}
-
-func (h holding) actualRules() string {
-	if h.Entry == nil {
-		return ""
-	}
-	file, _ := h.Agent.Rules() // the permissions report a file that cannot be read
-	if file == nil {
-		return ""
-	}
-	return rulesText(slices.DeleteFunc(slices.Clone(file.Rules), func(rule actauth.Rule) bool { return !slices.Contains(h.Entry.ActauthRules, rule.Name) }))
-}
-
-// rulesText writes a line for each rule. Order matters only among the rules of one tool.
-func rulesText(rules []actauth.Rule) string {
-	slices.SortStableFunc(rules, func(a, b actauth.Rule) int { return cmp.Compare(a.Tool, b.Tool) })
-	var lines strings.Builder
-	for _, rule := range rules {
-		lines.WriteString(rule.Compact() + "\n")
-	}
-	return lines.String()
 }
 
 // separateKeptEdits moves the edits that add and drop the same lines as before the upgrade.

@@ -52,7 +52,7 @@ type Agent struct {
 	Specialists []specialist.Change `json:"specialists,omitempty"`
 	Reach       []Reach             `json:"reach,omitempty"`
 	Abilities   []*Ability          `json:"abilities,omitempty"`
-	// Files belong to no ability: what was written by hand, and the index and rules that all share.
+	// Files belong to no ability: what was written by hand, in the shared index and rules too.
 	Files []*File  `json:"files,omitempty"`
 	Notes []string `json:"notes,omitempty"`
 }
@@ -109,7 +109,7 @@ type Ability struct {
 	// Changelog holds the package's entries for the versions between the two.
 	Changelog string `json:"changelog,omitempty"`
 	// Upstream goes from one published version to the other. In all three lists, actauth.yml
-	// stands for the ability's own rules.
+	// stands for the ability's own rules, and "MCP block" for its block in the record.
 	Upstream []*File `json:"upstream,omitempty"`
 	// Edits are the local edits that this change makes, and KeptEdits those that it carries over.
 	Edits        []*File       `json:"edits,omitempty"`
@@ -131,7 +131,7 @@ type Names struct {
 type File struct {
 	Path   string `json:"path"`
 	Change Change `json:"change"`
-	// From is the earlier path of a file that moved unchanged.
+	// From is the earlier path of a file that moved.
 	From string `json:"from,omitempty"`
 	// Diff has the hunks, with control codes spelled out, or a line that says why there are none.
 	Diff string `json:"diff,omitempty"`

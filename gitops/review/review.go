@@ -80,7 +80,10 @@ func (r *reviewer) reviewAgent(p *pair) error {
 		return err
 	}
 	p.Files = p.ownFiles()
-	return r.compareReach(p)
+	if err := r.compareReach(p); err != nil {
+		return err
+	}
+	return r.leaveOutWiring(p)
 }
 
 // completeAbility does the part of the work that may need the ability's source.

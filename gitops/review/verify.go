@@ -72,6 +72,10 @@ func (r *reviewer) verify(a *Ability) ([]string, error) {
 		return nil, err
 	}
 	problems = slices.Concat(problems, verifyRules(h.Install, &placement.Install), verifyRecord(*h.Entry, entry))
+	// Where the record's block differs from this one, it is listed as a local edit.
+	if mcpText(h.Install.MCP) != mcpText(placement.MCP) {
+		problems = append(problems, "the MCP block in the trailer file is not the source's")
+	}
 	if len(problems) > 0 && h.Install.Partial {
 		problems = append(problems, "the trailer file says that another installer brought in only a part; `git loopengine upgrade "+h.Arguments()+"` completes it")
 	}
@@ -179,9 +183,8 @@ func verifyRecord(claimed, published agent.RecordEntry) (problems []string) {
 			hashes = append(hashes, hash.Path+" "+hash.SHA256)
 		}
 		slices.Sort(hashes)
-		mcp := cmp.Or(entry.MCP, &agent.RecordMCP{})
 		return map[string]string{
-			"env": cmp.Or(canonicalJSON(entry.Env), "[]"), "mcp": fmt.Sprint(canonicalJSON(mcp.Server), mcp.Tools),
+			"env":          cmp.Or(canonicalJSON(entry.Env), "[]"),
 			"dependencies": fmt.Sprintf("%q", slices.Sorted(slices.Values(entry.Dependencies))), "contentHashes": strings.Join(hashes, "\n"),
 		}
 	}

@@ -1,0 +1,187 @@
+package review
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/jsonobject"
+	"git-loopengine/ability/text"
+	"git-loopengine/gitops/git"
+)
+
+// mcpBlock stands among an ability's files for its block in the record. No installed file can have this path.
+const mcpBlock = "MCP block"
+
+// contents returns an ability's files as published and as they are, with its rules and its MCP block as two more.
+func (r *reviewer) contents(h holding) (published, actual map[string]git.Entry) {
+	if h.Entry == nil {
+		return map[string]git.Entry{}, map[string]git.Entry{}
+	}
+	with := func(files map[string]git.Entry, rules []actauth.Rule, mcp *agent.RecordMCP) map[string]git.Entry {
+		files = merged(files, nil)
+		for file, content := range map[string]string{agent.RulesFile: rulesText(rules), mcpBlock: mcpText(mcp)} {
+			if content != "" {
+				files[file] = git.Entry{Mode: git.ModeFile, ID: r.w.Repo.PutBlob([]byte(content))}
+			}
+		}
+		return files
+	}
+	actual = with(h.actual, h.rules(), h.Entry.MCP)
+	if !h.managed() {
+		return merged(actual, nil), actual
+	}
+	return with(h.published, h.Install.InstalledRules(), h.Install.MCP), actual
+}
+
+// rules returns the ability's rules as the agent's file has them.
+func (h holding) rules() []actauth.Rule {
+	if h.Entry == nil {
+		return nil
+	}
+	file, _ := h.Agent.Rules() // the permissions report a file that cannot be read
+	if file == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(file.Rules), func(rule actauth.Rule) bool { return !slices.Contains(h.Entry.ActauthRules, rule.Name) })
+}
+
+// rulesText writes a line for each rule. Order matters only among the rules of one tool.
+func rulesText(rules []actauth.Rule) string {
+	slices.SortStableFunc(rules, func(a, b actauth.Rule) int { return cmp.Compare(a.Tool, b.Tool) })
+	var lines strings.Builder
+	for _, rule := range rules {
+		lines.WriteString(text.OneLine(fmt.Sprintf("%s: %s %s in %s", rule.Name, rule.Decision, rule.Tool, rule.Scope)))
+		rule.Name, rule.Decision, rule.Tool, rule.Scope = "", "", "", ""
+		if condition, err := actauth.ParseCompact("{when: " + rule.When() + "}"); rule.Conditional() && err == nil && condition.Equal(rule) {
+			lines.WriteString(" when " + rule.When())
+		} else if !rule.Equal(actauth.Rule{}) {
+			lines.WriteString(" with " + rule.Compact())
+		}
+		lines.WriteByte('\n')
+	}
+	return lines.String()
+}
+
+func mcpText(mcp *agent.RecordMCP) string {
+	if mcp == nil {
+		return ""
+	}
+	lines := "MCP server: " + canonicalJSON(mcp.Server) + "\n"
+	for _, tool := range mcp.Tools {
+		lines += fmt.Sprintf("MCP tool: %q calls %q\n", tool.Name, tool.Remote)
+	}
+	return lines
+}
+
+// doubtTwinKeys finds "mcp" beside "MCP" in the record. Go would read the later one, and the runtime the exact one.
+func (p *pair) doubtTwinKeys() {
+	if !slices.ContainsFunc(p.changes, func(change git.Change) bool { return change.Path == agent.RecordFile }) {
+		return
+	}
+	data, _ := p.after.Content(agent.RecordFile) // the abilities were read from it
+	data, _ = text.Decode(data)
+	entries, _ := jsonobject.Parse(data)
+	for _, entry := range entries {
+		if key := twinKey(entry.Value); key != "" {
+			p.doubt("%s gives %s the key %q twice, so the runtime may read it otherwise", agent.RecordFile, entry.Key, key)
+		}
+	}
+}
+
+func twinKey(value json.RawMessage) string {
+	var items []json.RawMessage
+	_ = json.Unmarshal(value, &items) // only a list has any
+	members, _ := jsonobject.Parse(value)
+	seen := map[string]bool{}
+	for _, member := range members {
+		key := strings.ToLower(strings.ToUpper(member.Key))
+		if seen[key] {
+			return key
+		}
+		if seen[key] = true; key == "mcp" || key == "tools" || key == "env" {
+			items = append(items, member.Value)
+		}
+	}
+	for _, item := range items {
+		if key := twinKey(item); key != "" {
+			return key
+		}
+	}
+	return ""
+}
+
+// rewiring makes in a shared file the changes that the abilities account for. With strip, it then takes out what they brought.
+type rewiring func(file []byte, strip bool) ([]byte, error)
+
+// leaveOutWiring keeps of the rules and the index what the abilities' own changes do not explain.
+func (r *reviewer) leaveOutWiring(p *pair) (err error) {
+	p.Files = slices.DeleteFunc(p.Files, func(file *File) bool {
+		rewire := map[string]rewiring{agent.RulesFile: p.rewireRules, agent.IndexFile: p.rewireIndex}[file.Path]
+		from, to := file.sides.From, file.sides.To
+		if rewire == nil || err != nil || len(p.Abilities) == 0 || !to.IsFile() || cmp.Or(from.Mode, git.ModeFile) != to.Mode {
+			return false
+		}
+		before, errBefore := p.before.folder.Content(file.Path)
+		after, errAfter := p.after.folder.Content(file.Path)
+		if err = cmp.Or(errBefore, errAfter); err != nil {
+			return false
+		}
+		expected, uneditable := rewire(before, false)
+		if uneditable != nil || expected == nil {
+			return false
+		}
+		file.Change, file.sides.From = Changed, git.Entry{Mode: to.Mode, ID: r.w.Repo.PutBlob(expected)}
+		// Several abilities may have come in any order, so the rest is compared without them.
+		was, errWas := rewire(expected, true)
+		is, errIs := rewire(after, true)
+		return bytes.Equal(expected, after) || errWas == nil && errIs == nil && bytes.Equal(was, is)
+	})
+	return err
+}
+
+func (p *pair) rewireRules(file []byte, strip bool) (_ []byte, err error) {
+	for _, a := range p.Abilities {
+		was, is := a.before.rules(), a.after.rules()
+		if slices.EqualFunc(was, is, actauth.Rule.Equal) {
+			continue
+		}
+		if strip {
+			was, is = is, nil
+		}
+		if file, err = actauth.Replace(file, was, is); err != nil {
+			return nil, err
+		}
+	}
+	return file, nil
+}
+
+func (p *pair) rewireIndex(file []byte, strip bool) ([]byte, error) {
+	var gone, come []agent.Tool
+	for _, a := range p.Abilities {
+		gone, come = append(gone, a.before.wiredBeyond(a.after)...), append(come, a.after.wiredBeyond(a.before)...)
+	}
+	if strip {
+		gone, come = come, nil
+	}
+	if len(gone)+len(come) == 0 {
+		return file, nil
+	}
+	return agent.ReplaceTools(file, gone, come)
+}
+
+// wiredBeyond returns the tools that other lacks, and that the index lists just as an installer would.
+func (h holding) wiredBeyond(other holding) []agent.Tool {
+	if !h.managed() {
+		return nil
+	}
+	index, err := h.Agent.Index()
+	return slices.DeleteFunc(h.Install.Tools(), func(tool agent.Tool) bool {
+		return err != nil || !index.Wired(tool) || other.Entry != nil && slices.Contains(other.Entry.Tools, tool.Installed)
+	})
+}
