@@ -30,7 +30,8 @@ type Agent struct {
 	// Abilities are sorted by name.
 	Abilities func() ([]Installed, error)
 
-	repo *git.Repo
+	repo     *git.Repo
+	installs func() (map[string]*ability.Install, error)
 }
 
 // Installed is an ability of an agent. It has a trailer file, an entry in the record, or both.
@@ -53,6 +54,7 @@ func NewAgent(repo *git.Repo, root git.Tree, project string, where agent.Agent) 
 	a.Index = parseOnce(a, agent.IndexFile, agent.ParseIndex)
 	a.Record = parseOnce(a, agent.RecordFile, agent.ParseRecord)
 	a.Rules = parseOnce(a, agent.RulesFile, parseRules)
+	a.installs = sync.OnceValues(a.readTrailerFiles)
 	a.Abilities = sync.OnceValues(a.readAbilities)
 	return a
 }
@@ -79,7 +81,25 @@ func (a *Agent) At(root git.Tree) *Agent {
 	if root.ID == a.Root.ID {
 		return a
 	}
-	return NewAgent(a.repo, root, a.Project, a.Agent)
+	moved := NewAgent(a.repo, root, a.Project, a.Agent)
+	// What is the same in both trees is parsed once. An error reading either comes again when the file is needed.
+	same := func(file string) bool {
+		sides, err := entriesAt(git.TreeSides{Base: a.Root, Ours: root, Theirs: root}, a.Path(file))
+		return err == nil && sides.Base == sides.Ours
+	}
+	if same(agent.IndexFile) {
+		moved.Index = a.Index
+	}
+	if same(agent.RulesFile) {
+		moved.Rules = a.Rules
+	}
+	if same(agent.RecordFile) {
+		moved.Record = a.Record
+	}
+	if same(agent.TrailersDir) {
+		moved.installs = a.installs
+	}
+	return moved
 }
 
 // Path returns the place in the repository of a path in the agent's folder.
@@ -119,7 +139,7 @@ func (a *Agent) readAbilities() ([]Installed, error) {
 	if err != nil {
 		return nil, err
 	}
-	installs, err := a.readTrailerFiles()
+	installs, err := a.installs()
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package gitops
 
 import (
 	"fmt"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -64,21 +63,35 @@ func (w *Workspace) Successor(installed Installed, spec string) (pkg *source.Pac
 // UpgradeEach upgrades what it can. An ability that would conflict, or that fails, is reported and the rest go on.
 func (p *Plan) UpgradeEach(abilities []Installed, options UpgradeOptions) error {
 	held := func(installed Installed) bool { return options.HoldPinned && source.Held(installed.Pin()) }
-	p.searchAncestors(slices.DeleteFunc(slices.Clone(abilities), held)...)
+	// The fetcher keeps each answer, an error too, for the upgrades below.
+	upToDate := make([]bool, len(abilities))
 	var fetching errgroup.Group
 	fetching.SetLimit(concurrentFetches)
-	for _, installed := range abilities {
-		if !held(installed) && installed.Install != nil {
-			// The fetcher keeps each answer, an error too, for the upgrade below.
-			fetching.Go(func() error { _, _ = p.w.Successor(installed, options.Spec); return nil })
+	for i, installed := range abilities {
+		if !held(installed) && installed.Entry != nil && !installed.NeedsAdoption() {
+			fetching.Go(func() error {
+				pkg, err := p.w.Successor(installed, options.Spec)
+				upToDate[i] = pkg == nil && err == nil
+				return nil
+			})
 		}
 	}
 	_ = fetching.Wait()
+	var moving []Installed
+	for i, installed := range abilities {
+		if !held(installed) && !upToDate[i] {
+			moving = append(moving, installed)
+		}
+	}
+	p.searchAncestors(moving...)
 
-	for _, installed := range abilities {
+	for i, installed := range abilities {
 		alone := "`git loopengine upgrade " + installed.Arguments() + "`"
 		if held(installed) {
 			p.report(installed, Held, fmt.Sprintf("it is pinned to %s; to move it, run %s", installed.Pin().Spec, alone))
+			continue
+		} else if upToDate[i] {
+			p.report(installed, Unchanged, "")
 			continue
 		}
 		before := *p

@@ -1,6 +1,7 @@
 package actauth
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -110,6 +111,11 @@ func (r Rule) Compact() string { return notation{}.write(r.value()) }
 
 // ParseCompact reads what Compact wrote.
 func ParseCompact(line string) (Rule, error) {
+	// Nearly every rule has only the four plain fields, and a project has thousands.
+	var plain Rule
+	if json.Unmarshal([]byte(line), &plain) == nil && plain.Line+plain.Column == 0 && plain.Compact() == line {
+		return plain, nil
+	}
 	doc, problems := readDocument([]byte(line))
 	if len(problems) > 0 {
 		return Rule{}, fmt.Errorf("not a rule: %s", problems[0].Message)
