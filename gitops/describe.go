@@ -43,15 +43,21 @@ func (c *Change) describe(w *Workspace, installed Installed) error {
 	return c.describeEnv(w)
 }
 
-// ifUpstreamWins returns the agent with any conflict in its rules settled for the new version,
-// which is the most that may come of it.
+// ifUpstreamWins returns the agent with any conflict in its rules, specialists and servers settled for
+// the new version, which is the most that may come of it.
 func (c *Change) ifUpstreamWins() (*Agent, error) {
 	if len(c.conflicts) == 0 {
 		return c.After, nil
 	}
 	edits := git.Edits{}
-	if err := c.After.rewrite(edits, agent.RulesFile, func(rules []byte) ([]byte, error) { return merging.TakeTheirs(rules), nil }); err != nil {
-		return nil, err
+	for _, conflict := range c.conflicts {
+		file, inside := strings.CutPrefix(conflict.Path, c.After.Path("")+"/")
+		if !inside || file != agent.RulesFile && !specialist.IsDefinition(file) {
+			continue
+		}
+		if err := c.After.rewrite(edits, file, func(marked []byte) ([]byte, error) { return merging.TakeTheirs(marked), nil }); err != nil {
+			return nil, err
+		}
 	}
 	settled, err := c.After.edit(edits)
 	if err != nil {
