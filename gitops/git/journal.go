@@ -146,7 +146,7 @@ func (r *Repo) repairMove(ctx context.Context, log journal) (string, error) {
 	if err := r.writeMessage(log); err != nil {
 		return "", err
 	}
-	refs, _, err := r.lockRefs(ctx, log.Reason, waiting)
+	refs, _, err := r.lockRefs(ctx, r.beginRefs(ctx, log.Reason), waiting)
 	if err != nil {
 		return "", err
 	}

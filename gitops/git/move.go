@@ -40,7 +40,13 @@ func (r *Repo) Apply(move Move) (dropped []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.Flush(move.objects()...); err != nil {
+	// Ctrl-C must not stop what tidies up.
+	ctx := context.WithoutCancel(r.ctx)
+	flushed := make(chan error, 1)
+	go func() { flushed <- r.Flush(move.objects()...) }()
+	begun := r.beginRefs(ctx, move.Reason)
+	defer begun.abort()
+	if err := <-flushed; err != nil {
 		return nil, err
 	}
 	if err := r.lockIndex(); err != nil {
@@ -60,9 +66,7 @@ func (r *Repo) Apply(move Move) (dropped []string, err error) {
 		return nil, err
 	}
 
-	// From here on, Ctrl-C must not stop us from tidying up.
-	ctx := context.WithoutCancel(r.ctx)
-	refs, dropped, err := r.lockRefs(ctx, move.Reason, move.Refs)
+	refs, dropped, err := r.lockRefs(ctx, begun, move.Refs)
 	if err != nil {
 		if wasKilled(err) {
 			r.removeRefLocks(ctx, log)

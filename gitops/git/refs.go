@@ -68,7 +68,7 @@ func (r *Repo) CheckNewBranch(name string) error {
 
 // UpdateRefs makes all of the updates or none, and returns the optional ones that it dropped.
 func (r *Repo) UpdateRefs(reason string, updates []RefUpdate) (dropped []string, err error) {
-	transaction, dropped, err := r.lockRefs(r.ctx, reason, updates)
+	transaction, dropped, err := r.lockRefs(r.ctx, r.beginRefs(r.ctx, reason), updates)
 	if err != nil {
 		return nil, err
 	}
@@ -78,23 +78,33 @@ func (r *Repo) UpdateRefs(reason string, updates []RefUpdate) (dropped []string,
 // refTransaction holds the locks of refs that git has found it can update.
 type refTransaction struct {
 	*dialogue
+	reason string
+	// failed is set, and there is no dialogue, if git could not be started.
+	failed error
 }
 
-func (r *Repo) lockRefs(ctx context.Context, reason string, updates []RefUpdate) (transaction *refTransaction, dropped []string, err error) {
+// beginRefs starts git, which locks nothing until it is told the updates.
+func (r *Repo) beginRefs(ctx context.Context, reason string) *refTransaction {
+	process, err := r.start(ctx, "update-ref", "-m", reason, "--stdin", "-z")
+	return &refTransaction{dialogue: process, reason: reason, failed: err}
+}
+
+func (r *Repo) lockRefs(ctx context.Context, begun *refTransaction, updates []RefUpdate) (transaction *refTransaction, dropped []string, err error) {
 	var roots []ID
 	for _, update := range updates {
 		roots = append(roots, update.New)
 	}
 	if err := r.Flush(roots...); err != nil {
+		begun.abort()
 		return nil, nil, err
 	}
-	if transaction, err = r.prepare(ctx, reason, updates); err == nil || wasKilled(err) {
+	if transaction, err = r.prepare(begun, updates); err == nil || wasKilled(err) {
 		return transaction, nil, err
 	}
 	var possible []RefUpdate
 	for _, update := range updates {
 		if update.Optional {
-			alone, err := r.prepare(ctx, reason, []RefUpdate{update})
+			alone, err := r.prepare(r.beginRefs(ctx, begun.reason), []RefUpdate{update})
 			if err != nil {
 				dropped = append(dropped, update.Name)
 				continue
@@ -106,11 +116,14 @@ func (r *Repo) lockRefs(ctx context.Context, reason string, updates []RefUpdate)
 	if len(dropped) == 0 {
 		return nil, nil, err
 	}
-	transaction, err = r.prepare(ctx, reason, possible)
+	transaction, err = r.prepare(r.beginRefs(ctx, begun.reason), possible)
 	return transaction, dropped, err
 }
 
-func (r *Repo) prepare(ctx context.Context, reason string, updates []RefUpdate) (*refTransaction, error) {
+func (r *Repo) prepare(process *refTransaction, updates []RefUpdate) (*refTransaction, error) {
+	if process.failed != nil {
+		return nil, process.failed
+	}
 	orZero := func(id ID) string {
 		if id == "" {
 			return strings.Repeat("00", r.idBytes)
@@ -125,18 +138,14 @@ func (r *Repo) prepare(ctx context.Context, reason string, updates []RefUpdate) 
 			script += fmt.Sprintf("update %s\x00%s\x00%s\x00", update.Name, orZero(update.New), orZero(update.Old))
 		}
 	}
-	process, err := r.start(ctx, "update-ref", "-m", reason, "--stdin", "-z")
-	if err != nil {
-		return nil, err
-	}
-	_, err = io.WriteString(process.in, script+"prepare\x00")
+	_, err := io.WriteString(process.in, script+"prepare\x00")
 	for line := ""; err == nil && line != "prepare: ok\n"; {
 		line, err = process.out.ReadString('\n')
 	}
 	if err != nil {
 		return nil, process.broken(err)
 	}
-	return &refTransaction{dialogue: process}, nil
+	return process, nil
 }
 
 func (t *refTransaction) commit() error {
@@ -148,5 +157,7 @@ func (t *refTransaction) commit() error {
 
 // abort does nothing after commit. Git aborts a transaction whose input ends.
 func (t *refTransaction) abort() {
-	_ = t.end()
+	if t.failed == nil {
+		_ = t.end()
+	}
 }
