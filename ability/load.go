@@ -129,7 +129,10 @@ func (l *loader) readDependencies() {
 	if !ok {
 		return
 	}
-	var declared struct{ Dependencies, OptionalDependencies json.RawMessage }
+	var declared struct {
+		Dependencies         json.RawMessage `json:"dependencies"`
+		OptionalDependencies json.RawMessage `json:"optionalDependencies"`
+	}
 	packageFile, err := readJSON(PackageFile, data, &declared)
 	if l.failed(PackageFile, err) {
 		return

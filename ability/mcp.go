@@ -16,10 +16,15 @@ import (
 
 // mcpBlock is what we check of the manifest's "mcp". The rest goes to the record as it is.
 type mcpBlock struct {
-	URL, Command, Transport, Prefix string
-	Tools, Args                     []string
-	Headers, Env                    map[string]string
-	Auth                            *struct{ Type, Env string }
+	URL       string                      `json:"url"`
+	Command   string                      `json:"command"`
+	Transport string                      `json:"transport"`
+	Prefix    string                      `json:"prefix"`
+	Tools     []string                    `json:"tools"`
+	Args      []string                    `json:"args"`
+	Headers   map[string]string           `json:"headers"`
+	Env       map[string]string           `json:"env"`
+	Auth      *struct{ Type, Env string } `json:"auth"`
 }
 
 func (b mcpBlock) check() error {
@@ -51,7 +56,7 @@ func (l *loader) readMCP() {
 	var block mcpBlock
 	server, err := jsonobject.Parse(l.Manifest.MCP)
 	if err == nil {
-		err = json.Unmarshal(l.Manifest.MCP, &block)
+		err = json.Unmarshal(exactKeys[mcpBlock](l.Manifest.MCP), &block)
 	}
 	if err == nil {
 		err = block.check()

@@ -185,11 +185,18 @@ func (o *occupancy) Tool(name string) string {
 		return o.agent.Path(agent.IndexFile)
 	}
 	for file, content := range o.toolFiles {
-		if bytes.Contains(content, []byte(name)) && slices.Contains(agent.Scan(content).ToolNames, name) {
+		if bytes.Contains(content, []byte(name)) && !o.renamedByIndex(file) && slices.Contains(agent.Scan(content).ToolNames, name) {
 			return o.Path(file)
 		}
 	}
 	return ""
+}
+
+// renamedByIndex says that a tool file's own name for itself does not count, as for a namespaced tool.
+func (o *occupancy) renamedByIndex(file string) bool {
+	return slices.ContainsFunc(o.index.Tools(), func(tool agent.IndexTool) bool {
+		return tool.Named && tool.Path == "./"+ability.ToolName(file)+".js"
+	})
 }
 
 func (o *occupancy) Path(at string) string {

@@ -5,7 +5,7 @@ type Provider struct {
 	Name string
 	// Prefix starts the names of its variables.
 	Prefix string
-	// BaseURL is empty where the SDK knows it.
+	// BaseURL is empty where it is left to the SDK. OpenAI's would take an empty variable for an address.
 	BaseURL string
 }
 
@@ -21,7 +21,7 @@ const AnthropicToken = "ANTHROPIC_AUTH_TOKEN"
 // Providers are those that loopengine knows.
 var Providers = []Provider{
 	{"anthropic", "ANTHROPIC", ""},
-	{"openai", "OPENAI", ""},
+	{"openai", "OPENAI", "https://api.openai.com/v1/"},
 	{"deepseek", "DEEPSEEK", "https://api.deepseek.com/"},
 	{"kimi", "MOONSHOT", "https://api.moonshot.ai/v1/"},
 	{"glm", "GLM", "https://open.bigmodel.cn/api/paas/v4/"},
