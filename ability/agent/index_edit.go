@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-
-	"github.com/tdewolff/parse/v2/js"
 )
 
 // addition is a part to write into an index.
@@ -57,74 +55,11 @@ func (x *Index) edited(additions []addition, removals []*part) (*Index, error) {
 	return ParseIndex(x.spliced(x.deletions(gone)))
 }
 
-// style is how the file spells what a formatter is free to choose.
-type style struct {
-	newline, quote, semicolon, bracePad string
-}
-
-func (x *Index) style() style {
-	s := style{newline: newlineOf(x.source), quote: "'", bracePad: " "}
-	model := x.tools.statement
-	if imports := x.partsOf(importPart); len(imports) > 0 {
-		model = imports[len(imports)-1].span
-	}
-	for i := model.from; i < model.to; i++ {
-		switch t := x.at(i); {
-		case t.kind == js.StringToken:
-			s.quote = t.text[:1]
-		case t.text == "{" && x.at(i+1).start == t.end && x.at(i+1).isWord():
-			s.bracePad = ""
-		case t.text == ";" && i == model.to-1:
-			s.semicolon = ";"
-		}
-	}
-	return s
-}
-
 func newlineOf(source string) string {
 	if line, _, found := strings.Cut(source, "\n"); found && strings.HasSuffix(line, "\r") {
 		return "\r\n"
 	}
 	return "\n"
-}
-
-// lineEnd returns where the line of token i ends, if only comments follow that token on it.
-func (x *Index) lineEnd(i int) (int, bool) {
-	offset, limit := x.at(i).end, x.at(i+1).start
-	for offset < limit {
-		switch rest := x.source[offset:limit]; {
-		case rest[0] == '\n' || rest[0] == '\r':
-			return offset, true
-		case strings.HasPrefix(rest, "/*"):
-			offset += strings.Index(rest[2:], "*/") + 4
-		case strings.HasPrefix(rest, "//"):
-			offset += strings.IndexAny(rest+"\n", "\r\n")
-		default:
-			offset++
-		}
-	}
-	return offset, limit == len(x.source)
-}
-
-// indent returns the blanks before an offset, and whether they start its line.
-func (x *Index) indent(offset int) (string, bool) {
-	before := strings.TrimRight(x.source[:offset], " \t")
-	return x.source[len(before):offset], before == "" || before == bom || strings.HasSuffix(before, "\n")
-}
-
-// lastToken returns the index of the part's last token, an element's comma included.
-func (x *Index) lastToken(p *part) int {
-	if p.kind == elementPart && x.at(p.to).text == "," {
-		return p.to
-	}
-	return p.to - 1
-}
-
-// ownLines returns the indentation and the line end of a part that shares its lines with no code.
-func (x *Index) ownLines(p *part) (indent string, end int, own bool) {
-	indent, starts := x.indent(x.at(p.from).start)
-	end, ends := x.lineEnd(x.lastToken(p))
-	return indent, end, starts && ends
 }
 
 func (x *Index) insertions(additions []addition) []splice {

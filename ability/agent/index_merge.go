@@ -1,13 +1,8 @@
 package agent
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
-
-	"github.com/tdewolff/parse/v2/js"
 
 	"git-loopengine/ability/merging"
 )
@@ -106,54 +101,6 @@ func (m indexMerge) merge() (merging.Result, error) {
 
 func (m indexMerge) sides() merging.Sides {
 	return merging.Sides{Base: []byte(m.base.source), Ours: []byte(m.ours.source), Theirs: []byte(m.theirs.source)}
-}
-
-// changedDifferently finds the identifiers whose parts both sides changed, each its own way.
-func (m indexMerge) changedDifferently() map[string]string {
-	version := func(x *Index, s subject) string {
-		var keys []string
-		for _, p := range x.about[s] {
-			keys = append(keys, p.key)
-		}
-		slices.Sort(keys)
-		return strings.Join(slices.Compact(keys), "\n")
-	}
-	clashes := map[string]string{}
-	for _, side := range []*Index{m.ours, m.theirs} {
-		for s := range side.about {
-			if base, ours, theirs := version(m.base, s), version(m.ours, s), version(m.theirs, s); ours != base && theirs != base && ours != theirs {
-				clashes[s.name] = "both sides changed the entry of %s"
-				if ours == "" || theirs == "" {
-					clashes[s.name] = "one side removed %s, and the other changed its entry"
-				}
-			}
-		}
-	}
-	return clashes
-}
-
-// broken finds the identifiers that are sound on both sides, but not in the merged file.
-func (m indexMerge) broken(merged *Index) map[string]string {
-	ours, theirs := m.faults(m.ours), m.faults(m.theirs)
-	faults := m.faults(merged)
-	maps.DeleteFunc(faults, func(name, fault string) bool { return ours[name] == fault || theirs[name] == fault })
-	return faults
-}
-
-func (m indexMerge) faults(x *Index) map[string]string {
-	faults := map[string]string{}
-	x.firstUse(func(name string) bool {
-		if !x.Binds(name) && (m.ours.Binds(name) || m.theirs.Binds(name)) {
-			faults[name] = "one side removed %s, and the other still uses it"
-		}
-		return false
-	})
-	for _, b := range x.declared {
-		if !b.typeOnly && x.bindings[b.name].at != b.at {
-			faults[b.name] = "both sides declare %s"
-		}
-	}
-	return faults
 }
 
 // movable returns the parts that can be put anywhere among their kind. A wrapper that uses
@@ -255,87 +202,4 @@ func (x *Index) conformed(model *Index, keys map[string]bool) (*Index, error) {
 	}
 	slices.Reverse(additions)
 	return x.edited(additions, removals)
-}
-
-// spell returns a part's code in another file's style, and the comment that ends its line.
-func (x *Index) spell(p *part, s style) (code, comment string) {
-	var out strings.Builder
-	for i := p.from; i < p.to; i++ {
-		t := x.at(i)
-		if t.text == ";" && i == p.to-1 {
-			break
-		}
-		if i > p.from {
-			out.WriteString(x.source[x.at(i-1).end:t.start])
-		}
-		if t.kind == js.StringToken && !strings.ContainsAny(t.text[1:len(t.text)-1], `'"\`) {
-			t.text = s.quote + t.value() + s.quote
-		}
-		out.WriteString(t.text)
-	}
-	if _, end, own := x.ownLines(p); own {
-		comment = x.source[x.at(x.lastToken(p)).end:end]
-	}
-	newlines := strings.NewReplacer("\r\n", s.newline, "\n", s.newline)
-	return newlines.Replace(out.String()), newlines.Replace(comment)
-}
-
-// conflict merges all but the clashing identifiers, and marks the three versions of those.
-func (m indexMerge) conflict(clashes map[string]string) (merging.Result, error) {
-	var result merging.Result
-	for _, name := range slices.Sorted(maps.Keys(clashes)) {
-		result.Conflicts = append(result.Conflicts, fmt.Sprintf(clashes[name], name))
-	}
-	keys := m.partsAbout(clashes)
-	var versions []*Index
-	for _, winner := range []*Index{m.ours, m.base, m.theirs} {
-		if version, ok := m.decidedBy(winner, keys); ok {
-			versions = append(versions, version)
-		}
-	}
-	if len(versions) < 3 || versions[0].source == versions[2].source {
-		versions = []*Index{m.ours, m.base, m.theirs}
-	}
-	// The imports and the list get a conflict each, which keeps both short.
-	var heads, tails [3]string
-	for i, x := range versions {
-		cut := strings.LastIndexByte(x.source[:x.at(x.array).start], '\n') + 1
-		heads[i], tails[i] = x.source[:cut], x.source[cut:]
-	}
-	labels := m.options.Labels
-	result.Text = []byte(markDifference(heads[0], heads[1], heads[2], labels) + markDifference(tails[0], tails[1], tails[2], labels))
-	return result, nil
-}
-
-// partsAbout returns the keys of the parts of these identifiers, and of the tools they belong to.
-func (m indexMerge) partsAbout(identifiers map[string]string) map[string]bool {
-	keys := map[string]bool{}
-	for _, x := range []*Index{m.base, m.ours, m.theirs} {
-		for _, p := range x.parts {
-			clashes := func(name string) bool {
-				return cmp.Or(identifiers[name], identifiers[name+"Source"], identifiers[strings.TrimSuffix(name, "Source")]) != ""
-			}
-			if slices.ContainsFunc(p.uses, clashes) || slices.ContainsFunc(p.subjects, func(s subject) bool { return clashes(s.name) }) {
-				keys[p.key] = true
-			}
-		}
-	}
-	return keys
-}
-
-// decidedBy merges with the parts that have these keys as winner has them.
-func (m indexMerge) decidedBy(winner *Index, keys map[string]bool) (*Index, bool) {
-	for _, side := range []**Index{&m.base, &m.ours, &m.theirs} {
-		conformed, err := (*side).conformed(winner, keys)
-		if err != nil {
-			return nil, false
-		}
-		*side = conformed
-	}
-	result, err := m.combine()
-	if err != nil || len(result.Conflicts) > 0 {
-		return nil, false
-	}
-	merged, err := ParseIndex(result.Text)
-	return merged, err == nil && merged.Static()
 }

@@ -8,6 +8,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"git-loopengine/ability/text"
 )
 
 // Paths relative to an agent's folder.
@@ -123,4 +125,14 @@ func locate(id string, exists func(file string) bool) (Agent, bool) {
 		return Agent{ID: id, Name: path.Base(id), Dir: dir, Entry: entries[i]}, true
 	}
 	return Agent{}, false
+}
+
+// TypedID returns the id that the user means by --agent, which a shell completes as a path.
+func TypedID(typed string) string {
+	return strings.TrimPrefix(strings.TrimSuffix(typed, "/"), AgentsDir+"/")
+}
+
+// Unknown is the error for an id that is not among the project's.
+func Unknown(id string, known []string) error {
+	return text.Unknown("agent", id, "", known, "create it with `npx loopengine add-agent "+text.ShellWord(id)+"`, and commit it")
 }

@@ -1,7 +1,5 @@
 package agent
 
-import "strings"
-
 // Power is a use of a global through which a script reaches further than its imports and strings show.
 type Power struct {
 	// Does completes the sentence "the script ...".
@@ -38,13 +36,4 @@ func (c *constants) power(i int) string {
 		return "reads any environment variable"
 	}
 	return ""
-}
-
-// HostsIn returns the hosts of the URLs in a text that is not a script.
-func HostsIn(content []byte) []string {
-	var hosts []string
-	for _, match := range urlHost().FindAllSubmatch(content, -1) {
-		hosts = append(hosts, strings.TrimRight(strings.ToLower(string(match[1])), "."))
-	}
-	return hosts
 }

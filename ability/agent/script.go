@@ -2,7 +2,6 @@ package agent
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -183,24 +182,4 @@ func (c *constants) envReads(i int) []EnvRead {
 		return nil
 	}
 	return []EnvRead{{name, c.at(i).line, c.at(i).column}}
-}
-
-var urlHost = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(?:https?|wss?)://(?:[^\s/?#@]*@)?([\pL\pN][\pL\pN._-]*|\[[0-9a-f:.]+\])`)
-})
-
-func hostsIn(t token) []string {
-	value := t.value()
-	if !strings.Contains(value, "://") {
-		return nil
-	}
-	var hosts []string
-	for _, match := range urlHost().FindAllStringSubmatchIndex(value, -1) {
-		host := strings.ToLower(value[match[2]:match[3]])
-		if match[3] == len(value) && strings.HasSuffix(t.text, "${") && strings.Contains(".-", host[len(host)-1:]) {
-			host += "*" // the rest is computed
-		}
-		hosts = append(hosts, strings.TrimRight(host, "."))
-	}
-	return hosts
 }

@@ -2,6 +2,7 @@
 package finding
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,6 +30,11 @@ type Finding struct {
 
 func (f Finding) String() string {
 	return fmt.Sprintf("%s:%d:%d: %s: %s [%s]\n  fix: %s", f.File, f.Line, f.Column, f.Severity, f.Message, f.ID, f.Fix)
+}
+
+// Compare orders findings by their place, so that a report is the same from run to run.
+func Compare(a, b Finding) int {
+	return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.ID, b.ID), cmp.Compare(a.Message, b.Message))
 }
 
 // List is a set of findings. As an error it prints them all.
