@@ -7,13 +7,9 @@ import (
 	"git-loopengine/ability/merging"
 )
 
-// MergeIndex merges tools/index.ts by import, wrapper and element, and the rest of it by line.
-func MergeIndex(sides merging.Sides, options merging.Options) (merging.Result, error) {
-	return MergeIndexRenamed(sides, options, nil)
-}
-
-// MergeIndexRenamed is MergeIndex for when theirs renamed tools, from each key to its value
-// (installed names). A tool that ours unwired stays unwired under its new name.
+// MergeIndexRenamed merges tools/index.ts by import, wrapper and element, and the rest of it by
+// line. renamed holds the tools that theirs renamed, from the old installed name to the new one:
+// a tool that ours unwired stays unwired under its new name.
 func MergeIndexRenamed(sides merging.Sides, options merging.Options, renamed map[string]string) (merging.Result, error) {
 	if result, trivial := oneSided(sides); trivial {
 		return result, nil

@@ -16,7 +16,7 @@ const (
 
 // ReplaceTools makes an index wire the tools of after in place of those of before, by force.
 // Tools of before alone lose their import, wrapper and element. Tools of after are completed,
-// and an entry that the user customised is reset; MergeIndex is what keeps the user's edits.
+// and an entry that the user customised is reset; the merge is what keeps the user's edits.
 // A nil index is created if there is a tool to wire. An error is a finding.List.
 func ReplaceTools(index []byte, before, after []Tool) ([]byte, error) {
 	if len(after) == 0 && (index == nil || len(before) == 0) {

@@ -52,6 +52,10 @@ func take(side string, text []byte) string {
 	return regexp.MustCompile(`(?s)<<<<<<< ours\n(.*?)\|{7} base\n.*?=======\n(.*?)>>>>>>> theirs\n`).ReplaceAllString(string(text), side)
 }
 
+func mergeIndex(sides merging.Sides, options merging.Options) (merging.Result, error) {
+	return MergeIndexRenamed(sides, options, nil)
+}
+
 func sidesOf(base, ours, theirs string) merging.Sides {
 	return merging.Sides{Base: []byte(base), Ours: []byte(ours), Theirs: []byte(theirs)}
 }
@@ -77,7 +81,7 @@ func TestMergeIndex(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			calls := 0
-			result, err := MergeIndex(sidesOf(base, c.ours, c.theirs), gitLines(t, &calls))
+			result, err := mergeIndex(sidesOf(base, c.ours, c.theirs), gitLines(t, &calls))
 			if err != nil || result.Conflicts != nil || calls != c.lineMerges {
 				t.Errorf("err %v, conflicts %v, %d line merges", err, result.Conflicts, calls)
 			}
@@ -87,18 +91,18 @@ func TestMergeIndex(t *testing.T) {
 }
 
 func TestMergeIndexCarriesCommentsAndCreatedFiles(t *testing.T) {
-	result, _ := MergeIndex(sidesOf(index("a", "[\n  a,\n]"), index("a b", "[\n  a,\n  b, // ours\n]"), index("a c", "[\n  a,\n  c, // theirs\n]")), merging.Options{})
+	result, _ := mergeIndex(sidesOf(index("a", "[\n  a,\n]"), index("a b", "[\n  a,\n  b, // ours\n]"), index("a c", "[\n  a,\n  c, // theirs\n]")), merging.Options{})
 	expectText(t, string(result.Text), index("a b c", "[\n  a,\n  b, // ours\n  c, // theirs\n]"))
 
 	ours, _ := ReplaceTools(nil, nil, []Tool{refund})
 	theirs, _ := ReplaceTools(nil, nil, []Tool{acmeGetX})
-	result, _ = MergeIndex(merging.Sides{Ours: ours, Theirs: theirs}, merging.Options{})
+	result, _ = mergeIndex(merging.Sides{Ours: ours, Theirs: theirs}, merging.Options{})
 	if x, err := ParseIndex(result.Text); err != nil || !x.Wired(refund) || !x.Wired(acmeGetX) {
 		t.Errorf("%v\n%s", err, result.Text)
 	}
 	// One side reverts the add that created the file, and the other added to it.
 	both := replace(t, string(ours), nil, []Tool{getOrder})
-	result, _ = MergeIndex(merging.Sides{Base: ours, Ours: []byte(both)}, merging.Options{})
+	result, _ = mergeIndex(merging.Sides{Base: ours, Ours: []byte(both)}, merging.Options{})
 	expectText(t, string(result.Text), replace(t, emptyIndex, nil, []Tool{getOrder}))
 }
 
@@ -114,7 +118,7 @@ func TestMergeIndexConflictsLeaveTwoWorkingChoices(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			result, err := MergeIndex(sidesOf(base, c.ours, c.theirs), gitLines(t, new(int)))
+			result, err := mergeIndex(sidesOf(base, c.ours, c.theirs), gitLines(t, new(int)))
 			if err != nil || len(result.Conflicts) != 1 {
 				t.Errorf("err %v, conflicts %v", err, result.Conflicts)
 			}
@@ -160,7 +164,7 @@ func TestMergeIndexLosesAndDoublesNothing(t *testing.T) {
 		base := replace(t, start, nil, inBase)
 		ours, theirs := replace(t, base, inBase, inOurs), replace(t, base, inBase, inTheirs)
 		for _, sides := range []merging.Sides{sidesOf(base, ours, theirs), sidesOf(base, theirs, ours)} {
-			result, err := MergeIndex(sides, merging.Options{})
+			result, err := mergeIndex(sides, merging.Options{})
 			if err != nil || result.Conflicts != nil {
 				t.Fatalf("%v %v\n%s", err, result.Conflicts, result.Text)
 			}
@@ -244,7 +248,7 @@ func FuzzMergeIndex(f *testing.F) {
 				return
 			}
 		}
-		result, err := MergeIndex(sidesOf(base, ours, theirs), merging.Options{Labels: labels})
+		result, err := mergeIndex(sidesOf(base, ours, theirs), merging.Options{Labels: labels})
 		if marked := regexp.MustCompile(`(?m)^<<<<<<< `).Match(result.Text); err != nil || marked != (len(result.Conflicts) > 0) {
 			t.Fatalf("%v %v\n%s", err, result.Conflicts, result.Text)
 		}

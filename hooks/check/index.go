@@ -12,10 +12,6 @@ import (
 	"git-loopengine/ability/text"
 )
 
-func isScript(name string) bool {
-	return slices.Contains([]string{".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx"}, path.Ext(name))
-}
-
 func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
 
 func isTestOrTypes(name string) bool {
@@ -33,11 +29,7 @@ func (v *view) resolveImport(from, specifier string) (file string, known bool) {
 	if !strings.HasPrefix(specifier, ".") || !fs.ValidPath(target) || slices.ContainsFunc(strings.Split(target, "/"), isForeign) {
 		return "", false
 	}
-	candidates := []string{target, target + ".ts", target + ".js", target + "/index.ts", target + "/index.js"}
-	if extension := path.Ext(target); isScript(target) {
-		typed := strings.TrimSuffix(target, extension) + strings.Replace(extension, "js", "ts", 1)
-		candidates = []string{typed, typed + "x", target, strings.TrimSuffix(target, extension) + ".d.ts"}
-	}
+	candidates := agent.ImportCandidates(from, specifier)
 	for _, candidate := range candidates {
 		if v.isFile(candidate) {
 			return candidate, true
@@ -118,7 +110,7 @@ func (v *view) readIndex(s *Survey, scripts []string, toolsInline bool) {
 
 // reach marks a script and those in the agent's folder that it imports, directly or not.
 func (v *view) reach(name string, reached map[string]bool) {
-	if name == "" || reached[name] || !isScript(name) || !within(name, v.dir()) {
+	if name == "" || reached[name] || !agent.IsScript(name) || !within(name, v.dir()) {
 		return
 	}
 	reached[name] = true
@@ -130,28 +122,10 @@ func (v *view) reach(name string, reached map[string]bool) {
 
 // toolNames returns the names that an element of the index stands for, as far as they can be told.
 func (v *view) toolNames(element agent.IndexTool, source string) []string {
-	var declared []string
-	if source != "" && isScript(source) {
-		declared = v.script(source).ToolNames
+	if !agent.IsScript(source) {
+		return element.Names(agent.Script{})
 	}
-	switch own := slices.IndexFunc(declared, func(name string) bool { return agent.Camel(name) == element.Export }); {
-	case element.Named:
-		return []string{element.Name}
-	case element.Spread:
-		return declared
-	case own >= 0:
-		return declared[own : own+1]
-	case len(declared) == 1 && len(v.script(source).Exports) == 1:
-		return declared
-	case element.Name != "" && agent.Camel(element.Name) == element.Export:
-		if len(declared) == 1 {
-			return declared
-		}
-		return []string{element.Name}
-	case slices.Contains(declared, element.Name):
-		return []string{element.Name}
-	}
-	return nil
+	return element.Names(*v.script(source))
 }
 
 func (v *view) checkImports(index string, scripts []string) {
@@ -162,7 +136,7 @@ func (v *view) checkImports(index string, scripts []string) {
 		if known && target == "" {
 			v.fail(at, IDImportMissing, v.missingFileFix(imported.Path, scripts), "the index imports %s, which is not there, so the agent would not start", imported.Path)
 		}
-		if target == "" || !isScript(target) {
+		if target == "" || !agent.IsScript(target) {
 			continue
 		}
 		exporter := v.script(target)

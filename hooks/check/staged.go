@@ -54,7 +54,7 @@ func (t Target) mayUse(envFile string) bool {
 // script changes or a file goes, so may every index that imports from outside its folder.
 func touchedBy(ctx context.Context, dir string, staged git.Staged) ([]string, error) {
 	changed := append(slices.Sorted(maps.Keys(staged.Edits)), staged.Unmerged...)
-	imported := slices.ContainsFunc(changed, func(file string) bool { return isScript(file) || !staged.Edits[file].Exists() })
+	imported := slices.ContainsFunc(changed, func(file string) bool { return agent.IsScript(file) || !staged.Edits[file].Exists() })
 	touched := slices.DeleteFunc(changed, func(file string) bool {
 		return !isEnvFile(file) && !slices.Contains(strings.Split(path.Dir(file), "/"), agent.AgentsDir)
 	})

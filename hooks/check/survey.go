@@ -85,7 +85,7 @@ func (v *view) survey() *Survey {
 		}
 	}
 	s := &Survey{Name: v.Name}
-	scripts := slices.DeleteFunc(v.filesIn(ability.ToolsDir), func(name string) bool { return !isScript(name) || isTestOrTypes(name) })
+	scripts := slices.DeleteFunc(v.filesIn(ability.ToolsDir), func(name string) bool { return !agent.IsScript(name) || isTestOrTypes(name) })
 	v.report(asScript, scripts...)
 	toolsInline := v.readConfig(s)
 	v.readRules(s)
