@@ -9,6 +9,7 @@ import (
 
 	"git-loopengine/ability/files"
 	"git-loopengine/ability/merging"
+	"git-loopengine/ability/text"
 	"git-loopengine/gitops"
 	"git-loopengine/gitops/git"
 )
@@ -122,7 +123,7 @@ func (r resolver) plan(conflict git.Conflict) (Resolution, func() error, error) 
 		return resolution, nil, nil
 	}
 	return resolution, func() error {
-		if err := writeResolved(file, result.Text, bytes.Contains(current, []byte("\r\n"))); err != nil || resolution.Outcome != Resolved {
+		if err := writeResolved(file, result.Text, text.HasCRLF(current)); err != nil || resolution.Outcome != Resolved {
 			return err
 		}
 		_, err := repo.Output(r.Context(), "update-index", "--add", "--remove", "--", conflict.Path)
@@ -130,17 +131,15 @@ func (r resolver) plan(conflict git.Conflict) (Resolution, func() error, error) 
 	}, nil
 }
 
-func withLF(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")) }
-
-func sameLines(a, b []byte) bool { return b != nil && bytes.Equal(withLF(a), withLF(b)) }
+func sameLines(a, b []byte) bool { return b != nil && bytes.Equal(text.ToLF(a), text.ToLF(b)) }
 
 // writeResolved keeps the line ends that git chose for the work tree. Nil deletes the file.
 func writeResolved(file string, data []byte, crlf bool) error {
 	if data == nil {
 		return os.RemoveAll(file)
 	}
-	if crlf && !bytes.Contains(data, []byte("\r\n")) {
-		data = bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))
+	if crlf && !text.HasCRLF(data) {
+		data = text.ToCRLF(data)
 	}
 	return files.Write(file, data, 0o644)
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"git-loopengine/ability/text"
 )
 
 func TestMain(m *testing.M) {
@@ -122,6 +124,6 @@ rules:
 // saved are the ways in which editors save a file.
 var saved = map[string]func(string) string{
 	"as is":            func(s string) string { return s },
-	"CRLF and BOM":     func(s string) string { return byteOrderMark + strings.ReplaceAll(s, "\n", "\r\n") },
+	"CRLF and BOM":     func(s string) string { return text.BOM + strings.ReplaceAll(s, "\n", "\r\n") },
 	"no final newline": func(s string) string { return strings.TrimSuffix(s, "\n") },
 }

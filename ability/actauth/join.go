@@ -3,6 +3,8 @@ package actauth
 import (
 	"slices"
 	"strings"
+
+	"git-loopengine/ability/text"
 )
 
 // join writes the file again, with entries as its list.
@@ -85,15 +87,15 @@ func (e entry) commaAfter() bool { return strings.HasPrefix(strings.TrimLeft(e.c
 
 func (e *entry) dropCommaBefore() { e.open, _, _ = strings.Cut(e.open, ",") }
 
-// encode gives text the byte order mark and the ending that the file had.
-func (l *layout) encode(text string) []byte {
+// encode gives content the byte order mark and the ending that the file had.
+func (l *layout) encode(content string) []byte {
 	if l.noFinalNewline {
-		text = strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r")
+		content = strings.TrimSuffix(strings.TrimSuffix(content, "\n"), "\r")
 	}
 	if l.bom {
-		text = byteOrderMark + text
+		content = text.BOM + content
 	}
-	return []byte(text)
+	return []byte(content)
 }
 
 // holds reads an edited file, and returns it when its rules are exactly those of entries.

@@ -7,11 +7,11 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"git-loopengine/ability/finding"
+	"git-loopengine/ability/text"
 )
 
 const (
-	byteOrderMark = "\ufeff"
-	newFile       = "default_decision: deny\nrules: []\n"
+	newFile = "default_decision: deny\nrules: []\n"
 )
 
 // listStyle is how a file writes its list of rules.
@@ -78,8 +78,8 @@ func readLayout(data []byte) (*layout, error) {
 			return nil, notEditable(1, "there is no place for a rules key")
 		}
 	}
-	l := &layout{doc: doc, source: newSource(doc), bom: bytes.HasPrefix(data, []byte(byteOrderMark))}
-	l.noFinalNewline = len(data) > len(byteOrderMark) && !bytes.HasSuffix(data, []byte("\n"))
+	l := &layout{doc: doc, source: newSource(doc), bom: bytes.HasPrefix(data, []byte(text.BOM))}
+	l.noFinalNewline = len(data) > len(text.BOM) && !bytes.HasSuffix(data, []byte("\n"))
 	if rules.value.Kind == yaml.AliasNode {
 		return nil, notEditable(rules.key.Line, "the list of rules is an alias")
 	}

@@ -2,13 +2,13 @@ package actauth
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"gopkg.in/yaml.v3"
+
+	"git-loopengine/ability/text"
 )
 
 type valueKind uint8
@@ -37,9 +37,7 @@ func str(s string) value { return value{text: s} }
 
 var (
 	// number matches YAML 1.2's numbers, some of which are too large for yaml.v3 to call so.
-	number = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(0x[0-9a-fA-F]+|0o[0-7]+|[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)$`)
-	})
+	number = text.Pattern(`^(0x[0-9a-fA-F]+|0o[0-7]+|[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)$`)
 	// notStrings are the words that some version of YAML reads as a boolean or as null.
 	notStrings = []string{"true", "false", "null", "yes", "no", "on", "off", "y", "n"}
 )

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"git-loopengine/ability/text"
 )
 
 // DotEnv is the assignments of a .env file, in order.
@@ -45,7 +47,7 @@ func ParseDotEnv(data []byte) DotEnv {
 	for offset, line := 0, 1; offset < len(source); {
 		end := lineEnd(offset)
 		key, rest, assigns := strings.Cut(source[offset:end], "=")
-		key, marked := strings.CutPrefix(key, bom)
+		key, marked := strings.CutPrefix(key, text.BOM)
 		key = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(key), "export "))
 		if assigns && key != "" && key[0] != '#' {
 			rest = strings.TrimLeft(rest, " \t")
@@ -93,7 +95,7 @@ func SetDotEnv(data []byte, name, value string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	source, newline := string(data), newlineOf(string(data))
+	source, newline := string(data), text.Newline(string(data))
 	written = strings.ReplaceAll(written, "\n", newline)
 	before := ParseDotEnv(data)
 	found := false
@@ -108,11 +110,11 @@ func SetDotEnv(data []byte, name, value string) ([]byte, error) {
 		}
 		source, found = source[:a.start]+written+gap+source[a.end:], true
 		if a.BehindBOM {
-			source = strings.TrimPrefix(source, bom)
+			source = strings.TrimPrefix(source, text.BOM)
 		}
 	}
 	if !found {
-		if source = strings.TrimPrefix(source, bom); source != "" && !strings.HasSuffix(source, "\n") {
+		if source = strings.TrimPrefix(source, text.BOM); source != "" && !strings.HasSuffix(source, "\n") {
 			source += newline
 		}
 		source += name + "=" + written + newline

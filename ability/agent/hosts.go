@@ -1,14 +1,12 @@
 package agent
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"git-loopengine/ability/text"
 )
 
-var urlHost = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(?:https?|wss?)://(?:[^\s/?#@]*@)?([\pL\pN][\pL\pN._-]*|\[[0-9a-f:.]+\])`)
-})
+var urlHost = text.Pattern(`(?i)\b(?:https?|wss?)://(?:[^\s/?#@]*@)?([\pL\pN][\pL\pN._-]*|\[[0-9a-f:.]+\])`)
 
 func hostsIn(t token) []string {
 	value := t.value()

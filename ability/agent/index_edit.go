@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"git-loopengine/ability/text"
 )
 
 // addition is a part to write into an index.
@@ -53,13 +55,6 @@ func (x *Index) edited(additions []addition, removals []*part) (*Index, error) {
 		return x, nil
 	}
 	return ParseIndex(x.spliced(x.deletions(gone)))
-}
-
-func newlineOf(source string) string {
-	if line, _, found := strings.Cut(source, "\n"); found && strings.HasSuffix(line, "\r") {
-		return "\r\n"
-	}
-	return "\n"
 }
 
 func (x *Index) insertions(additions []addition) []splice {
@@ -133,7 +128,7 @@ func (x *Index) insertStatements(after *part, group []addition, s style) splice 
 // top returns where a first import goes: below what heads the file, above the comment of
 // the first statement.
 func (x *Index) top() int {
-	top := len(x.source) - len(strings.TrimPrefix(x.source, bom))
+	top := len(x.source) - len(strings.TrimPrefix(x.source, text.BOM))
 	offset, inComment := top, false
 	for line := range strings.Lines(x.source[top:x.at(0).start]) {
 		offset += len(line)
@@ -215,7 +210,7 @@ func (x *Index) deletions(gone map[string]int) []splice {
 		next := x.lastToken(p) + 1
 		keptAfter[p.from] = cmp.Or(keptAfter[next], next)
 	}
-	fileStart := len(x.source) - len(strings.TrimPrefix(x.source, bom))
+	fileStart := len(x.source) - len(strings.TrimPrefix(x.source, text.BOM))
 	for _, p := range doomed {
 		start, end := x.at(p.from).start, x.at(x.lastToken(p)).end
 		indent, lineEnd, own := x.ownLines(p)

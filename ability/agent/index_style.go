@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/tdewolff/parse/v2/js"
+
+	"git-loopengine/ability/text"
 )
 
 // style is how the file spells what a formatter is free to choose.
@@ -12,7 +14,7 @@ type style struct {
 }
 
 func (x *Index) style() style {
-	s := style{newline: newlineOf(x.source), quote: "'", bracePad: " "}
+	s := style{newline: text.Newline(x.source), quote: "'", bracePad: " "}
 	model := x.tools.statement
 	if imports := x.partsOf(importPart); len(imports) > 0 {
 		model = imports[len(imports)-1].span
@@ -51,7 +53,7 @@ func (x *Index) lineEnd(i int) (int, bool) {
 // indent returns the blanks before an offset, and whether they start its line.
 func (x *Index) indent(offset int) (string, bool) {
 	before := strings.TrimRight(x.source[:offset], " \t")
-	return x.source[len(before):offset], before == "" || before == bom || strings.HasSuffix(before, "\n")
+	return x.source[len(before):offset], before == "" || before == text.BOM || strings.HasSuffix(before, "\n")
 }
 
 // lastToken returns the index of the part's last token, an element's comma included.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"git-loopengine/ability/merging"
+	"git-loopengine/ability/text"
 )
 
 // markDifference puts conflict markers around the lines in which three texts differ.
@@ -13,7 +14,7 @@ func markDifference(ours, base, theirs string, labels merging.Labels) string {
 	if ours == theirs {
 		return ours
 	}
-	newline := newlineOf(ours + theirs)
+	newline := text.Newline(ours + theirs)
 	var sides [3][]string
 	for i, side := range []string{ours, base, theirs} {
 		if side != "" && !strings.HasSuffix(side, "\n") {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"git-loopengine/ability/jsonobject"
+	"git-loopengine/ability/text"
 )
 
 // RecordEntry is what the runtime knows of one installed ability. Names are the installed ones.
@@ -91,13 +92,13 @@ const recordFix = "restore the file with `git checkout`, or correct it by hand"
 
 // ParseRecord reads a record. Nil is an empty one. An error is a finding.List.
 func ParseRecord(data []byte) (*Record, error) {
-	r := &Record{newline: newlineOf(string(data)), indent: "  ", tail: "\n"}
+	r := &Record{newline: text.Newline(string(data)), indent: "  ", tail: "\n"}
 	if data == nil {
 		return r, nil
 	}
-	body, marked := bytes.CutPrefix(data, []byte(bom))
+	body, marked := bytes.CutPrefix(data, []byte(text.BOM))
 	if marked {
-		r.head = bom
+		r.head = text.BOM
 	}
 	fail := func(offset int, format string, values ...any) (*Record, error) {
 		return nil, problemAt(body, offset, "record-syntax", fmt.Sprintf(format, values...), recordFix)

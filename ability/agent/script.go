@@ -67,7 +67,7 @@ func CheckSyntax(file string, source []byte) finding.List {
 	}
 	var found finding.List
 	options := api.TransformOptions{Loader: loader, LogLevel: api.LogLevelSilent}
-	for _, message := range api.Transform(strings.TrimPrefix(string(source), bom), options).Errors {
+	for _, message := range api.Transform(strings.TrimPrefix(string(source), text.BOM), options).Errors {
 		f := finding.Finding{
 			ID: "script-syntax", Severity: finding.Error, File: file, Line: 1, Column: 1,
 			Message: text.OneLine(message.Text), Fix: "correct the syntax",

@@ -10,9 +10,9 @@ import (
 
 	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/js"
-)
 
-const bom = "\ufeff"
+	"git-loopengine/ability/text"
+)
 
 // token is one token of TypeScript, which lexes as JavaScript does. Comments are left out.
 type token struct {
@@ -71,7 +71,7 @@ func (ts *tokens) isMember(i int) bool { return ts.at(i-1).isOneOf(".", "?.") }
 
 func lex(source []byte) *tokens {
 	ts := &tokens{source: string(source), list: make([]token, 0, min(len(source)/6, 4096)), brokenAt: -1}
-	offset := len(source) - len(bytes.TrimPrefix(source, []byte(bom)))
+	offset := len(source) - len(bytes.TrimPrefix(source, []byte(text.BOM)))
 	// The lexer knows neither decorators nor a #! line. Texts come from the source, not this copy.
 	input := bytes.ReplaceAll(source[offset:], []byte("@"), []byte("_"))
 	if bytes.HasPrefix(input, []byte("#!")) {

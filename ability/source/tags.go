@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"git-loopengine/ability/source/npmrange"
 	"git-loopengine/ability/source/npmspec"
@@ -21,7 +19,7 @@ type versionTag struct {
 	series string
 }
 
-var versionTagPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.*?)v?(\d+\.\d+\.\d+(?:[-+].+)?)$`) })
+var versionTagPattern = text.Pattern(`^(.*?)v?(\d+\.\d+\.\d+(?:[-+].+)?)$`)
 
 func parseVersionTag(name string) (versionTag, bool) {
 	match := versionTagPattern().FindStringSubmatch(name)

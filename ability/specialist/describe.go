@@ -2,9 +2,7 @@ package specialist
 
 import (
 	"maps"
-	"regexp"
 	"strings"
-	"sync"
 
 	"git-loopengine/ability/text"
 )
@@ -12,15 +10,9 @@ import (
 const mask = "***"
 
 var (
-	secretName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)token|secret|passw|key|auth|cookie|credential`)
-	})
-	secretOption = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^--[\w-]*(token|secret|password|key)$`)
-	})
-	secretInText = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(://[^/:@\s]*:)[^/@\s$]+(@)|((?:token|secret|password|key)=)[^&\s$]+`)
-	})
+	secretName   = text.Pattern(`(?i)token|secret|passw|key|auth|cookie|credential`)
+	secretOption = text.Pattern(`(?i)^--[\w-]*(token|secret|password|key)$`)
+	secretInText = text.Pattern(`(?i)(://[^/:@\s]*:)[^/@\s$]+(@)|((?:token|secret|password|key)=)[^&\s$]+`)
 )
 
 // ShortestSecret is the length below which a value is a placeholder, and hiding it would garble text.

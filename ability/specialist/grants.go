@@ -10,6 +10,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"git-loopengine/ability/finding"
+	"git-loopengine/ability/text"
 )
 
 // KindGrant marks findings and changes that concern the grants file.
@@ -65,7 +66,7 @@ func readGrants(data []byte) (grantsDocument, finding.List) {
 	}
 	r := &reader{kind: KindGrant, file: GrantsFile}
 	// The YAML library takes each CRLF in a comment for two line ends.
-	d := grantsDocument{root: r.document(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))), crlf: bytes.Contains(data, []byte("\r\n"))}
+	d := grantsDocument{root: r.document(text.ToLF(data)), crlf: text.HasCRLF(data)}
 	if d.root == nil {
 		return grantsDocument{}, r.findings
 	}
@@ -125,7 +126,7 @@ func editGrants(data []byte, edit func(Grants) Grants) ([]byte, error) {
 		return nil, err
 	}
 	if d.crlf {
-		return bytes.ReplaceAll(out.Bytes(), []byte("\n"), []byte("\r\n")), nil
+		return text.ToCRLF(out.Bytes()), nil
 	}
 	return out.Bytes(), nil
 }

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"gopkg.in/yaml.v3"
 
@@ -94,7 +92,7 @@ func syntaxFix(data []byte) string {
 	return `correct the YAML; quote text that holds ": " or starts with {`
 }
 
-var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,63}$`) })
+var validName = text.Pattern(`^[A-Za-z0-9][\w.-]{0,63}$`)
 
 // definition returns the body of a file, out of Nenjo's wrapper if it has one, or nil.
 func (r *reader) definition(data []byte, nenjoKind string) (*object, Identity) {
@@ -244,7 +242,7 @@ func (o *object) unsupported(key string) {
 	}
 }
 
-var guardWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)tool|scope|allow|deny`) })
+var guardWord = text.Pattern(`(?i)tool|scope|allow|deny`)
 
 // done reports the keys that nothing asked for. A slip for a real key is an error, since
 // `scope:` for `scopes:` would otherwise leave tools unguarded.

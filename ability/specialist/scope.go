@@ -1,16 +1,16 @@
 package specialist
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"git-loopengine/ability/text"
 )
 
 // AbilitiesRead is the built-in scope: it offers list, status, log and review as tools.
 const AbilitiesRead = "abilities:read"
 
-var validScope = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w[\w.:/-]{0,79}$`) })
+var validScope = text.Pattern(`^\w[\w.:/-]{0,79}$`)
 
 func (r *reader) checkScope(scope string, p position) {
 	if !validScope().MatchString(scope) {

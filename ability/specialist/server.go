@@ -5,12 +5,11 @@ import (
 	"errors"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"git-loopengine/ability/finding"
+	"git-loopengine/ability/text"
 )
 
 // Server is an MCP server: a local command or a URL.
@@ -130,7 +129,7 @@ func CheckURL(address string) error {
 	return nil
 }
 
-var variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[A-Za-z_]\w*\}`) })
+var variable = text.Pattern(`\$\{[A-Za-z_]\w*\}`)
 
 // Variables returns the names of the ${VAR}s that the server needs, sorted.
 func (s Server) Variables() []string {

@@ -3,13 +3,12 @@
 package specialist
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/finding"
+	"git-loopengine/ability/text"
 )
 
 // Where the files are, under the agent's folder.
@@ -143,9 +142,7 @@ func (o *object) reach(assignments *object) Reach {
 	return reach
 }
 
-var templateTag = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[^\\])(\{\{[^{}\n]{1,80}\}\}|\{%[^{}\n]{1,80}%\})`)
-})
+var templateTag = text.Pattern(`(?:^|[^\\])(\{\{[^{}\n]{1,80}\}\}|\{%[^{}\n]{1,80}%\})`)
 
 func (o *object) prompt(key string) string {
 	config := o.object("prompt_config")

@@ -3,10 +3,10 @@ package specialist
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"git-loopengine/ability/text"
 )
 
 // The memory tools, which a caller and its specialists share.
@@ -25,8 +25,8 @@ func AbilityTool(command string) string { return "abilities_" + command }
 const maxToolName = 64 // the shorter of the two model APIs' limits
 
 var (
-	separators = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^A-Za-z0-9]+`) })
-	humps      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([a-z0-9])([A-Z])`) })
+	separators = text.Pattern(`[^A-Za-z0-9]+`)
+	humps      = text.Pattern(`([a-z0-9])([A-Z])`)
 )
 
 func snake(name string) string {

@@ -11,6 +11,9 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// BOM is the byte order mark, for code that edits a file in place and so must keep it.
+const BOM = "\ufeff"
+
 // Decode returns data as UTF-8 without a byte order mark.
 func Decode(data []byte) ([]byte, error) {
 	decoded, _, err := transform.Bytes(xunicode.BOMOverride(transform.Nop), data)

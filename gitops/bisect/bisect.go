@@ -213,8 +213,3 @@ func (s *search) installedIn(tree git.Tree, subject provenance.Subject) (gitops.
 func (s *search) note(format string, args ...any) {
 	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
 }
-
-func firstLine(err error) string {
-	line, _, _ := strings.Cut(err.Error(), "\n")
-	return line
-}

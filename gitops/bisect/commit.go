@@ -8,6 +8,7 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/text"
 	"git-loopengine/gitops"
 	"git-loopengine/gitops/git"
 	"git-loopengine/gitops/provenance"
@@ -32,7 +33,7 @@ func (s *search) insideCommit(parent, guilty state) error {
 	changes = slices.DeleteFunc(changes, func(c provenance.Change) bool { return c.Action == provenance.Adopt || c.Action == provenance.Move })
 	steps, err := s.steps(parent, guilty, changes)
 	if err != nil {
-		s.note("the commit cannot be taken apart: %s", firstLine(err))
+		s.note("the commit cannot be taken apart: %s", text.FirstLine(err.Error()))
 		s.Cause = Undecided
 		for _, change := range changes {
 			s.Suspects = append(s.Suspects, describe(change))

@@ -90,9 +90,9 @@ func (v *versions) with(version string, pkg *source.Package, err error) state {
 	}
 	switch invalid, isInvalid := errors.AsType[*gitops.PackageError](err); {
 	case isInvalid:
-		made.unmakeable = "it cannot be installed: " + firstLine(invalid.Findings.Errors())
+		made.unmakeable = "it cannot be installed: " + text.FirstLine(invalid.Findings.Errors().Error())
 	case err != nil:
-		made.unmakeable = firstLine(err)
+		made.unmakeable = text.FirstLine(err.Error())
 	case len(change.Result.Conflicts) > 0:
 		made.unmakeable = "it conflicts with your edits of " + v.s.w.Shown(change.Result.Conflicts[0].Path)
 	default:
@@ -128,7 +128,7 @@ func (v *versions) search(good, bad bound) error {
 	if listed, err := v.releases(); err == nil && len(listed) == 0 && good.pin.Version != bad.pin.Version {
 		s.note("its source lists no versions, so none in between was tried")
 	} else if err != nil {
-		s.note("any versions in between were not tried: %s", firstLine(err))
+		s.note("any versions in between were not tried: %s", text.FirstLine(err.Error()))
 		s.Cause, s.Suspects = Undecided, []string{bad.label + ", or a version before it"}
 	}
 	if s.LastGood = releases[lastGood].Version; s.Cause != Undecided {

@@ -10,6 +10,7 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/text"
 	"git-loopengine/gitops/git"
 )
 
@@ -76,7 +77,7 @@ func replaceInList(list []byte, old, wanted []actauth.Rule) (edited []byte, ok b
 	const key, indent = "rules:", "  "
 	start, end := documentOf(list)
 	file := []byte(key + "\n")
-	if bytes.Contains(list, []byte("\r\n")) {
+	if text.HasCRLF(list) {
 		file = []byte(key + "\r\n")
 	}
 	for line := range bytes.Lines(list[start:end]) {
@@ -113,7 +114,7 @@ func asJSON(rules []actauth.Rule) []byte {
 
 // documentOf returns the part of a YAML file that may be indented: not its byte order mark, "---" or "...".
 func documentOf(file []byte) (start, end int) {
-	start = len(file) - len(bytes.TrimPrefix(file, []byte("\ufeff")))
+	start = len(file) - len(bytes.TrimPrefix(file, []byte(text.BOM)))
 	offset := start
 	for line := range bytes.Lines(file[start:]) {
 		if bytes.HasPrefix(line, []byte("...")) {

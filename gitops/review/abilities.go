@@ -12,6 +12,7 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/source/npmrange"
+	"git-loopengine/ability/text"
 	"git-loopengine/gitops"
 	"git-loopengine/gitops/git"
 )
@@ -35,16 +36,16 @@ func (p *pair) readAbilities() {
 	errBefore, errAfter := p.before.readHoldings(), p.after.readHoldings()
 	if errAfter != nil {
 		if errBefore == nil || slices.ContainsFunc(p.changes, func(change git.Change) bool { return isBookkeeping(change.Path) }) {
-			p.doubt("the installed abilities cannot be read: %s", firstLine(errAfter))
+			p.doubt("the installed abilities cannot be read: %s", text.FirstLine(errAfter.Error()))
 		} else {
-			p.note("the installed abilities cannot be read: %s", firstLine(errAfter))
+			p.note("the installed abilities cannot be read: %s", text.FirstLine(errAfter.Error()))
 		}
 		p.before.owners = nil
 		return
 	}
 	p.doubtTwinKeys()
 	if errBefore != nil {
-		p.note("the earlier abilities cannot be read, so all count as new: %s", firstLine(errBefore))
+		p.note("the earlier abilities cannot be read, so all count as new: %s", text.FirstLine(errBefore.Error()))
 	}
 	for _, name := range slices.Sorted(maps.Keys(merged(p.before.holdings, p.after.holdings))) {
 		a := &Ability{Name: name, before: p.before.holdings[name], after: p.after.holdings[name]}
@@ -192,9 +193,4 @@ func canonicalJSON(raw json.RawMessage) string {
 		return string(raw)
 	}
 	return strings.TrimSpace(out.String())
-}
-
-func firstLine(err error) string {
-	line, _, _ := strings.Cut(err.Error(), "\n")
-	return line
 }

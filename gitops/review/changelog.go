@@ -2,10 +2,8 @@ package review
 
 import (
 	"io"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/source/npmrange"
@@ -26,7 +24,7 @@ func (r *reviewer) readChangelog(a *Ability) {
 	}
 	pkg, err := r.w.Fetcher(high.Agent.Project).FetchPinned(r.w.Context(), high.Pin())
 	if err != nil {
-		a.note("the changelog, if there is one, could not be fetched: %s", firstLine(err))
+		a.note("the changelog, if there is one, could not be fetched: %s", text.FirstLine(err.Error()))
 		return
 	}
 	i := slices.IndexFunc(pkg.Files, func(file source.File) bool {
@@ -41,16 +39,14 @@ func (r *reviewer) readChangelog(a *Ability) {
 		data, err = text.Decode(data)
 	}
 	if err != nil {
-		a.note("%s could not be read: %s", pkg.Files[i].Path, firstLine(err))
+		a.note("%s could not be read: %s", pkg.Files[i].Path, text.FirstLine(err.Error()))
 	} else if a.Changelog = entriesBetween(string(data), low.Entry.Version, high.Entry.Version); a.Changelog == "" {
 		a.note("%s has no entry for these versions", pkg.Files[i].Path)
 	}
 }
 
 // versionHeading matches a version that opens a line, or follows a heading's mark and one word or date.
-var versionHeading = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(#{1,3}\s+(?:\S+\s+(?:[-–]\s+)?)??(?:\S+@|<\w+>)?)?[\[(*]*[vV]?(\d+\.\d+\.\d+(?:-[0-9A-Za-z.-]+)?)(.*)`)
-})
+var versionHeading = text.Pattern(`^(#{1,3}\s+(?:\S+\s+(?:[-–]\s+)?)??(?:\S+@|<\w+>)?)?[\[(*]*[vV]?(\d+\.\d+\.\d+(?:-[0-9A-Za-z.-]+)?)(.*)`)
 
 // entriesBetween returns the sections for the versions above low, up to and with high.
 func entriesBetween(changelog, low, high string) string {

@@ -14,6 +14,7 @@ import (
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/source/npmspec"
+	"git-loopengine/ability/text"
 )
 
 // packages fetches and checks each package once, however many agents have it.
@@ -61,7 +62,7 @@ func (r *reviewer) verify(a *Ability) ([]string, error) {
 		placement, err = ability.PlaceAgain(loaded, h.Install)
 	}
 	if err != nil {
-		return []string{"the source does not confirm it: " + firstLine(err)}, nil
+		return []string{"the source does not confirm it: " + text.FirstLine(err.Error())}, nil
 	}
 	problems, err := r.verifyFiles(h, placement)
 	if err != nil {

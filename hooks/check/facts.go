@@ -74,7 +74,7 @@ func conflictMarkers(name string, data []byte) finding.List {
 	}
 	var start, number int
 	var fenced, example, divided bool
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+	for line := range strings.Lines(strings.TrimPrefix(string(data), text.BOM)) {
 		switch number++; {
 		case strings.HasPrefix(line, "<<<<<<<"):
 			start, example, divided = number, fenced, false

@@ -9,6 +9,7 @@ import (
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/finding"
+	"git-loopengine/ability/text"
 )
 
 // directive starts a comment that silences warnings: on its line or the next, or with a suffix further.
@@ -51,7 +52,7 @@ func silenced(line, reach string) []string {
 }
 
 func isOnlyComment(line string) bool {
-	line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
+	line = strings.TrimSpace(strings.TrimPrefix(line, text.BOM))
 	return slices.ContainsFunc([]string{"#", "//", "/*", "*", "<!--"}, func(start string) bool { return strings.HasPrefix(line, start) })
 }
 

@@ -5,14 +5,13 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/finding"
+	"git-loopengine/ability/text"
 	"git-loopengine/gitops/git"
 )
 
@@ -149,7 +148,7 @@ func (s *Snapshot) without(found finding.List, parent *Snapshot, old finding.Lis
 	})
 }
 
-var lineNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`line \d+`) })
+var lineNumber = text.Pattern(`line \d+`)
 
 // essence is what stays of a finding when lines are added above it. Where the message does not
 // hold what is wrong, a secret's value or hidden text, the line itself is part of it.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"git-loopengine/ability/text"
 )
 
 // Range is a set of versions. Go's semver libraries differ from npm on prereleases and wildcards,
@@ -28,10 +30,10 @@ const (
 )
 
 var (
-	buildPattern  = lazily(`\+` + identifiers)
-	hyphenPattern = lazily(`^` + partialVersion + ` - ` + partialVersion + `$`)
-	gapPattern    = lazily(`([<>=~^]) `)
-	termPattern   = lazily(`^(\^|~>?|[<>]?=?)` + partialVersion + `$`)
+	buildPattern  = text.Pattern(`\+` + identifiers)
+	hyphenPattern = text.Pattern(`^` + partialVersion + ` - ` + partialVersion + `$`)
+	gapPattern    = text.Pattern(`([<>=~^]) `)
+	termPattern   = text.Pattern(`^(\^|~>?|[<>]?=?)` + partialVersion + `$`)
 )
 
 // Parse reads a range. Like npm, it drops words that it does not understand, and fails only if none is left.

@@ -4,13 +4,13 @@ package npmrange
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"golang.org/x/mod/semver"
+
+	"git-loopengine/ability/text"
 )
 
 // npm's own limits on a version.
@@ -24,11 +24,7 @@ const (
 	prerelease  = `(?:-?(` + identifiers + `))?`
 )
 
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
-var versionPattern = lazily(`^[v=\s]*(\d+)\.(\d+)\.(\d+)` + prerelease + `(?:\+` + identifiers + `)?$`)
+var versionPattern = text.Pattern(`^[v=\s]*(\d+)\.(\d+)\.(\d+)` + prerelease + `(?:\+` + identifiers + `)?$`)
 
 // Valid reports whether s is one exact version.
 func Valid(s string) bool {

@@ -3,9 +3,9 @@ package npmrc
 import (
 	"encoding/json"
 	"os"
-	"regexp"
 	"strings"
-	"sync"
+
+	"git-loopengine/ability/text"
 )
 
 // settings maps a key to its values as written. Only a "key[]" has more than one.
@@ -58,7 +58,7 @@ func unquote(s string) string {
 	return strings.TrimSpace(out.String())
 }
 
-var variablePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\\*)\$\{([^${}?]+)(\?)?\}`) })
+var variablePattern = text.Pattern(`(\\*)\$\{([^${}?]+)(\?)?\}`)
 
 // expand puts in environment variables. ${NAME} stays as it is if unset, and ${NAME?} becomes nothing.
 func expand(s string) string {

@@ -3,7 +3,6 @@
 package nested
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -118,7 +117,7 @@ func (a *Agent) soul() (string, error) {
 	switch {
 	case err == nil:
 		data, err = text.Decode(data)
-		return string(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))), err
+		return string(text.ToLF(data)), err
 	case a.request.SoulFile != "" || !errors.Is(err, fs.ErrNotExist):
 		return "", fmt.Errorf("reading the soul: %w", err)
 	case !a.config.SystemPromptKnown:
