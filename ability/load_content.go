@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/files"
 	"git-loopengine/ability/finding"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/text"
@@ -26,7 +27,7 @@ func (l *loader) checkContent() {
 	}
 	for _, skill := range l.Skills {
 		for _, file := range skill.Files {
-			if file.Size <= maxScannedAsset || isProse(file.Path) {
+			if file.Size <= maxScannedAsset || files.IsMarkdown(file.Path) {
 				checks = append(checks, func(l *loader) { l.checkVisible(file) })
 			}
 		}

@@ -12,6 +12,7 @@ import (
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/files"
 	"git-loopengine/ability/finding"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
@@ -231,15 +232,11 @@ func (l *loader) addSpecialistTool(typed string, parsed specialist.Specialist) {
 // readText returns nothing for a binary file, which it tells from text as git does.
 func readText(file source.File) ([]byte, error) {
 	start := make([]byte, min(file.Size, 8000))
-	if _, err := io.ReadFull(file.Open(), start); err != nil || bytes.IndexByte(start, 0) >= 0 && !isProse(file.Path) {
+	if _, err := io.ReadFull(file.Open(), start); err != nil || bytes.IndexByte(start, 0) >= 0 && !files.IsMarkdown(file.Path) {
 		return nil, err
 	}
 	if int64(len(start)) == file.Size {
 		return start, nil
 	}
 	return file.Bytes()
-}
-
-func isProse(file string) bool {
-	return strings.EqualFold(path.Ext(file), ".md")
 }

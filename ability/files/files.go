@@ -1,4 +1,4 @@
-// Package files writes the few files that git does not write for us.
+// Package files compares paths, and writes the few files that git does not write for us.
 package files
 
 import (
@@ -12,21 +12,30 @@ import (
 // It writes through a symbolic link. A file that is there keeps its mode; a new one gets
 // mode, and the folders that it needs.
 func Write(name string, data []byte, mode fs.FileMode) error {
-	return replace(name, data, mode, (*os.File).Sync)
+	return write(name, data, mode, (*os.File).Sync)
 }
 
 // WriteCached is Write without the wait for the disk, for a file that can be made again.
 func WriteCached(name string, data []byte, mode fs.FileMode) error {
-	return replace(name, data, mode, func(*os.File) error { return nil })
+	return write(name, data, mode, func(*os.File) error { return nil })
 }
 
-func replace(name string, data []byte, mode fs.FileMode, flush func(*os.File) error) error {
+// Replace is Write for a file that is ours alone: it follows no link and keeps no earlier mode.
+func Replace(name string, data []byte, mode fs.FileMode) error {
+	return replace(name, data, mode, (*os.File).Sync)
+}
+
+func write(name string, data []byte, mode fs.FileMode, flush func(*os.File) error) error {
 	if target, err := filepath.EvalSymlinks(name); err == nil {
 		name = target
 	}
 	if info, err := os.Stat(name); err == nil {
 		mode = info.Mode().Perm()
 	}
+	return replace(name, data, mode, flush)
+}
+
+func replace(name string, data []byte, mode fs.FileMode, flush func(*os.File) error) error {
 	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 )
@@ -59,6 +60,14 @@ func Stringify[T any](value T) json.RawMessage {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value)
 	return bytes.TrimSpace(out.Bytes())
+}
+
+// WriteIndented writes JSON.stringify(value, null, 2) and a newline.
+func WriteIndented[T any](to io.Writer, value T) error {
+	encoder := json.NewEncoder(to)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
 }
 
 // Set replaces a key's value in place, or adds the key after the one named. A nil value deletes the key.

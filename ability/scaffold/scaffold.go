@@ -3,7 +3,6 @@ package scaffold
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,6 +15,7 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/files"
+	"git-loopengine/ability/jsonobject"
 	"git-loopengine/ability/source"
 )
 
@@ -94,10 +94,7 @@ func (d *Draft) finish() error {
 // indented is JSON as npm writes it.
 func indented[T any](value T) []byte {
 	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(value) // strings, and structs and lists of them
+	_ = jsonobject.WriteIndented(&out, value) // strings, and structs and lists of them
 	return out.Bytes()
 }
 

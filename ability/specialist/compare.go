@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"git-loopengine/ability/sets"
 	"git-loopengine/ability/text"
 )
 
@@ -156,8 +157,8 @@ func (c *comparison) server(a, b Server) {
 	default:
 		c.field("tools", allowlist(a), allowlist(b), effect{loosened: wider, reach: wider})
 	}
-	allowed := setOf(b.Tools)
-	for _, tool := range keysOf(a.Scopes, b.Scopes) {
+	allowed := sets.Of(b.Tools)
+	for _, tool := range sets.SortedKeys(a.Scopes, b.Scopes) {
 		was, is := a.Scopes[tool], b.Scopes[tool]
 		weaker := was != "" && !slices.Contains(Implied(is), was) && (b.Tools == nil || allowed[tool])
 		c.field("scope of "+tool, was, is, effect{loosened: weaker})
@@ -171,15 +172,11 @@ func (c *comparison) settings(field string, a, b, shownA, shownB map[string]stri
 		}
 		return ""
 	}
-	for _, key := range keysOf(a, b) {
+	for _, key := range sets.SortedKeys(a, b) {
 		if show(a, key) != show(b, key) {
 			c.add(field, show(shownA, key), show(shownB, key), effect{reach: show(b, key) != ""})
 		}
 	}
-}
-
-func keysOf(a, b map[string]string) []string {
-	return slices.Sorted(slices.Values(unique(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
 }
 
 func allowlist(s Server) string {

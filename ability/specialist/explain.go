@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"git-loopengine/ability/sets"
 )
 
 // InnerTool is a tool inside a run, as far as the files name it.
@@ -72,7 +74,7 @@ func (s *Set) explain(h Holder) Explanation {
 			e.Tools = append(e.Tools, InnerTool{Name: server.ToolName(remote), Server: server.Name, Remote: remote, Scope: server.Scopes[remote]})
 		}
 	}
-	effective := setOf(e.Effective)
+	effective := sets.Of(e.Effective)
 	for i, tool := range e.Tools {
 		e.Tools[i].Offered = tool.Scope == "" || effective[tool.Scope]
 	}

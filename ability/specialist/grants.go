@@ -10,6 +10,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"git-loopengine/ability/finding"
+	"git-loopengine/ability/sets"
 	"git-loopengine/ability/text"
 )
 
@@ -162,7 +163,7 @@ func RemoveScopes(data []byte, kind Kind, name string, scopes []string) ([]byte,
 // RemoveGrants drops every grant of the named specialists and domains. A nil result means that
 // the file is to be deleted; a file with none of theirs comes back as it is.
 func RemoveGrants(data []byte, specialists, domains []string) ([]byte, error) {
-	gone := map[Kind]map[string]bool{KindSpecialist: setOf(specialists), KindDomain: setOf(domains)}
+	gone := map[Kind]map[string]bool{KindSpecialist: sets.Of(specialists), KindDomain: sets.Of(domains)}
 	return editGrants(data, func(grants Grants) Grants {
 		return slices.DeleteFunc(grants, func(g Grant) bool { return gone[g.Kind][g.Name] })
 	})

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"git-loopengine/ability/sets"
 	"git-loopengine/ability/text"
 )
 
@@ -32,6 +33,6 @@ func Implied(scopes ...string) []string {
 
 // Effective returns the scopes that are both requested and granted.
 func Effective(requested, granted []string) []string {
-	isGranted := setOf(Implied(granted...))
+	isGranted := sets.Of(Implied(granted...))
 	return slices.DeleteFunc(Implied(requested...), func(scope string) bool { return !isGranted[scope] })
 }

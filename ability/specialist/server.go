@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"git-loopengine/ability/finding"
+	"git-loopengine/ability/sets"
 	"git-loopengine/ability/text"
 )
 
@@ -54,7 +55,7 @@ func ParseServer(data []byte) (Server, finding.List) {
 	}
 	s.readNenjoSettings(body)
 	s.readTransport(body)
-	allowed := setOf(s.Tools)
+	allowed := sets.Of(s.Tools)
 	for _, tool := range slices.Sorted(maps.Keys(s.Scopes)) {
 		r.checkScope(s.Scopes[tool], body.place("scopes"))
 		if strings.Contains(tool, "*") {
@@ -158,12 +159,4 @@ func (s Server) Expand(value func(name string) string) Server {
 		}
 	}
 	return s
-}
-
-func setOf(items []string) map[string]bool {
-	set := make(map[string]bool, len(items))
-	for _, item := range items {
-		set[item] = true
-	}
-	return set
 }

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/term"
 
+	"git-loopengine/ability/jsonobject"
 	"git-loopengine/ability/specialist/launch"
 	"git-loopengine/ability/specialist/nested"
 	"git-loopengine/ability/text"
@@ -48,7 +49,7 @@ func run(ctx context.Context, request launch.Request) error {
 	var failures []error
 	switch {
 	case options.JSON:
-		failures = append(failures, writeJSON(os.Stdout, result))
+		failures = append(failures, jsonobject.WriteIndented(os.Stdout, result))
 	case result.Status == nested.Completed:
 		if term.IsTerminal(int(os.Stdout.Fd())) {
 			result.Result = text.Printable(result.Result)
@@ -57,7 +58,7 @@ func run(ctx context.Context, request launch.Request) error {
 		failures = append(failures, err)
 	}
 	if transcript != nil {
-		failures = append(failures, writeJSON(transcript, struct {
+		failures = append(failures, jsonobject.WriteIndented(transcript, struct {
 			*nested.Result
 			Transcript nested.Transcript `json:"transcript"`
 		}{result, result.Transcript}))
@@ -116,11 +117,4 @@ func askAtTerminal(ctx context.Context, tool string, arguments json.RawMessage) 
 	answer, err := nested.Await(ctx, func() (string, error) { return bufio.NewReader(os.Stdin).ReadString('\n') })
 	answer = strings.ToLower(strings.TrimSpace(answer))
 	return answer == "y" || answer == "yes", err
-}
-
-func writeJSON(w io.Writer, document any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(document)
 }

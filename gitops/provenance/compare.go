@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/sets"
 	"git-loopengine/ability/source/npmrange"
 	"git-loopengine/gitops"
 	"git-loopengine/gitops/git"
@@ -140,7 +141,7 @@ func likeness(gone, arrived side) (score int) {
 
 func (p agentPair) changes(project string) ([]Change, error) {
 	var changes []Change
-	for _, name := range sortedNames(p.before.held, p.after.held) {
+	for _, name := range sets.SortedKeys(p.before.held, p.after.held) {
 		was, now := p.before.held[name], p.after.held[name]
 		if was == nil && !p.before.known || now == nil && !p.after.known {
 			continue

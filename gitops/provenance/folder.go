@@ -11,6 +11,7 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/files"
 	"git-loopengine/gitops"
 	"git-loopengine/gitops/git"
 )
@@ -211,21 +212,6 @@ func (h *holding) owns(file string) bool {
 	}
 	listed := h.listing()
 	return slices.ContainsFunc(listed.Tools, func(tool string) bool { return file == ability.ToolPath(tool) }) ||
-		slices.ContainsFunc(listed.Skills, func(skill string) bool { return within(file, ability.SkillsDir+"/"+skill) }) ||
+		slices.ContainsFunc(listed.Skills, func(skill string) bool { return files.Within(file, ability.SkillsDir+"/"+skill) }) ||
 		h.Install != nil && slices.ContainsFunc(h.Install.Files, func(f ability.File) bool { return f.Installed == file }) && h.managed()
-}
-
-// within says whether a path is dir, or below it.
-func within(at, dir string) bool {
-	rest, ok := strings.CutPrefix(at, dir)
-	return dir == "." || ok && (rest == "" || rest[0] == '/')
-}
-
-func sortedNames[T any](sets ...map[string]T) []string {
-	var names []string
-	for _, set := range sets {
-		names = slices.AppendSeq(names, maps.Keys(set))
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }

@@ -100,7 +100,7 @@ func (r *Reader) readAhead(ids []git.ID) error {
 	dirs := r.Dirs()
 	return r.repo.PreloadChanges(steps, func(at string, isDir bool) bool {
 		if isDir {
-			return slices.ContainsFunc(dirs, func(dir string) bool { return within(at, dir) || within(dir, at) })
+			return slices.ContainsFunc(dirs, func(dir string) bool { return files.Within(at, dir) || files.Within(dir, at) })
 		}
 		_, _, shared := gitops.SharedFile(at)
 		return shared || path.Ext(at) == ability.TrailersSuffix

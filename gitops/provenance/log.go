@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/files"
+	"git-loopengine/ability/sets"
 	"git-loopengine/ability/text"
 	"git-loopengine/gitops"
 )
@@ -124,8 +126,8 @@ func (log *Log) narrowToPath(w *gitops.Workspace, reader *Reader, typed string) 
 	for _, event := range log.Events {
 		concerned := false
 		for _, at := range slices.Collect(maps.Keys(paths)) {
-			concerned = concerned || slices.ContainsFunc(event.files(), func(file string) bool { return within(file, at) })
-			if dir := event.Path(""); event.Action == Move && within(at, dir) {
+			concerned = concerned || slices.ContainsFunc(event.files(), func(file string) bool { return files.Within(file, at) })
+			if dir := event.Path(""); event.Action == Move && files.Within(at, dir) {
 				paths[event.Earlier().Path(at[len(dir):])] = true
 				concerned = concerned || log.Origin != nil && log.Origin.Ability == event.Ability
 			}
@@ -156,5 +158,5 @@ func unknownTarget(target string, events []Event) error {
 	for _, event := range events {
 		names[event.Ability] = true
 	}
-	return text.Unknown("ability or file", target, " in this history", sortedNames(names), "no ability was ever installed")
+	return text.Unknown("ability or file", target, " in this history", sets.SortedKeys(names), "no ability was ever installed")
 }

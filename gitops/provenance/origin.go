@@ -7,6 +7,7 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/sets"
 	"git-loopengine/gitops"
 )
 
@@ -41,13 +42,13 @@ func (r *Reader) origin(w *gitops.Workspace, at string) (*Origin, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, name := range sortedNames(held) {
+		for _, name := range sets.SortedKeys(held) {
 			if held[name].owns(inside) {
 				return held[name].originOf(subject, inside)
 			}
 		}
 		a := gitops.NewAgent(w.Repo, w.Head.Tree, project, agent.Agent{ID: id, Dir: path.Join(agent.AgentsDir, id)})
-		for _, name := range sortedNames(held) {
+		for _, name := range sets.SortedKeys(held) {
 			if from, err := held[name].movedFrom(w, a, at); err != nil {
 				return nil, err
 			} else if from != "" {

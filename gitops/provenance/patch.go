@@ -11,7 +11,9 @@ import (
 	"strings"
 
 	"git-loopengine/ability"
+	"git-loopengine/ability/files"
 	"git-loopengine/ability/merging"
+	"git-loopengine/ability/sets"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/source/npmspec"
 	"git-loopengine/ability/text"
@@ -238,7 +240,7 @@ func (p *patcher) addOwnFile(edit gitops.Edit) error {
 	}
 	data, err := p.content(at, ours)
 	for _, file := range p.installed.Install.Files {
-		if dir, isSkill := strings.CutSuffix(file.Installed, "/"+ability.SkillFile); isSkill && within(edit.Name, dir) {
+		if dir, isSkill := strings.CutSuffix(file.Installed, "/"+ability.SkillFile); isSkill && files.Within(edit.Name, dir) {
 			p.to[path.Join(p.dir, path.Dir(file.Published), edit.Name[len(dir):])] = git.Entry{Mode: ours.Mode, ID: p.w.Repo.PutBlob(data)}
 			break
 		}
@@ -256,7 +258,7 @@ func (p *patcher) write(message string) error {
 	if err != nil {
 		return err
 	}
-	for _, file := range sortedNames(p.from, p.to) {
+	for _, file := range sets.SortedKeys(p.from, p.to) {
 		if p.from[file] != p.to[file] {
 			p.Files = append(p.Files, file)
 		}

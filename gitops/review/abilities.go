@@ -1,7 +1,6 @@
 package review
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -11,6 +10,7 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/jsonobject"
 	"git-loopengine/ability/source/npmrange"
 	"git-loopengine/ability/text"
 	"git-loopengine/gitops"
@@ -186,11 +186,8 @@ func (a *Ability) note(format string, args ...any) {
 // canonicalJSON writes a value the same way whatever its layout and order of keys.
 func canonicalJSON(raw json.RawMessage) string {
 	var value any
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if json.Unmarshal(raw, &value) != nil || encoder.Encode(value) != nil {
+	if json.Unmarshal(raw, &value) != nil {
 		return string(raw)
 	}
-	return strings.TrimSpace(out.String())
+	return string(jsonobject.Stringify(value))
 }

@@ -122,7 +122,7 @@ func (c *cache) verdict() (finding.List, bool) {
 }
 
 func (c *cache) saw(name, target string, entry git.Entry) {
-	if target != name || !within(name, c.target.dir()) {
+	if target != name || !files.Within(name, c.target.dir()) {
 		c.needs[name] = entry.ID
 	}
 }

@@ -22,6 +22,7 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/files"
 	"git-loopengine/ability/finding"
 	"git-loopengine/ability/text"
 	"git-loopengine/gitops/git"
@@ -85,7 +86,7 @@ func conflictMarkers(name string, data []byte) finding.List {
 		case strings.HasPrefix(line, ">>>>>>>") && start > 0 && divided && !example:
 			return finding.List{place{line: start}.finding(finding.Error, actauth.IDConflictMarker,
 				"keep one side and delete the marker lines", "a merge conflict is not resolved")}
-		case isMarkdown(name) && (strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~")):
+		case files.IsMarkdown(name) && (strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~")):
 			fenced = !fenced
 		}
 	}
@@ -179,12 +180,10 @@ func (v *view) readAs(how reading, name string) ([]byte, error) {
 	return how.read(name, info.Size(), file)
 }
 
-func isMarkdown(name string) bool { return strings.EqualFold(path.Ext(name), ".md") }
-
 // read returns nothing for a skill's asset that is binary, or too large to be meant for a model.
 func (r reading) read(name string, size int64, content io.Reader) ([]byte, error) {
 	const sniffed, largest = 8000, 8 << 20
-	if r == asText && !isMarkdown(name) {
+	if r == asText && !files.IsMarkdown(name) {
 		buffered := bufio.NewReaderSize(content, sniffed)
 		if start, _ := buffered.Peek(sniffed); size > largest || bytes.IndexByte(start, 0) >= 0 {
 			return nil, nil

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/files"
 	"git-loopengine/gitops"
 	"git-loopengine/gitops/git"
 )
@@ -93,7 +94,7 @@ func idsOf(targets []Target) []string {
 // agentAround returns the innermost agent whose folder the user is in, or nil.
 func (h *Here) agentAround(targets []Target) []Target {
 	for _, t := range slices.Backward(targets) {
-		if within(h.Dir, t.dir()) {
+		if files.Within(h.Dir, t.dir()) {
 			return []Target{t}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/files"
 	"git-loopengine/ability/text"
 )
 
@@ -110,7 +111,7 @@ func (v *view) readIndex(s *Survey, scripts []string, toolsInline bool) {
 
 // reach marks a script and those in the agent's folder that it imports, directly or not.
 func (v *view) reach(name string, reached map[string]bool) {
-	if name == "" || reached[name] || !agent.IsScript(name) || !within(name, v.dir()) {
+	if name == "" || reached[name] || !agent.IsScript(name) || !files.Within(name, v.dir()) {
 		return
 	}
 	reached[name] = true

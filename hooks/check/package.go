@@ -10,6 +10,7 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/files"
 	"git-loopengine/ability/finding"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
@@ -50,7 +51,7 @@ func checkPackage(dir string) (finding.List, []source.Skipped, error) {
 	}
 	for _, skipped := range pkg.Skipped {
 		for _, skill := range loaded.Skills {
-			if skipped.Reason == source.SkippedIgnored && within(skipped.Path, skill.Dir) && !isLitter(skipped.Path) {
+			if skipped.Reason == source.SkippedIgnored && files.Within(skipped.Path, skill.Dir) && !isLitter(skipped.Path) {
 				found = append(found, place{file: skipped.Path}.finding(finding.Warning, IDNotPacked, `add it to "files" in package.json, or delete it`,
 					"the skill %s will be installed without this file, which npm leaves out", skill.ID))
 			}

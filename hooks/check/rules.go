@@ -6,6 +6,7 @@ import (
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/sets"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/text"
 )
@@ -25,7 +26,7 @@ func (v *view) checkRules(s *Survey) {
 	}
 
 	names := slices.Concat(s.ToolNames(), s.unlisted, specialist.Names(s.Specialists.Specialists))
-	known := setOf(names)
+	known := sets.Of(names)
 	if s.mayHaveMore {
 		// A rule may be for a tool that we cannot see, unless it is close to one that lacks a rule.
 		names = slices.DeleteFunc(names, func(name string) bool { return ruled[name] })
@@ -65,12 +66,4 @@ func ruledTools(rules []actauth.Rule) map[string]bool {
 		ruled[rule.Tool] = true
 	}
 	return ruled
-}
-
-func setOf(names []string) map[string]bool {
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[name] = true
-	}
-	return set
 }

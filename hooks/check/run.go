@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"git-loopengine/ability"
+	"git-loopengine/ability/files"
 	"git-loopengine/ability/finding"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/text"
@@ -168,7 +169,7 @@ func (h *Here) isPackage(named bool) bool {
 		return false
 	}
 	projects, _ := h.Projects(h.Dir) // on disk it does not fail
-	return !slices.ContainsFunc(projects, func(project string) bool { return within(project, h.Dir) })
+	return !slices.ContainsFunc(projects, func(project string) bool { return files.Within(project, h.Dir) })
 }
 
 func (h *Here) checkPackage() (Result, error) {

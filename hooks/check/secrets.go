@@ -9,6 +9,7 @@ import (
 
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/finding"
+	"git-loopengine/ability/sets"
 	"git-loopengine/ability/text"
 )
 
@@ -24,7 +25,7 @@ func isEnvFile(name string) bool {
 func (s *Snapshot) envFiles(targets []Target) ([]string, error) {
 	dirs := map[string]bool{}
 	for _, target := range targets {
-		maps.Copy(dirs, setOf(upward(target.dir())))
+		maps.Copy(dirs, sets.Of(upward(target.dir())))
 	}
 	for _, file := range s.stagedEnv {
 		if slices.ContainsFunc(targets, func(t Target) bool { return t.mayUse(file) }) {

@@ -148,7 +148,3 @@ func (s *Snapshot) preloadFolders(dirs ...string) error {
 	}
 	return s.repo.Preload(ids)
 }
-
-func within(name, dir string) bool {
-	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
-}

@@ -10,7 +10,9 @@ import (
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/files"
 	"git-loopengine/ability/finding"
+	"git-loopengine/ability/sets"
 	"git-loopengine/ability/text"
 	"git-loopengine/gitops/git"
 )
@@ -42,11 +44,11 @@ func withUnmerged(found finding.List, staged git.Staged, targets []Target) findi
 	return sorted(append(found, conflicts...))
 }
 
-func (t Target) owns(file string) bool { return within(file, t.dir()) || file == t.Config() }
+func (t Target) owns(file string) bool { return files.Within(file, t.dir()) || file == t.Config() }
 
 // mayUse reports whether a .env file is in the agent's project or above it.
 func (t Target) mayUse(envFile string) bool {
-	return within(envFile, t.Project) || within(t.Project, path.Dir(envFile))
+	return files.Within(envFile, t.Project) || files.Within(t.Project, path.Dir(envFile))
 }
 
 // touchedBy returns the staged paths that may concern an agent, judging by their names. When a
@@ -74,7 +76,7 @@ func (s *Snapshot) affected(files []string) ([]Target, error) {
 			if err != nil {
 				return nil, err
 			}
-			maps.Copy(projects, setOf(found))
+			maps.Copy(projects, sets.Of(found))
 		}
 		for _, dir := range upward(path.Dir(file)) {
 			if project := path.Dir(dir); path.Base(dir) == agent.AgentsDir && !projects[project] && !strings.Contains(project, "node_modules") && s.isProject(project) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"git-loopengine/ability/files"
 	"git-loopengine/ability/text"
 )
 
@@ -144,7 +145,7 @@ func (s Store) update(ctx context.Context, change func([]Fact) ([]Fact, error)) 
 	defer lock.Close()
 	ignore := filepath.Join(s.dir, ".gitignore")
 	if _, err := os.Stat(ignore); err != nil {
-		if err := replace(ignore, []byte("*\n")); err != nil {
+		if err := files.Replace(ignore, []byte("*\n"), 0o600); err != nil {
 			return err
 		}
 	}
@@ -159,17 +160,5 @@ func (s Store) update(ctx context.Context, change func([]Fact) ([]Fact, error)) 
 	if err != nil {
 		return err
 	}
-	return replace(s.file(), append(data, '\n'))
-}
-
-func replace(name string, data []byte) error {
-	file, err := os.OpenFile(name+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), name)
+	return files.Replace(s.file(), append(data, '\n'), 0o600)
 }

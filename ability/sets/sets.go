@@ -1,0 +1,26 @@
+// Package sets uses maps as sets of names.
+package sets
+
+import (
+	"maps"
+	"slices"
+)
+
+// Of returns the set of names.
+func Of(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
+}
+
+// SortedKeys returns each key that any of the maps has, once.
+func SortedKeys[T any](all ...map[string]T) []string {
+	var keys []string
+	for _, one := range all {
+		keys = slices.AppendSeq(keys, maps.Keys(one))
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
