@@ -2,23 +2,19 @@ package actauth
 
 import (
 	"flag"
-	"os"
 	"strings"
-	"testing"
 
 	"pgregory.net/rapid"
 
+	"git-loopengine/ability/testenv"
 	"git-loopengine/ability/text"
 )
 
-func TestMain(m *testing.M) {
-	// Defaults, which flags on the command line replace.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "500", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
+func init() {
+	testenv.SeedProperties()
+	if err := flag.Set("rapid.checks", "500"); err != nil {
+		panic(err)
 	}
-	os.Exit(m.Run())
 }
 
 type fataler interface {

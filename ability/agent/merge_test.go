@@ -3,7 +3,6 @@ package agent
 import (
 	"bytes"
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,11 +18,7 @@ import (
 	"git-loopengine/ability/testenv"
 )
 
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // a default: the command line is parsed later
-	_ = flag.Set("rapid.nofailfile", "true")
-	os.Exit(m.Run())
-}
+func init() { testenv.SeedProperties() }
 
 var labels = merging.Labels{Base: "base", Ours: "ours", Theirs: "theirs"}
 

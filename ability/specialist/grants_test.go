@@ -1,16 +1,17 @@
 package specialist
 
 import (
-	"flag"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"git-loopengine/ability/testenv"
 )
 
-func init() { _ = flag.Set("rapid.seed", "1") }
+func init() { testenv.SeedProperties() }
 
 func TestGrantsFileIsOneSortedLineEach(t *testing.T) {
 	data, _ := AddScopes([]byte(granted("b:read", "a:write")), KindDomain, "billing", []string{"a:read"})

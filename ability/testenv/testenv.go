@@ -2,6 +2,8 @@
 package testenv
 
 import (
+	"errors"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -93,4 +95,12 @@ func Isolate(tb testing.TB) string {
 		tb.Setenv(name, value)
 	}
 	return home
+}
+
+// SeedProperties makes rapid's property tests the same in every run. It is for a test file's
+// init, so that flags on the command line still win.
+func SeedProperties() {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
+		panic(err)
+	}
 }

@@ -69,7 +69,7 @@ func TestSecretsStayWhereTheyBelong(t *testing.T) {
 	p.ends(p.run("probe"), nested.Failed, "cannot log in with ${TOKEN}")
 }
 
-// startEverything runs the reference server over HTTP, behind a proxy that demands a header.
+// startEverything runs MCP's server-everything over HTTP, behind a proxy that demands a header.
 func (p *project) startEverything(transport string) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	p.check(err)

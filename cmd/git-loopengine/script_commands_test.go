@@ -14,6 +14,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"git-loopengine/ability/sibling"
 	"git-loopengine/ability/testenv"
 )
 
@@ -22,6 +23,7 @@ func init() {
 		"project": scriptProject, "fixture": scriptFixture, "ability": scriptAbility, "publish": scriptPublish,
 		"replace": scriptReplace, "append": scriptAppend, "commit": scriptCommit, "capture": scriptCapture, "exits": scriptExits,
 		"clean": scriptClean, "snapshot": scriptSnapshot, "unchanged": scriptUnchanged, "tools": scriptTools, "typecheck": scriptTypecheck,
+		"without-program": scriptWithoutProgram,
 	} {
 		scriptCommands[name] = func(ts *testscript.TestScript, neg bool, args []string) {
 			if neg {
@@ -186,4 +188,13 @@ func scriptTypecheck(ts *testscript.TestScript, _ []string) {
 }`, testdata+"/node/node_modules/@types", testdata+"/loopengine/index.d.ts", filepath.ToSlash(ts.MkAbs("agents")))
 	ts.Check(testenv.WriteFiles(ts.Getenv("HOME"), map[string]string{"tsconfig.json": config}))
 	output(ts, "tsc", "--noEmit", "--project", ts.Getenv("HOME"))
+}
+
+// without-program leaves a PATH like that of a teammate who has not installed this tool.
+func scriptWithoutProgram(ts *testscript.TestScript, _ []string) {
+	dirs := slices.DeleteFunc(filepath.SplitList(ts.Getenv("PATH")), func(dir string) bool {
+		_, err := exec.LookPath(filepath.Join(dir, sibling.Main))
+		return err == nil
+	})
+	ts.Setenv("PATH", strings.Join(dirs, string(os.PathListSeparator)))
 }

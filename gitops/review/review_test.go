@@ -1,7 +1,6 @@
 package review
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,7 +18,7 @@ import (
 	"git-loopengine/gitops/git"
 )
 
-func init() { _, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true") }
+func init() { testenv.SeedProperties() }
 
 type failer interface {
 	Helper()

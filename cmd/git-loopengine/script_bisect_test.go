@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -48,17 +47,6 @@ func scriptReleases(ts *testscript.TestScript, _ bool, args []string) {
 			registry.Publish(ts.Getenv("SERVER"), version, tarballOf(ts, dir))
 		}
 	}
-}
-
-func serveLogged(ts *testscript.TestScript, handler http.Handler) {
-	log := filepath.Join(ts.Getenv("WORK"), "requests")
-	serveOnLoopback(ts, http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
-		if file, err := os.OpenFile(log, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o666); err == nil {
-			fmt.Fprintln(file, r.URL.Path)
-			file.Close()
-		}
-		handler.ServeHTTP(out, r)
-	}))
 }
 
 func tarballOf(ts *testscript.TestScript, dir string) []byte {

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -35,6 +36,17 @@ func serveOnLoopback(ts *testscript.TestScript, handler http.Handler) *httptest.
 	})
 	ts.Setenv("SERVER", server.URL)
 	return server
+}
+
+func serveLogged(ts *testscript.TestScript, handler http.Handler) {
+	log := filepath.Join(ts.Getenv("WORK"), "requests")
+	serveOnLoopback(ts, http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		if file, err := os.OpenFile(log, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o666); err == nil {
+			fmt.Fprintln(file, r.URL.Path)
+			file.Close()
+		}
+		handler.ServeHTTP(out, r)
+	}))
 }
 
 // serve-git PASSWORD serves the repositories in $WORK at $SERVER.
