@@ -72,7 +72,7 @@ func (h *Host) CheckVersion(a *Ability) (note string, err error) {
 	if err != nil {
 		return "", err
 	}
-	version, has := "", ""
+	var version, has string
 	if allowed, err := npmrange.Parse(wanted); err == nil {
 		version, _ = allowed.Min()
 		has = fmt.Sprintf("package.json allows %s (%q)", version, wanted)

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"maps"
 	"strings"
 
 	"github.com/tdewolff/parse/v2/js"
@@ -100,9 +101,7 @@ func (c *constants) object(s span) map[string]property {
 					properties[name] = property{key: earlier.key}
 				}
 			}
-			for name, value := range spread {
-				properties[name] = value
-			}
+			maps.Copy(properties, spread)
 		case item.to == item.from+1:
 			properties[key.text] = property{key, item}
 		case c.at(item.from+1).text == ":":

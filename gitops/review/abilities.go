@@ -11,6 +11,7 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/jsonobject"
+	"git-loopengine/ability/sets"
 	"git-loopengine/ability/source/npmrange"
 	"git-loopengine/ability/text"
 	"git-loopengine/gitops"
@@ -47,7 +48,7 @@ func (p *pair) readAbilities() {
 	if errBefore != nil {
 		p.note("the earlier abilities cannot be read, so all count as new: %s", text.FirstLine(errBefore.Error()))
 	}
-	for _, name := range slices.Sorted(maps.Keys(merged(p.before.holdings, p.after.holdings))) {
+	for _, name := range sets.SortedKeys(p.before.holdings, p.after.holdings) {
 		a := &Ability{Name: name, before: p.before.holdings[name], after: p.after.holdings[name]}
 		if a.classify(); a.Change != "" {
 			a.Tools = a.namesOf(ability.RecordedTools, func(tool, file string) bool { return file == ability.ToolPath(tool) })

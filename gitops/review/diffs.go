@@ -3,12 +3,12 @@ package review
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/sets"
 	"git-loopengine/gitops/git"
 )
 
@@ -20,7 +20,7 @@ const (
 
 func changesBetween(before, after map[string]git.Entry) []git.Change {
 	var changes []git.Change
-	for _, file := range slices.Sorted(maps.Keys(merged(before, after))) {
+	for _, file := range sets.SortedKeys(before, after) {
 		if before[file] != after[file] {
 			changes = append(changes, git.Change{Path: file, From: before[file], To: after[file]})
 		}

@@ -2,12 +2,12 @@ package review
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/sets"
 	"git-loopengine/gitops/git"
 )
 
@@ -35,7 +35,7 @@ func (r *reviewer) splitChanges(a *Ability) error {
 	}
 	var edits, kept []git.Change
 	earlier := map[string]*File{}
-	for _, file := range slices.Sorted(maps.Keys(merged(merged(wasPublished, was), merged(published, is)))) {
+	for _, file := range sets.SortedKeys(wasPublished, was, published, is) {
 		upstreamChanged := wasPublished[file] != published[file]
 		edit := git.Change{Path: file, From: published[file], To: is[file]}
 		if change := (git.Change{Path: file, From: wasPublished[file], To: published[file]}); movedFrom[file] != "" {

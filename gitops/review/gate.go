@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
-	"slices"
 	"strings"
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/finding"
+	"git-loopengine/ability/sets"
 	"git-loopengine/gitops"
 	"git-loopengine/gitops/git"
 )
@@ -149,7 +148,7 @@ func (p *pair) doubtSettings(rules *actauth.File, toolsArrive bool) {
 	if before.alias != after.alias && p.after.Entry != "" {
 		p.doubt("the config names the agent %s, so the runtime takes its rules and tools from agents/%[1]s/", cmp.Or(after.alias, p.after.Name))
 	}
-	for _, key := range slices.Sorted(maps.Keys(merged(before.settings, after.settings))) {
+	for _, key := range sets.SortedKeys(before.settings, after.settings) {
 		was := before.settings[key]
 		is, set := after.settings[key]
 		place, changed := fmt.Sprintf("%s:%d", path.Base(p.after.Entry), is.Line), was.Code != is.Code
@@ -186,12 +185,4 @@ func (a *Agent) doubt(format string, args ...any) {
 
 func (a *Agent) note(format string, args ...any) {
 	a.Notes = append(a.Notes, fmt.Sprintf(format, args...))
-}
-
-// merged returns a map with the keys of both.
-func merged[V any](a, b map[string]V) map[string]V {
-	both := make(map[string]V, len(b))
-	maps.Copy(both, a)
-	maps.Copy(both, b)
-	return both
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,7 +25,7 @@ func (r *reviewer) contents(h holding) (published, actual map[string]git.Entry) 
 		return map[string]git.Entry{}, map[string]git.Entry{}
 	}
 	with := func(files map[string]git.Entry, rules []actauth.Rule, mcp *agent.RecordMCP) map[string]git.Entry {
-		files = merged(files, nil)
+		files = writableCopy(files)
 		for file, content := range map[string]string{agent.RulesFile: rulesText(rules), mcpBlock: mcpText(mcp)} {
 			if content != "" {
 				files[file] = git.Entry{Mode: git.ModeFile, ID: r.w.Repo.PutBlob([]byte(content))}
@@ -34,7 +35,7 @@ func (r *reviewer) contents(h holding) (published, actual map[string]git.Entry) 
 	}
 	actual = with(h.actual, h.rules(), h.Entry.MCP)
 	if !h.managed() {
-		return merged(actual, nil), actual
+		return writableCopy(actual), actual
 	}
 	return with(h.published, h.Install.InstalledRules(), h.Install.MCP), actual
 }
@@ -184,4 +185,9 @@ func (h holding) wiredBeyond(other holding) []agent.Tool {
 	return slices.DeleteFunc(h.Install.Tools(), func(tool agent.Tool) bool {
 		return err != nil || !index.Wired(tool) || other.Entry != nil && slices.Contains(other.Entry.Tools, tool.Installed)
 	})
+}
+
+// writableCopy is maps.Clone, except that it never returns nil.
+func writableCopy(entries map[string]git.Entry) map[string]git.Entry {
+	return maps.Collect(maps.All(entries))
 }
