@@ -14,10 +14,11 @@ func addCommand(a *app) *cobra.Command {
 	var land gitops.LandOptions
 	var install gitops.InstallOptions
 	cmd := &cobra.Command{
-		Use:     "add <spec>...",
-		Aliases: []string{"add-ability"},
-		GroupID: groupChange,
-		Short:   "Install abilities into an agent, as commits",
+		Use:        "add <spec>...",
+		Aliases:    []string{"add-ability"},
+		SuggestFor: []string{"install"},
+		GroupID:    groupChange,
+		Short:      "Install abilities into an agent, as commits",
 		Long: `Install abilities into an agent, each as one commit on its vendor branch and on yours.
 
 A spec is anything that "npm pack" takes: a registry name, a git URL, a tarball or
@@ -26,7 +27,7 @@ and nothing is written unless every check passes.`,
 		Example: `  git loopengine add @acme/order-tools --agent support
   git loopengine add 'github:acme/abilities#v1.2.0::path:orders'
   git loopengine add ../order-tools --dry-run`,
-		Args: cobra.MinimumNArgs(1),
+		Args: takes(1, unlimited),
 		RunE: func(_ *cobra.Command, specs []string) error {
 			go agent.PrepareParser()
 			return a.change(land, func(w *gitops.Workspace, plan *gitops.Plan) error {

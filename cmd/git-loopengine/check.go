@@ -17,13 +17,6 @@ import (
 
 func init() { register(checkCommand) }
 
-const (
-	formatText   = "text"
-	formatJSON   = "json"
-	formatSARIF  = "sarif"
-	formatGitHub = "github"
-)
-
 func checkCommand(a *app) *cobra.Command {
 	options := check.Options{Dir: "."}
 	formats := []string{formatText, formatJSON, formatSARIF, formatGitHub}
@@ -43,22 +36,20 @@ would leave out of the package.`,
   git loopengine check --staged --strict
   git loopengine check --rev origin/main --format sarif
   git loopengine check ../order-tools`,
-		Args:              cobra.MaximumNArgs(1),
+		Args:              takes(0, 1),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := cmp.Or(a.settleFormat(cmd, format, formats), excludes(cmd, "staged", "rev")); err != nil {
+				return err
+			}
 			switch {
-			case !slices.Contains(formats, format):
-				return usage("--format takes one of " + strings.Join(formats, ", "))
 			case options.New && !options.Staged:
 				return usage("--new needs --staged")
 			case options.New && options.Agent != "":
 				return usage("--new covers the whole commit, so it does not go with --agent")
 			case cmd.Flags().Changed("rev") && options.Revision == "":
 				return usage("--rev needs a commit")
-			case a.json && format != formatJSON && cmd.Flags().Changed("format"):
-				return usage("--json and --format " + format + " exclude each other")
 			}
-			a.json = a.json || format == formatJSON
 			if len(args) > 0 {
 				options.Folder = args[0]
 			}
@@ -77,11 +68,9 @@ would leave out of the package.`,
 	flags.BoolVar(&options.New, "new", false, "with --staged, report only what the commit brings in")
 	flags.StringVar(&options.Revision, "rev", "", "check this `commit`")
 	flags.BoolVar(&strict, "strict", false, "fail on warnings too")
-	flags.StringVar(&format, "format", formatText, "the `form` of the output: "+strings.Join(formats, ", "))
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	formatFlag(cmd, &format, formats)
 	a.agentFilterFlag(cmd, &options.Agent)
 	a.jsonFlag(cmd)
-	cmd.MarkFlagsMutuallyExclusive("staged", "rev")
 	return cmd
 }
 

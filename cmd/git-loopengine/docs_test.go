@@ -57,7 +57,7 @@ func TestDocsFindsFaults(t *testing.T) {
 	for page, want := range map[string]string{
 		"Run `git loopengine install`.":                                           `1: .*unknown command "install"`,
 		"```yaml\n- run: git loopengine list --all\n```":                          `2: .*unknown flag: --all`,
-		"```sh\ncd x && git loopengine add \\\n  --json # a spec\n```":            `2: .*requires at least 1 arg`,
+		"```sh\ncd x && git loopengine add \\\n  --json # a spec\n```":            `2: .*missing <spec>`,
 		"```console\n$ git loopengine add ../order-tools/1.0.0\nRemoved ...\n```": `2: .*does not print "Removed ..."`,
 		"<!-- run: false -->":                                                     `1: .*failed`,
 	} {

@@ -13,6 +13,10 @@ import (
 
 func init() { register(envCommand) }
 
+type envDocument struct {
+	Variables []envvars.Status `json:"variables"`
+}
+
 func envCommand(a *app) *cobra.Command {
 	var agentID string
 	var check bool
@@ -25,7 +29,7 @@ where the runtime finds it: in the agent's .env, then as <AGENT>_<NAME> and as
 <NAME> in the environment or the project's .env. No value is ever printed.`,
 		Example: `  git loopengine env --check
   git loopengine env set ORDERS_TOKEN`,
-		Args: cobra.NoArgs,
+		Args: onlySubcommands,
 		RunE: func(*cobra.Command, []string) error {
 			statuses, err := a.envStatuses(agentID)
 			if err != nil {
@@ -33,14 +37,14 @@ where the runtime finds it: in the agent's .env, then as <AGENT>_<NAME> and as
 			}
 			if !a.json {
 				a.printEnv(statuses)
-			} else if err := writeJSON(a.stdout, append([]envvars.Status{}, statuses...)); err != nil {
+			} else if err := writeJSON(a.stdout, envDocument{append([]envvars.Status{}, statuses...)}); err != nil {
 				return err
 			}
 			unset := slices.DeleteFunc(statuses, func(s envvars.Status) bool { return s.Set })
 			if len(unset) == 0 {
 				return nil
 			}
-			a.hint("%s not set; start with `%s`", text.Count(len(unset), "variable"), unset[0].SetCommand())
+			a.hint("%s not set; start with `%s`.", text.Count(len(unset), "variable"), unset[0].SetCommand())
 			if check {
 				return errReported
 			}
@@ -86,12 +90,7 @@ func (a *app) printEnv(statuses []envvars.Status) {
 		}
 		rows = append(rows, []styled{cell(cmp.Or(s.Project, ".")), cell(s.Agent), cell(s.Name), state, cell(strings.Join(s.Abilities, ", ")), cell(strings.Join(strings.Fields(description), " "))})
 	}
-	if statuses[0].Project == statuses[len(statuses)-1].Project {
-		for i := range rows {
-			rows[i] = rows[i][1:]
-		}
-	}
-	a.table("", rows)
+	a.projectTable(rows)
 	for _, s := range statuses {
 		if s.Note != "" {
 			a.hint("note: %s of %s: %s", s.Name, s.Agent, s.Note)

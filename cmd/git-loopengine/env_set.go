@@ -58,6 +58,7 @@ standard input. It refuses a file that git tracks or does not ignore.`,
 		}
 		if dryRun {
 			a.say("Would set %s in %s.", target.Name, w.Shown(target.File))
+			a.noteDryRun(dryRun)
 			return nil
 		}
 		value := ""

@@ -24,10 +24,11 @@ func explainCommand(a *app) *cobra.Command {
 the ability and commit that each came from. With no tool, print the table of
 tools against scopes. For a specialist, also print its prompt, servers and scopes.
 
-Where it is not known which rule the runtime takes, every possible decision is given.`,
+Where it is not known which rule the runtime takes, every possible decision is given.
+Without --scope, a call is in default/$LOOPENGINE_ENV, or else default/production.`,
 		Example: `  git loopengine explain
   git loopengine explain refund_order --scope acme/staging`,
-		Args: cobra.MaximumNArgs(1),
+		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := actauth.CheckScope(scope); err != nil && cmd.Flags().Changed("scope") {
 				return usageError{err}
@@ -48,7 +49,7 @@ Where it is not known which rule the runtime takes, every possible decision is g
 			return e.call(agents, args[0], scope)
 		},
 	}
-	cmd.Flags().StringVar(&scope, "scope", "", "the call's `tenant/env` (for a tool, default/$LOOPENGINE_ENV or else default/production)")
+	cmd.Flags().StringVar(&scope, "scope", "", "the call's `tenant/env`")
 	a.agentFlag(cmd, &agentID)
 	a.jsonFlag(cmd)
 	return cmd
@@ -58,16 +59,6 @@ Where it is not known which rule the runtime takes, every possible decision is g
 type explainer struct {
 	*app
 	shown func(string) string
-}
-
-func (e explainer) decisions(set actauth.Decisions) styled {
-	switch set.Loosest() {
-	case actauth.Allow:
-		return e.style.green(set.String())
-	case actauth.Ask:
-		return e.style.yellow(set.String())
-	}
-	return e.style.red(set.String())
 }
 
 func (e explainer) call(agents []*explain.Agent, tool, scope string) error {

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"git-loopengine/gitops"
@@ -10,9 +13,36 @@ func (a *app) jsonFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.json, "json", false, "print one JSON document")
 }
 
+// The values of --format.
+const (
+	formatText     = "text"
+	formatJSON     = "json"
+	formatMarkdown = "markdown"
+	formatSARIF    = "sarif"
+	formatGitHub   = "github"
+)
+
+func formatFlag(cmd *cobra.Command, format *string, formats []string) {
+	cmd.Flags().StringVar(format, "format", formatText, "the `form` of the output: "+strings.Join(formats, ", "))
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// settleFormat checks --format, and makes its value json the same as --json.
+func (a *app) settleFormat(cmd *cobra.Command, format string, formats []string) error {
+	switch {
+	case !slices.Contains(formats, format):
+		return usage("--format takes one of " + strings.Join(formats, ", "))
+	case format == formatJSON:
+		a.json = true
+	case a.json && cmd.Flags().Changed("format"):
+		return usage("--json and --format " + format + " exclude each other")
+	}
+	return nil
+}
+
 // agentFlag adds --agent to a command that needs one agent, and can often tell which.
 func (a *app) agentFlag(cmd *cobra.Command, id *string) {
-	cmd.Flags().StringVar(id, "agent", "", "the agent, by its `name` below agents/; needed only where it is not clear")
+	cmd.Flags().StringVar(id, "agent", "", "the agent's `name` below agents/, where it is not clear")
 	_ = cmd.RegisterFlagCompletionFunc("agent", a.completeAgents)
 }
 
@@ -30,8 +60,8 @@ func dryRunFlag(cmd *cobra.Command, dryRun *bool) {
 func (a *app) landFlags(cmd *cobra.Command, options *gitops.LandOptions) {
 	flags := cmd.Flags()
 	dryRunFlag(cmd, &options.DryRun)
-	flags.StringVar(&options.Branch, "branch", "", "commit to a new branch of this `name`, leaving HEAD, the index and the work tree alone")
-	flags.BoolVar(&options.Autostash, "autostash", false, "carry uncommitted changes of the files that change across")
+	flags.StringVar(&options.Branch, "branch", "", "commit to a new branch of this `name`, and leave your checkout alone")
+	flags.BoolVar(&options.Autostash, "autostash", false, "set uncommitted changes aside, and put them back afterwards")
 	flags.BoolVar(&options.NoVerify, "no-verify", false, "skip the commit-msg hook")
 	a.jsonFlag(cmd)
 }
@@ -43,5 +73,5 @@ func installFlags(cmd *cobra.Command, options *gitops.InstallOptions) {
 }
 
 func baseFlag(cmd *cobra.Command, spec *string) {
-	cmd.Flags().StringVar(spec, "base", "", "a `spec` of the installed version, for when neither history nor its source has it")
+	cmd.Flags().StringVar(spec, "base", "", "a `spec` of the installed version, if history and source lack it")
 }

@@ -24,7 +24,7 @@ A file only requests scopes. A run has those that are also granted, as committed
 write implies read. This command refuses inside a specialist's run.`,
 		Example: `  git loopengine grant audit_bill ledger:read
   git loopengine grant --domain billing ledger:read`,
-		Args: cobra.MinimumNArgs(2),
+		Args: takes(2, unlimited),
 	}, (*gitops.Plan).Grant, grantWords{"Granted %s to %s", "Would grant %s to %s", "%s has that grant already"})
 }
 
@@ -96,6 +96,7 @@ func (a *app) printGrant(r *gitops.GrantResult, land gitops.LandOptions, words g
 	}
 	a.say("Effective scopes: %s", cmp.Or(strings.Join(r.Effective, ", "), "none"))
 	a.printEnding(&gitops.Result{Commit: r.Commit()}, land)
+	a.noteDryRun(land.DryRun)
 	return nil
 }
 

@@ -20,8 +20,8 @@ func hooksCommand(a *app) *cobra.Command {
 		Long: `Set up, or take out, the check before each commit and the merge driver for
 tools/index.ts, actauth.yml and the record of abilities.`,
 		Example: `  git loopengine hooks install`,
-		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return usage("say `hooks install` or `hooks uninstall`") },
+		Args:    onlySubcommands,
+		RunE:    needsSubcommand,
 	}
 	cmd.AddCommand(a.setupCommand(&cobra.Command{
 		Use:   "install",
@@ -31,16 +31,17 @@ merge tools/index.ts, actauth.yml and the record of abilities by structure.
 
 Hooks that are there keep running, whether they are git's own or belong to
 husky, lefthook or the pre-commit framework. Running it again changes nothing.`,
-		Example: `  git loopengine hooks install --dry-run`,
+		Example: `  git loopengine hooks install
+  git loopengine hooks install --dry-run`,
 	}, func(repo *git.Repo) (*hooks.Setup, error) { return hooks.PlanInstall(a.ctx, repo) },
-		"Installed the commit check and the merge driver", "The commit check and the merge driver are installed already.",
+		"Installed", "The commit check and the merge driver are installed already.",
 	), a.setupCommand(&cobra.Command{
 		Use:     "uninstall",
 		Short:   "Take out the commit check and the merge driver",
 		Long:    `Take out what hooks install put in, and restore the hooks that were there.`,
 		Example: `  git loopengine hooks uninstall`,
 	}, hooks.PlanUninstall,
-		"Uninstalled the commit check and the merge driver", "The commit check and the merge driver are not installed.",
+		"Uninstalled", "The commit check and the merge driver are not installed.",
 	))
 	return cmd
 }
@@ -48,7 +49,7 @@ husky, lefthook or the pre-commit framework. Running it again changes nothing.`,
 func (a *app) setupCommand(cmd *cobra.Command, plan func(*git.Repo) (*hooks.Setup, error), done, nothingToDo string) *cobra.Command {
 	var dryRun bool
 	dryRunFlag(cmd, &dryRun)
-	cmd.Args = cobra.NoArgs
+	cmd.Args = takes(0, 0)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		repo, err := git.Open(a.ctx, "") // a workspace would need a first commit
 		if err != nil {
@@ -63,13 +64,13 @@ func (a *app) setupCommand(cmd *cobra.Command, plan func(*git.Repo) (*hooks.Setu
 			a.say("%s", nothingToDo)
 			return nil
 		case dryRun:
-			done = dryRunHeading
+			done = "Would " + cmd.Name()
 		default:
 			if err := setup.Apply(a.ctx); err != nil {
 				return err
 			}
 		}
-		a.say("%s:", done)
+		a.say("%s the commit check and the merge driver:", done)
 		var rows [][]styled
 		var shared []string
 		for _, step := range setup.Steps {
@@ -79,12 +80,11 @@ func (a *app) setupCommand(cmd *cobra.Command, plan func(*git.Repo) (*hooks.Setu
 			}
 		}
 		a.table("  ", rows)
+		a.noteDryRun(dryRun)
 		if len(shared) > 0 && !dryRun {
-			a.hint("commit %s, so that your teammates get the same", strings.Join(shared, " "))
+			a.hint("Commit %s, so that your teammates get the same.", strings.Join(shared, " "))
 		}
 		return nil
 	}
 	return cmd
 }
-
-const dryRunHeading = "Nothing was changed. Without --dry-run"

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -20,7 +19,7 @@ func listCommand(a *app) *cobra.Command {
 		Long:    `List each agent's abilities with their version and source, and whether they were edited.`,
 		Example: `  git loopengine list
   git loopengine list --agent support --json`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			return a.reportStatus(agentID, nil, a.printList)
 		},
@@ -35,20 +34,7 @@ func (a *app) printList(_ *gitops.Workspace, report []gitops.Status) {
 	for _, status := range report {
 		rows = append(rows, []styled{cell(cmp.Or(status.Project, ".")), cell(status.Agent), cell(status.Name), cell(status.Version), a.state(status), cell(status.Spec)})
 	}
-	if !slices.ContainsFunc(report, func(status gitops.Status) bool { return status.Project != report[0].Project }) {
-		for i := range rows {
-			rows[i] = rows[i][1:]
-		}
-	}
-	a.table("", rows)
-}
-
-func (a *app) heading(titles ...string) []styled {
-	row := make([]styled, len(titles))
-	for i, title := range titles {
-		row[i] = a.style.faint(title)
-	}
-	return row
+	a.projectTable(rows)
 }
 
 func (a *app) state(status gitops.Status) styled {

@@ -29,12 +29,15 @@ installer put there.`,
 		Example: `  git loopengine log
   git loopengine log @acme/order-tools --agent support
   git loopengine log agents/support/tools/get_order.ts`,
-		Args: cobra.MaximumNArgs(1),
+		Args: takes(0, 1),
 		ValidArgsFunction: func(cmd *cobra.Command, typed []string, start string) ([]string, cobra.ShellCompDirective) {
 			names, _ := a.completeAbilities(cmd, typed, start)
 			return names, cobra.ShellCompDirectiveDefault
 		},
 		RunE: func(_ *cobra.Command, args []string) error {
+			if options.Limit < 0 {
+				return usage("--max-count cannot be negative")
+			}
 			options.Target = strings.Join(args, "")
 			w, err := a.workspace()
 			if err != nil {
@@ -51,7 +54,7 @@ installer put there.`,
 			return nil
 		},
 	}
-	cmd.Flags().IntVarP(&options.Limit, "max-count", "n", 0, "list only the newest `number` of events")
+	cmd.Flags().IntVarP(&options.Limit, "max-count", "n", 0, "list at most this `number` of events")
 	a.agentFilterFlag(cmd, &options.Agent)
 	a.jsonFlag(cmd)
 	return cmd

@@ -26,13 +26,6 @@ const (
 // errReported ends a command with status 1 when its output has said why.
 var errReported = errors.New("reported")
 
-// usageError is a mistake in the command line that only the command itself can see.
-type usageError struct{ error }
-
-func usage(message string) error {
-	return usageError{errors.New(message)}
-}
-
 func main() {
 	postponeFirstCollection()
 	os.Exit(run(os.Args[1:]))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -23,38 +24,64 @@ func memoryCommand(a *app) *cobra.Command {
 		Long: `Read and change the memory that an agent and its specialists share.
 
 It is kept in the agent's .loopengine/memory/, which git does not track.`,
-		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return usage("say what to do: recall, save or forget") },
+		Example: `  git loopengine memory recall`,
+		Args:    onlySubcommands,
+		RunE:    needsSubcommand,
 	}
-	recall := a.memoryAction("recall [<word>...]", "List the facts that hold every word, newest first", a.recall)
+	recall := a.memoryAction(&cobra.Command{
+		Use:     "recall [<word>...]",
+		Short:   "List the facts that hold every word, newest first",
+		Example: `  git loopengine memory recall tax --agent support`,
+	}, a.recall)
 	a.jsonFlag(recall)
-	cmd.AddCommand(recall,
-		a.memoryAction("save <fact>", "Save a fact", func(store memory.Store, category, fact string) error {
-			return store.Save(a.ctx, category, fact)
-		}),
-		a.memoryAction("forget <fact>", "Remove the fact that has exactly this text", func(store memory.Store, category, fact string) error {
-			return store.Forget(a.ctx, category, fact)
-		}),
-	)
+	cmd.AddCommand(recall, a.memoryChange(&cobra.Command{
+		Use:     "save <fact>",
+		Short:   "Save a fact",
+		Example: `  git loopengine memory save "Tax is 20%" --category billing`,
+	}, memory.Store.Save, "Saved"), a.memoryChange(&cobra.Command{
+		Use:     "forget <fact>",
+		Short:   "Remove the fact that has exactly this text",
+		Example: `  git loopengine memory forget "Tax is 20%"`,
+	}, memory.Store.Forget, "Forgot"))
 	return cmd
 }
 
-func (a *app) memoryAction(use, short string, act func(store memory.Store, category, words string) error) *cobra.Command {
+// memoryChange completes save or forget.
+func (a *app) memoryChange(cmd *cobra.Command, change func(memory.Store, context.Context, string, string) error, done string) *cobra.Command {
+	var dryRun bool
+	dryRunFlag(cmd, &dryRun)
+	return a.memoryAction(cmd, func(store memory.Store, category, fact string) (err error) {
+		apply := func(store memory.Store) error { return change(store, a.ctx, category, fact) }
+		switch {
+		case fact == "":
+			return usage("missing <fact>")
+		case dryRun:
+			done, err = "Would "+cmd.Name(), store.Try(a.ctx, apply)
+		default:
+			err = apply(store)
+		}
+		if err == nil {
+			a.say("%s the fact.", done)
+			a.noteDryRun(dryRun)
+		}
+		return err
+	})
+}
+
+func (a *app) memoryAction(cmd *cobra.Command, act func(store memory.Store, category, words string) error) *cobra.Command {
 	var agentID, category string
 	var fromTool bool
-	cmd := &cobra.Command{
-		Use: use, Short: short, ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, words []string) error {
-			projectDir, found, err := locateAgent(agentID, "")
-			if err != nil {
-				return err
-			}
-			store := memory.Of(filepath.Join(projectDir, found.Dir))
-			if fromTool {
-				return a.callMemoryTool(store, cmd.Name()+"_memory")
-			}
-			return act(store, category, strings.Join(words, " "))
-		},
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	cmd.RunE = func(cmd *cobra.Command, words []string) error {
+		projectDir, found, err := locateAgent(agentID, "")
+		if err != nil {
+			return err
+		}
+		store := memory.Of(filepath.Join(projectDir, found.Dir))
+		if fromTool {
+			return a.callMemoryTool(store, cmd.Name()+"_memory")
+		}
+		return act(store, category, strings.Join(words, " "))
 	}
 	a.agentFlag(cmd, &agentID)
 	cmd.Flags().StringVar(&category, "category", "", "the fact's `category`")

@@ -33,7 +33,7 @@ import. The agent is not changed, and no file in the folder is replaced.`,
 		Example: `  git loopengine new ../word-count
   git loopengine new ../reviewer --specialist
   git loopengine new ../orders --from support --tool get_order --skill refunds`,
-		Args: cobra.ExactArgs(1),
+		Args: takes(1, 1),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&name, "name", "", "the package's `name`, if not the folder's")
@@ -72,6 +72,10 @@ import. The agent is not changed, and no file in the folder is replaced.`,
 			verb = "Created"
 		}
 		a.printDraft(verb, draft, dir)
+		a.noteDryRun(dryRun)
+		if !dryRun {
+			a.suggestCheck(dir)
+		}
 		return nil
 	}
 	return cmd
@@ -100,9 +104,12 @@ func (a *app) printDraft(verb string, draft *scaffold.Draft, dir string) {
 	for _, note := range draft.Notes {
 		a.hint("note: %s", note)
 	}
+}
+
+func (a *app) suggestCheck(dir string) {
 	// Without ./ a folder's name would be taken for a package's.
 	if dir = filepath.ToSlash(filepath.Clean(dir)); !filepath.IsAbs(dir) && !strings.HasPrefix(dir, ".") {
 		dir = "./" + dir
 	}
-	a.hint("next: `git loopengine check %s`, then in a project `git loopengine add` with the folder's path", text.ShellWord(dir))
+	a.hint("Run `git loopengine check %s`, then `git loopengine add` with its path in a project.", text.ShellWord(dir))
 }

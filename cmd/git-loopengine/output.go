@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode/utf8"
 
 	"git-loopengine/ability/finding"
 	"git-loopengine/ability/text"
@@ -66,42 +65,11 @@ func (a *app) hint(format string, args ...any) {
 	fmt.Fprintln(a.stderr, safely(format, args...))
 }
 
-// table prints rows in aligned columns.
-func (a *app) table(indent string, rows [][]styled) {
-	var widths []int
-	for _, row := range rows {
-		for i, cell := range row {
-			if i == len(widths) {
-				widths = append(widths, 0)
-			}
-			widths[i] = max(widths[i], cell.width())
-		}
+// noteDryRun ends the text of every command that takes --dry-run.
+func (a *app) noteDryRun(dryRun bool) {
+	if dryRun {
+		a.hint("This was a dry run: nothing was changed.")
 	}
-	var out strings.Builder
-	for _, row := range rows {
-		line := indent
-		for i, cell := range row {
-			line += string(cell) + strings.Repeat(" ", widths[i]-cell.width()+2)
-		}
-		out.WriteString(strings.TrimRight(line, " ") + "\n")
-	}
-	fmt.Fprint(a.stdout, out.String())
-}
-
-func (s styled) width() int {
-	width := 0
-	for i, part := range strings.Split(string(s), "\x1b[") {
-		if i > 0 {
-			_, part, _ = strings.Cut(part, "m")
-		}
-		width += utf8.RuneCountInString(part)
-	}
-	return width
-}
-
-// cell makes one value safe for a table.
-func cell(value string) styled {
-	return styled(text.OneLine(value))
 }
 
 // writeJSON prints the one document of a command that was given --json.

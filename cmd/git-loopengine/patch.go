@@ -22,7 +22,7 @@ that "git am" applies in its repository. Edits of its rules go into the package'
 rules file. Whatever is left out is named on standard error.`,
 		Example: `  git loopengine patch @acme/order-tools -m "Wait longer for the API" > edits.patch
   git loopengine patch @acme/order-tools | git -C ../order-tools am --3way`,
-		Args:              cobra.ExactArgs(1),
+		Args:              takes(1, 1),
 		ValidArgsFunction: a.completeAbilities,
 		RunE: func(_ *cobra.Command, args []string) error {
 			w, err := a.workspace()

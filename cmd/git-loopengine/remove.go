@@ -13,16 +13,17 @@ func removeCommand(a *app) *cobra.Command {
 	var land gitops.LandOptions
 	var options gitops.RemoveOptions
 	cmd := &cobra.Command{
-		Use:     "remove <ability>",
-		Aliases: []string{"remove-ability"},
-		GroupID: groupChange,
-		Short:   "Remove an ability, as a revert",
+		Use:        "remove <ability>",
+		Aliases:    []string{"remove-ability"},
+		SuggestFor: []string{"rm", "uninstall"},
+		GroupID:    groupChange,
+		Short:      "Remove an ability, as a revert",
 		Long: `Remove exactly what an ability installed, as one revert commit.
 
 It refuses if any of the ability's files or rules was edited. With --force the
 edits go too, and history still holds them. Files of your own always stay.`,
 		Example:           `  git loopengine remove @acme/order-tools --agent support`,
-		Args:              cobra.ExactArgs(1),
+		Args:              takes(1, 1),
 		ValidArgsFunction: a.completeAbilities,
 		RunE: func(_ *cobra.Command, names []string) error {
 			return a.change(land, func(w *gitops.Workspace, plan *gitops.Plan) error {

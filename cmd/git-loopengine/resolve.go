@@ -22,7 +22,7 @@ each that comes out clean. What really clashes keeps its conflict markers.
 The exit status is 1 while any path is still unmerged.`,
 		Example: `  git merge topic
   git loopengine resolve && git merge --continue`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 	}
 	force := cmd.Flags().BoolP("force", "f", false, "also replace files that were edited since git stopped")
 	var dryRun bool
@@ -40,16 +40,14 @@ The exit status is 1 while any path is still unmerged.`,
 			a.say("No path is unmerged.")
 			return nil
 		}
-		if dryRun {
-			a.say("%s:", dryRunHeading)
-		}
+		defer a.noteDryRun(dryRun)
 		if left := a.printResolutions(w, resolutions); left > 0 {
-			a.hint("%s left to resolve by hand; `git add` each when done", text.Count(left, "file"))
+			a.hint("%s left to resolve by hand; `git add` each when done.", text.Count(left, "file"))
 			return errReported
 		}
 		operation, err := w.Repo.UnderWay()
 		if operation != "" && !dryRun {
-			a.hint("run `git %s --continue`", operation)
+			a.hint("Go on with `git %s --continue`.", operation)
 		}
 		return err
 	}

@@ -13,8 +13,6 @@ import (
 func init() { register(reviewCommand) }
 
 const (
-	formatMarkdown = "markdown"
-
 	gateLoosen     = "loosen"
 	gateReach      = "reach"
 	gateUnverified = "unverified"
@@ -34,22 +32,21 @@ func reviewCommand(a *app) *cobra.Command {
 versions, and upstream's changes apart from local edits.
 
 Like a pull request, it compares commits, from the one at which <head> left <base>.
-By default that is this branch against the default branch.`,
+By default that is this branch against the default branch.
+
+--fail-on unverified implies --verify.`,
 		Example: `  git loopengine review
   git loopengine review HEAD~1..HEAD --no-diff
   git loopengine review origin/main..HEAD --format markdown --fail-on loosen,unverified`,
-		Args:              cobra.MaximumNArgs(1),
+		Args:              takes(0, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			switch {
-			case !slices.Contains(formats, format):
-				return usage("--format takes one of " + strings.Join(formats, ", "))
-			case a.json && format != formatJSON && cmd.Flags().Changed("format"):
-				return usage("--json and --format " + format + " exclude each other")
-			case slices.ContainsFunc(failOn, func(gate string) bool { return !slices.Contains(gates, gate) }):
+			if err := a.settleFormat(cmd, format, formats); err != nil {
+				return err
+			}
+			if slices.ContainsFunc(failOn, func(gate string) bool { return !slices.Contains(gates, gate) }) {
 				return usage("--fail-on takes any of " + strings.Join(gates, ", ") + ", with commas between them")
 			}
-			a.json = a.json || format == formatJSON
 			options.Verify = options.Verify || slices.Contains(failOn, gateUnverified)
 			w, err := a.workspace()
 			if err != nil {
@@ -67,10 +64,9 @@ By default that is this branch against the default branch.`,
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Verify, "verify", false, "fetch each new version from its source again, and compare")
-	flags.StringSliceVar(&failOn, "fail-on", nil, "exit 1 on these `findings`: "+strings.Join(gates, ", ")+" (which implies --verify)")
-	flags.StringVar(&format, "format", formatText, "the `form` of the output: "+strings.Join(formats, ", "))
+	flags.StringSliceVar(&failOn, "fail-on", nil, "exit with status 1 on these `findings`: "+strings.Join(gates, ", "))
+	formatFlag(cmd, &format, formats)
 	flags.BoolVar(&noDiff, "no-diff", false, "leave out the diffs")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(gates, cobra.ShellCompDirectiveNoFileComp))
 	a.agentFilterFlag(cmd, &options.Agent)
 	a.jsonFlag(cmd)

@@ -16,6 +16,6 @@ func revokeCommand(a *app) *cobra.Command {
 
 It counts from the next call, also in a server that is already running.`,
 		Example: `  git loopengine revoke correct_bill ledger:write`,
-		Args:    cobra.MinimumNArgs(1),
+		Args:    takes(1, unlimited),
 	}, (*gitops.Plan).Revoke, grantWords{"Revoked %s from %s", "Would revoke %s from %s", "%s has no such grant"})
 }

@@ -69,6 +69,8 @@ keeps your edits, and a removal is a revert.`,
 	for _, command := range commands {
 		root.AddCommand(command(a))
 	}
+	root.SetFlagErrorFunc(suggestFlag)
+	refuseUnknownTopics(root)
 	a.markStart(root)
 	return root
 }

@@ -31,7 +31,7 @@ memory, and with its own prompt, MCP servers and granted scopes.
 Each limit can also be set by a variable: LOOPENGINE_MAX_TURNS for --max-turns.`,
 		Example: `  git loopengine run audit_bill --agent support "Is bill 7 right?"
   git loopengine run audit_bill --json --transcript run.json < task.txt`,
-		Args: cobra.RangeArgs(1, 2),
+		Args: takes(1, 2),
 		ValidArgsFunction: func(cmd *cobra.Command, typed []string, _ string) (names []string, _ cobra.ShellCompDirective) {
 			for _, set := range a.setsToComplete(cmd) {
 				if len(typed) == 0 {
@@ -71,14 +71,14 @@ func fromToolFlag(cmd *cobra.Command, set *bool) {
 func (a *app) runtimeFlags(cmd *cobra.Command, r *launch.Request) {
 	a.agentFlag(cmd, &r.Agent)
 	flags, defaults := cmd.Flags(), launch.DefaultLimits
-	flags.StringVar(&r.SoulFile, "soul", "", "the system prompt's `file`, in place of the agent's SOUL.md or systemPrompt")
-	flags.StringVar(&r.Model, "model", "", "the model, as `provider/name`, in place of the agent's")
+	flags.StringVar(&r.SoulFile, "soul", "", "the system prompt's `file` (default SOUL.md, else systemPrompt)")
+	flags.StringVar(&r.Model, "model", "", "the model, as `provider/name` (default the agent's)")
 	flags.StringVar(&r.Tenant, "tenant", "default", "the `tenant` whose rules apply to inner tools")
-	flags.IntVar(&r.Limits.Turns, "max-turns", 0, fmt.Sprintf("the most replies of the model in one run, in place of the agent's maxTurns or else %d", defaults.Turns))
-	flags.DurationVar(&r.Limits.Time, "timeout", defaults.Time, "the longest that one run may take")
-	flags.DurationVar(&r.Limits.ToolTime, "tool-timeout", defaults.ToolTime, "the longest that a server's start or a tool call may take")
-	flags.IntVar(&r.Limits.ToolOutput, "max-output", defaults.ToolOutput, "the most characters that one tool call may return")
-	flags.Int64Var(&r.MaxTokens, "max-tokens", 0, "the most tokens in one reply, in place of the agent's maxTokens")
+	flags.IntVar(&r.Limits.Turns, "max-turns", 0, fmt.Sprintf("limit the `number` of replies (default the agent's, else %d)", defaults.Turns))
+	flags.DurationVar(&r.Limits.Time, "timeout", defaults.Time, "limit the `time` of a run")
+	flags.DurationVar(&r.Limits.ToolTime, "tool-timeout", defaults.ToolTime, "limit the `time` of a server's start or a tool call")
+	flags.IntVar(&r.Limits.ToolOutput, "max-output", defaults.ToolOutput, "limit the `characters` of a tool's result")
+	flags.Int64Var(&r.MaxTokens, "max-tokens", 0, "limit the `tokens` of a reply (default the agent's)")
 }
 
 // launchRuntime hands this process over to the runtime program. It returns only an error.

@@ -19,7 +19,7 @@ func serveCommand(a *app) *cobra.Command {
 Specialists and memory are tools. Domains are prompts, which only the host's user
 picks. Grants and rules are read again for each call.`,
 		Example: `  git loopengine serve --agent support --domain billing`,
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return launchRuntime(cmd, request, request.Serve.Domain)
 		},

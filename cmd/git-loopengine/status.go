@@ -60,7 +60,7 @@ func (a *app) reportStatus(agentID string, names []string, print func(*gitops.Wo
 		a.hint("A leftover was removed by another installer. Clear it with `git loopengine remove <ability>`.")
 	}
 	if stopped, err := w.Stopped(); err == nil {
-		a.hint("The %s of %s stopped at a conflict. Finish it with `git loopengine upgrade --continue`, or undo it with --abort.", stopped.Action, stopped.Name)
+		a.hint("The %s of %s stopped at a conflict.\nFinish it with `git loopengine upgrade --continue`, or undo it with --abort.", stopped.Action, stopped.Name)
 	}
 	return err
 }

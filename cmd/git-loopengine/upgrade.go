@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"git-loopengine/ability/agent"
@@ -15,15 +17,17 @@ func upgradeCommand(a *app) *cobra.Command {
 	var land gitops.LandOptions
 	var options gitops.UpgradeOptions
 	cmd := &cobra.Command{
-		Use:     "upgrade (<ability>... | --all | --continue | --abort)",
-		Aliases: []string{"upgrade-ability"},
-		GroupID: groupChange,
-		Short:   "Merge an ability's new version with your edits",
+		Use:        "upgrade (<ability>... | --all | --continue | --abort)",
+		Aliases:    []string{"upgrade-ability"},
+		SuggestFor: []string{"update"},
+		GroupID:    groupChange,
+		Short:      "Merge an ability's new version with your edits",
 		Long: `Merge an ability's new version with your edits, three ways.
 
 Without --spec, a bare name or an exact version goes to latest, a range stays inside
 the range, a git branch goes to its tip, a version tag to the highest version tag,
 and a commit id stays. It never goes down, and never changes registry.
+With --all, an exact version, a tag or a commit id is held where it is.
 
 A conflict leaves git's usual markers and state. Resolve it and run "git commit" or
 --continue, or undo it with --abort. Where several abilities are upgraded, one that
@@ -32,7 +36,11 @@ would conflict is skipped and the rest go on.`,
   git loopengine upgrade @acme/order-tools --spec @acme/order-tools@1.4.0
   git loopengine upgrade --all --branch abilities/upgrades`,
 		ValidArgsFunction: a.completeAbilities,
-		RunE: func(_ *cobra.Command, names []string) error {
+		RunE: func(cmd *cobra.Command, names []string) error {
+			starting := []string{"all", "spec", "dry-run", "branch"}
+			if err := cmp.Or(excludes(cmd, "continue", "abort"), excludes(cmd, "continue", starting...), excludes(cmd, "abort", starting...)); err != nil {
+				return err
+			}
 			switch {
 			case (resume || abort) && len(names) > 0:
 				return usage("--continue and --abort take no ability")
@@ -59,7 +67,7 @@ would conflict is skipped and the rest go on.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.Spec, "spec", "", "go to this `spec`, up or down, and record it")
-	flags.BoolVar(&all, "all", false, "upgrade in every agent, and every ability unless some are named; what is pinned is held")
+	flags.BoolVar(&all, "all", false, "upgrade in every agent: all abilities, or those named")
 	flags.BoolVar(&land.Linear, "linear", false, "make one ordinary commit, never a merge commit")
 	flags.BoolVar(&resume, "continue", false, "commit an upgrade whose conflicts you have resolved")
 	flags.BoolVar(&abort, "abort", false, "undo an upgrade that stopped at a conflict")
@@ -67,9 +75,6 @@ would conflict is skipped and the rest go on.`,
 	a.landFlags(cmd, &land)
 	installFlags(cmd, &options.InstallOptions)
 	baseFlag(cmd, &options.Base)
-	for _, other := range []string{"all", "spec", "dry-run", "branch"} {
-		cmd.MarkFlagsMutuallyExclusive("continue", "abort", other)
-	}
 	return cmd
 }
 
