@@ -157,11 +157,11 @@ func causeOf(w *gitops.Workspace, result *bisect.Result) styled {
 	case result.Cause == bisect.Other:
 		return "The cause is not an ability."
 	case result.Cause == bisect.Version && result.FirstBad == result.LastGood:
-		return safely("The cause is new content of %s %s, under the same version, in %s.", change.Ability, result.FirstBad, agentCell(w, change.Subject))
+		return safely("The cause is new content of %s %s, under the same version, in %s.", change.Ability, result.FirstBad, agentCell(w, change.Project, change.Agent))
 	case result.Cause == bisect.Version:
-		return safely("The first bad version is %s %s, in %s.", change.Ability, result.FirstBad, agentCell(w, change.Subject))
+		return safely("The first bad version is %s %s, in %s.", change.Ability, result.FirstBad, agentCell(w, change.Project, change.Agent))
 	default:
 		what := map[provenance.Action]string{provenance.Edit: "a hand edit", provenance.Add: "the install", provenance.Remove: "the removal"}[change.Action]
-		return safely("The cause is %s of %s %s, in %s.", what, change.Ability, change.Version, agentCell(w, change.Subject))
+		return safely("The cause is %s of %s %s, in %s.", what, change.Ability, change.Version, agentCell(w, change.Project, change.Agent))
 	}
 }

@@ -75,7 +75,7 @@ func (a *app) printDiffs(w *gitops.Workspace, diffs []provenance.Diff, upstream 
 	for _, diff := range diffs {
 		if diff.Error != "" {
 			failed = true
-			a.hint("%s %s in %s: %s", a.errStyle.red("error:"), diff.Ability, agentCell(w, diff.Subject), plain(diff.Error))
+			a.hint("%s %s in %s: %s", a.errStyle.red("error:"), diff.Ability, agentCell(w, diff.Project, diff.Agent), plain(diff.Error))
 		} else if !diff.Empty() {
 			shown = append(shown, diff)
 		}
@@ -94,7 +94,7 @@ func (a *app) printDiffs(w *gitops.Workspace, diffs []provenance.Diff, upstream 
 			a.say("")
 		}
 		if result := diff.Upgrade; result == nil {
-			a.say("%s", a.style.bold(string(safely("Your edits of %s %s in %s", diff.Ability, diff.Version, agentCell(w, diff.Subject)))))
+			a.say("%s", a.style.bold(string(safely("Your edits of %s %s in %s", diff.Ability, diff.Version, agentCell(w, diff.Project, diff.Agent)))))
 		} else {
 			a.say("%s", a.style.bold(headline(result, true)))
 			a.printFiles(w, result)

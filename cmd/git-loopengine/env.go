@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -44,7 +43,11 @@ where the runtime finds it: in the agent's .env, then as <AGENT>_<NAME> and as
 			if len(unset) == 0 {
 				return nil
 			}
-			a.hint("%s not set; start with `%s`.", text.Count(len(unset), "variable"), unset[0].SetCommand())
+			where := ""
+			if project := a.opened.Shown(unset[0].Project); project != "." && !strings.HasPrefix(project, "..") {
+				where = ", in " + project
+			}
+			a.hint("%s not set; start with `%s`%s.", text.Count(len(unset), "variable"), unset[0].SetCommand(), where)
 			if check {
 				return errReported
 			}
@@ -75,7 +78,7 @@ func (a *app) printEnv(statuses []envvars.Status) {
 		a.say("No installed ability declares a variable.")
 		return
 	}
-	rows := [][]styled{a.heading("PROJECT", "AGENT", "VARIABLE", "STATE", "NEEDED BY", "DESCRIPTION")}
+	rows := [][]styled{a.heading("AGENT", "VARIABLE", "STATE", "NEEDED BY", "DESCRIPTION")}
 	for _, s := range statuses {
 		state := a.style.red("unset")
 		if s.Set {
@@ -88,9 +91,9 @@ func (a *app) printEnv(statuses []envvars.Status) {
 		if s.Secret {
 			description += " (secret)"
 		}
-		rows = append(rows, []styled{cell(cmp.Or(s.Project, ".")), cell(s.Agent), cell(s.Name), state, cell(strings.Join(s.Abilities, ", ")), cell(strings.Join(strings.Fields(description), " "))})
+		rows = append(rows, []styled{agentCell(a.opened, s.Project, s.Agent), cell(s.Name), state, cell(strings.Join(s.Abilities, ", ")), cell(strings.Join(strings.Fields(description), " "))})
 	}
-	a.projectTable(rows)
+	a.table("", rows)
 	for _, s := range statuses {
 		if s.Note != "" {
 			a.hint("note: %s of %s: %s", s.Name, s.Agent, s.Note)

@@ -19,7 +19,9 @@ func (e explainer) tables(agents []*explain.Agent, scope string) error {
 		tables[i] = agent.Table(scope)
 	}
 	if e.json {
-		return writeJSON(e.stdout, tables)
+		return writeJSON(e.stdout, struct {
+			Agents []explain.Table `json:"agents"`
+		}{tables})
 	}
 	for i, table := range tables {
 		if i > 0 {

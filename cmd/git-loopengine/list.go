@@ -1,8 +1,6 @@
 package main
 
 import (
-	"cmp"
-
 	"github.com/spf13/cobra"
 
 	"git-loopengine/gitops"
@@ -29,12 +27,12 @@ func listCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) printList(_ *gitops.Workspace, report []gitops.Status) {
-	rows := [][]styled{a.heading("PROJECT", "AGENT", "ABILITY", "VERSION", "STATE", "SOURCE")}
+func (a *app) printList(w *gitops.Workspace, report []gitops.Status) {
+	rows := [][]styled{a.heading("AGENT", "ABILITY", "VERSION", "STATE", "SOURCE")}
 	for _, status := range report {
-		rows = append(rows, []styled{cell(cmp.Or(status.Project, ".")), cell(status.Agent), cell(status.Name), cell(status.Version), a.state(status), cell(status.Spec)})
+		rows = append(rows, []styled{agentCell(w, status.Project, status.Agent), cell(status.Name), cell(status.Version), a.state(status), cell(status.Spec)})
 	}
-	a.projectTable(rows)
+	a.table("", rows)
 }
 
 func (a *app) state(status gitops.Status) styled {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -82,18 +81,10 @@ func (a *app) printLog(w *gitops.Workspace, log *provenance.Log) {
 		version, detail := describeChange(event.Change)
 		rows = append(rows, []styled{
 			a.style.yellow(event.Commit.ID.Short()), cell(event.Commit.Author.When.Format(time.DateOnly)), cell(event.Commit.Author.Name),
-			agentCell(w, event.Subject), cell(string(event.Action)), cell(event.Ability), version, detail,
+			agentCell(w, event.Project, event.Agent), cell(string(event.Action)), cell(event.Ability), version, detail,
 		})
 	}
 	a.table("", rows)
-}
-
-// agentCell names the project too, when the user is above it.
-func agentCell(w *gitops.Workspace, subject provenance.Subject) styled {
-	if below, ok := strings.CutPrefix("/"+subject.Project, strings.TrimSuffix("/"+w.Repo.Prefix, "/")+"/"); ok {
-		return cell(path.Join(below, subject.Agent))
-	}
-	return cell(subject.Agent)
 }
 
 // maxListedParts keeps an edit on one line.

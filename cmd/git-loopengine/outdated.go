@@ -71,7 +71,7 @@ func (a *app) printOffers(w *gitops.Workspace, offers []provenance.Offer) {
 	}
 	for _, offer := range offers {
 		state, next := a.offerState(offer)
-		rows = append(rows, []styled{agentCell(w, offer.Subject), cell(offer.Ability), cell(offer.Current), cell(offer.Wanted), cell(offer.Latest), state, cell(offer.Spec)})
+		rows = append(rows, []styled{agentCell(w, offer.Project, offer.Agent), cell(offer.Ability), cell(offer.Current), cell(offer.Wanted), cell(offer.Latest), state, cell(offer.Spec)})
 		once(&failures, offer.Error)
 		once(&advice, next)
 	}

@@ -2,11 +2,12 @@ package main
 
 import (
 	"fmt"
-	"slices"
+	"path"
 	"strings"
 	"unicode/utf8"
 
 	"git-loopengine/ability/text"
+	"git-loopengine/gitops"
 )
 
 // table prints rows in aligned columns.
@@ -55,12 +56,10 @@ func (a *app) heading(titles ...string) []styled {
 	return row
 }
 
-// projectTable prints a heading and rows that start with a project, which is left out if all have the same.
-func (a *app) projectTable(rows [][]styled) {
-	if !slices.ContainsFunc(rows[1:], func(row []styled) bool { return row[0] != rows[1][0] }) {
-		for i := range rows {
-			rows[i] = rows[i][1:]
-		}
+// agentCell names the project too, when the user is above it.
+func agentCell(w *gitops.Workspace, project, agent string) styled {
+	if below, ok := strings.CutPrefix("/"+project, strings.TrimSuffix("/"+w.Repo.Prefix, "/")+"/"); ok {
+		return cell(path.Join(below, agent))
 	}
-	a.table("", rows)
+	return cell(agent)
 }
