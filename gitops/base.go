@@ -1,7 +1,6 @@
 package gitops
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -111,7 +110,7 @@ func (w *Workspace) StoreAs(a *Agent, file ability.File, content source.File) (b
 		return false, err
 	}
 	wanted := git.ID(file.ID)
-	if w.Repo.PutBlob(data) == wanted || w.Repo.PutBlob(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))) == wanted {
+	if w.Repo.PutBlob(data) == wanted || w.Repo.PutBlob(text.ToLF(data)) == wanted {
 		return true, nil
 	}
 	ids, err := w.Repo.Store([]git.Incoming{{Path: a.Path(file.Installed), Size: content.Size, Open: content.Open}})

@@ -55,7 +55,7 @@ func (c *Change) ifUpstreamWins() (*Agent, error) {
 		if !inside || file != agent.RulesFile && !specialist.IsDefinition(file) {
 			continue
 		}
-		if err := c.After.rewrite(edits, file, func(marked []byte) ([]byte, error) { return merging.TakeTheirs(marked), nil }); err != nil {
+		if err := c.After.rewrite(edits, file, func(marked []byte) ([]byte, error) { return merging.Split(marked, "").Theirs, nil }); err != nil {
 			return nil, err
 		}
 	}

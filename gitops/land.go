@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"git-loopengine/ability/text"
 	"git-loopengine/gitops/git"
 )
 
@@ -20,7 +21,7 @@ func (p *Plan) Land() error {
 		return nil
 	}
 	repo, last := p.w.Repo, p.steps[len(p.steps)-1]
-	move := git.Move{Reason: "loopengine: " + firstLine(last.message), From: p.w.Head.Tree, To: p.tip}
+	move := git.Move{Reason: "loopengine: " + text.FirstLine(last.message), From: p.w.Head.Tree, To: p.tip}
 	if p.options.Branch == "" {
 		if err := p.prepareWorkTree(&move, last); err != nil {
 			return err
@@ -63,11 +64,6 @@ func (p *Plan) Land() error {
 		}
 	}
 	return err
-}
-
-func firstLine(message string) string {
-	line, _, _ := strings.Cut(message, "\n")
-	return line
 }
 
 func conflictList(result *Result) string {
@@ -187,7 +183,11 @@ func (p *Plan) vendorUpdates(tips map[string]git.ID) ([]git.RefUpdate, error) {
 			if err != nil {
 				return nil, err
 			}
-			if made, ours := ReadProvenance(tip.Message); !ours || made.Name != "" && made.Name != mine[0].result.Ability {
+			workedOn, err := p.w.Repo.WorkedOn(ref)
+			if err != nil {
+				return nil, err
+			}
+			if made, ours := ReadProvenance(tip.Message); workedOn || !ours || made.Name != "" && made.Name != mine[0].result.Ability {
 				why = "has commits of your own, so it was left as it is"
 			}
 		}

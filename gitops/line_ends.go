@@ -3,35 +3,34 @@ package gitops
 import (
 	"bytes"
 
+	"git-loopengine/ability/text"
 	"git-loopengine/gitops/git"
 )
 
 // maxRestyled keeps data files away from line-end conversion and from a formatter.
 const maxRestyled = 1 << 20
 
-const byteOrderMark = "\uFEFF"
-
 // textStyle is how an editor, or a teammate's core.autocrlf, saved a file. Changing it is no edit.
 type textStyle struct {
 	crlf, mark bool
 }
 
-func styleOf(text []byte) textStyle {
-	crlf := bytes.Count(text, []byte("\r\n"))
-	return textStyle{crlf: 2*crlf > bytes.Count(text, []byte("\n")), mark: bytes.HasPrefix(text, []byte(byteOrderMark))}
+func styleOf(content []byte) textStyle {
+	crlf := bytes.Count(content, []byte("\r\n"))
+	return textStyle{crlf: 2*crlf > bytes.Count(content, []byte("\n")), mark: bytes.HasPrefix(content, []byte(text.BOM))}
 }
 
 // apply leaves a text of this style as it is, stray line ends included.
-func (s textStyle) apply(text []byte) []byte {
-	if styleOf(text).crlf != s.crlf {
-		if text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")); s.crlf {
-			text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
+func (s textStyle) apply(content []byte) []byte {
+	if styleOf(content).crlf != s.crlf {
+		if content = text.ToLF(content); s.crlf {
+			content = text.ToCRLF(content)
 		}
 	}
-	if text = bytes.TrimPrefix(text, []byte(byteOrderMark)); s.mark {
-		text = append([]byte(byteOrderMark), text...)
+	if content = bytes.TrimPrefix(content, []byte(text.BOM)); s.mark {
+		content = append([]byte(text.BOM), content...)
 	}
-	return text
+	return content
 }
 
 // smallText returns nil for anything but a text file that is small enough to restyle.
@@ -55,18 +54,18 @@ func (w *Workspace) InStyleOf(model, entry git.Entry) (git.Entry, error) {
 	if modelText == nil {
 		return entry, err
 	}
-	text, err := w.smallText(entry)
-	if style := styleOf(modelText); text != nil && styleOf(text) != style {
-		entry.ID = w.Repo.PutBlob(style.apply(text))
+	content, err := w.smallText(entry)
+	if style := styleOf(modelText); content != nil && styleOf(content) != style {
+		entry.ID = w.Repo.PutBlob(style.apply(content))
 	}
 	return entry, err
 }
 
 // onlyRestyled says whether ours is the published file in another style. It needs only the published id.
 func (w *Workspace) onlyRestyled(published, ours git.Entry) (bool, error) {
-	text, err := w.smallText(ours)
+	content, err := w.smallText(ours)
 	for _, style := range []textStyle{{}, {crlf: true}, {mark: true}, {crlf: true, mark: true}} {
-		if text != nil && w.Repo.PutBlob(style.apply(text)) == published.ID {
+		if content != nil && w.Repo.PutBlob(style.apply(content)) == published.ID {
 			return true, nil
 		}
 	}

@@ -2,12 +2,14 @@ package gitops
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
 	"sync"
 
 	"git-loopengine/ability"
+	"git-loopengine/ability/agent"
 	"git-loopengine/ability/merging"
 	"git-loopengine/gitops/git"
 )
@@ -190,7 +192,7 @@ func (m *threeWay) mergeFiles(files []git.Conflict) error {
 	}
 	for _, stages := range conflicts {
 		stages.Path = m.whereIs(stages.Path)
-		m.conflicts = append(m.conflicts, Conflict{Path: stages.Path, Reasons: []string{conflictReason(stages)}, stages: stages})
+		m.conflicts = append(m.conflicts, Conflict{Path: stages.Path, Reasons: []string{conflictReason(stages, conflicts)}, stages: stages})
 	}
 	return err
 }
@@ -202,8 +204,13 @@ func (m *threeWay) whereIs(installed string) string {
 	return installed
 }
 
-func conflictReason(stages git.Conflict) string {
+func conflictReason(stages git.Conflict, all []git.Conflict) string {
+	sameFile := func(other git.Conflict) bool { return other.SetAsideFrom == stages.Path }
 	switch {
+	case stages.SetAsideFrom != "":
+		return "one side has a file at " + path.Base(stages.SetAsideFrom) + " and the other a folder or link, so it was set aside"
+	case slices.ContainsFunc(all, sameFile):
+		return "one side has a file here, and the other a link"
 	case !stages.Theirs.Exists():
 		return "you edited it, and the new version drops it"
 	case !stages.Ours.Exists():
@@ -229,8 +236,16 @@ func (m *threeWay) mergeShared(at string) error {
 	if err != nil {
 		return m.ours.placed(strings.TrimPrefix(at, m.ours.Path("")+"/"), err)
 	}
+	file, _, _ := SharedFile(at)
+	for _, comment := range lostComments(file, sides.Ours, merged.Text) {
+		merged.Text = appendLine(merged.Text, comment)
+		m.notes = append(m.notes, fmt.Sprintf("your comment %q was on a line that the new version drops; it is now at the end of %s", comment, at))
+	}
 	m.edits[at] = m.ours.fileWith(stages.Theirs, merged.Text)
 	if len(merged.Conflicts) > 0 {
+		// The raw sides may merge by line, so that mergetool would let a loosening through unasked.
+		split := merging.Split(merged.Text, map[string]string{agent.RulesFile: "#", agent.IndexFile: "//"}[file]+" choose one side\n")
+		stages.Base, stages.Ours, stages.Theirs = m.ours.fileWith(stages.Theirs, split.Base), m.ours.fileWith(stages.Theirs, split.Ours), m.ours.fileWith(stages.Theirs, split.Theirs)
 		m.conflicts = append(m.conflicts, Conflict{Path: at, Reasons: merged.Conflicts, stages: stages})
 	}
 	return nil

@@ -12,30 +12,37 @@ import (
 // merge form fits only if that is exactly our result: a rebase drops the merge and replays the
 // vendor commit, so the merge must hold nothing that git would not work out again.
 type mergeTrial struct {
-	pristine git.ID
+	pristine ancestor
 	vendor   git.Tree
 	// merged is empty if there is no such ancestor, or git would conflict.
 	merged git.ID
 }
 
+// ancestor is a commit that has an ability exactly as published.
+type ancestor struct {
+	git.Commit
+	// left says that the ability was at another version since, and came back by a revert.
+	left bool
+}
+
 func (p *Plan) tryMergeForm(c *Change) (mergeTrial, error) {
 	ancestors, err := p.ancestors()
-	ancestor, found := ancestors[c.Before.Path(ability.TrailersPath(c.from.Name))]
+	pristine, found := ancestors[c.Before.Path(ability.TrailersPath(c.from.Name))]
 	if !found {
 		return mergeTrial{}, err
 	}
-	vendor, err := c.Before.At(ancestor.Tree).replace(c.from, c.to, &c.entry)
+	vendor, err := c.Before.At(pristine.Tree).replace(c.from, c.to, &c.entry)
 	if err != nil {
 		return mergeTrial{}, nil //nolint:nilerr // the new version does not fit the older project, which only rules this form out
 	}
-	merged, err := p.w.Repo.PlainMerge(git.TreeSides{Base: ancestor.Tree, Ours: c.Before.Root, Theirs: vendor.Root})
-	return mergeTrial{pristine: ancestor.ID, vendor: vendor.Root, merged: merged}, err
+	merged, err := p.w.Repo.PlainMerge(git.TreeSides{Base: pristine.Tree, Ours: c.Before.Root, Theirs: vendor.Root})
+	return mergeTrial{pristine: pristine, vendor: vendor.Root, merged: merged}, err
 }
 
 // searchAncestors walks history for the merge form while the new versions are on their way.
 func (p *Plan) searchAncestors(abilities ...Installed) {
 	p.w.prepareStore()
-	p.ancestors = startAhead(p.w, func() (map[string]git.Commit, error) {
+	p.ancestors = startAhead(p.w, func() (map[string]ancestor, error) {
 		config, err := p.w.Repo.Config()
 		if err != nil || p.options.Linear || config.Bool("loopengine.linear") {
 			return nil, err
@@ -52,8 +59,8 @@ func (p *Plan) searchAncestors(abilities ...Installed) {
 
 // pristineAncestors finds, in one walk, the newest commit that gave each ability its trailer
 // file and has the ability exactly as published.
-func (w *Workspace) pristineAncestors(wanted map[string]Installed) (map[string]git.Commit, error) {
-	found := map[string]git.Commit{}
+func (w *Workspace) pristineAncestors(wanted map[string]Installed) (map[string]ancestor, error) {
+	found, left := map[string]ancestor{}, map[string]bool{}
 	if len(wanted) == 0 {
 		return found, nil
 	}
@@ -65,8 +72,10 @@ func (w *Workspace) pristineAncestors(wanted map[string]Installed) (map[string]g
 			if gave, err := w.introduces(commit, trailers); err != nil {
 				return nil, err
 			} else if gave && installed.isPristineIn(commit.Tree) {
-				found[trailers] = commit
+				found[trailers] = ancestor{commit, left[trailers]}
 				delete(wanted, trailers)
+			} else if gave {
+				left[trailers] = true
 			}
 		}
 		if len(wanted) == 0 {

@@ -132,7 +132,9 @@ func (m *threeWay) followSkills() error {
 			if err != nil {
 				return err
 			}
-			if !published[old] && !inTheWay.Exists() {
+			if !published[old] && inTheWay.Exists() {
+				m.notes = append(m.notes, fmt.Sprintf("your %s stays in the skill's old folder, since the new version has %s", old, renamed))
+			} else if !published[old] {
 				m.edits[old], m.edits[renamed] = git.Entry{}, entry
 			}
 		}

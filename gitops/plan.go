@@ -33,7 +33,7 @@ type Plan struct {
 	tip     git.Tree
 	steps   []step
 	// ancestors gives the pristine ancestor of each edited ability, by its trailer file. It is nil until an upgrade asks.
-	ancestors func() (map[string]git.Commit, error)
+	ancestors func() (map[string]ancestor, error)
 }
 
 // step is one action's commits, as trees. Commit ids come only when the plan lands.
@@ -145,7 +145,11 @@ func (p *Plan) record(c *Change, mergeForm func() (mergeTrial, error)) error {
 			return err
 		}
 		if trial.merged == c.After.Root.ID && c.Result.Outcome != Conflicted {
-			s.vendor, s.pristine = trial.vendor, trial.pristine
+			s.vendor, s.pristine = trial.vendor, trial.pristine.ID
+			if trial.pristine.left {
+				// Within one second this would be the very commit that was reverted, which a rebase does not replay.
+				s.vendorMessage = message(summary(c), "Brought in anew after "+string(p.w.Head.ID)+".")
+			}
 			c.Result.Form = Merge
 			s.message = message(fmt.Sprintf("merge %s %s", c.to.Name, c.to.Version))
 		} else {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"git-loopengine/ability"
-	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/gitops/git"
 )
@@ -35,11 +34,15 @@ func (p *Plan) Remove(installed Installed, options RemoveOptions) error {
 	a, install := adopted.Agent, adopted.Install
 	result := newResult(Remove, a, install.Pin)
 	result.Form = Revert
-	if err := p.w.refuseEdited(adopted, result, options.Force); err != nil {
+	going := install
+	if install.Unproven() && adopted.Entry != nil && !options.Force {
+		going = p.w.provenPart(adopted, result)
+	}
+	after, err := a.replace(going, nil, nil)
+	if err != nil {
 		return err
 	}
-	after, err := a.replace(install, nil, nil)
-	if err != nil {
+	if err := p.w.refuseEdited(adopted, after, result, options.Force); err != nil {
 		return err
 	}
 	rules, err := after.Rules()
@@ -77,15 +80,39 @@ func (p *Plan) Remove(installed Installed, options RemoveOptions) error {
 	return result.describeEffect(a, after)
 }
 
+// provenPart leaves out the assets that may be the user's own: those that came with the install,
+// and that the source as it is now does not have.
+func (w *Workspace) provenPart(installed Installed, result *Result) *ability.Install {
+	pkg, _ := w.Successor(installed, "") // without the source, none is proven
+	proven := *installed.Install
+	proven.Files = slices.DeleteFunc(slices.Clone(proven.Files), func(file ability.File) bool {
+		published := slices.Contains(ability.HashedPaths(*installed.Entry), file.Installed)
+		if !published && pkg != nil {
+			_, published = pkg.File(file.Published)
+		}
+		if !published {
+			result.note(installed.Agent.Path(file.Installed) + " stays, since history cannot show that it is not your own")
+		}
+		return !published
+	})
+	return &proven
+}
+
 // refuseEdited lets a deletion pass, since it leaves nothing to lose. Files of the user's own stay.
-func (w *Workspace) refuseEdited(installed Installed, result *Result, force bool) error {
+func (w *Workspace) refuseEdited(installed Installed, after *Agent, result *Result, force bool) error {
 	edits, err := w.Edits(installed)
 	if err != nil {
 		return err
 	}
-	edited, err := commentsOnRules(installed)
-	if err != nil {
-		return err
+	var edited []string
+	for _, file := range SharedFiles {
+		sides, err := readSides(git.TreeSides{Base: after.Root, Ours: installed.Agent.Root, Theirs: after.Root}, after.Path(file))
+		if err != nil {
+			return err
+		}
+		for _, comment := range lostComments(file, sides.Ours, sides.Theirs) {
+			edited = append(edited, fmt.Sprintf("comment in %s: %s", after.Path(file), comment))
+		}
 	}
 	for _, edit := range edits {
 		name := edit.Name
@@ -117,20 +144,6 @@ func (w *Workspace) refuseEdited(installed Installed, result *Result, force bool
 	}
 	return fmt.Errorf("%s has been edited, so nothing was removed:\n  %s\nsee the edits with `git loopengine diff %s`, or drop them with `git loopengine remove %[3]s --force`",
 		installed.Name, strings.Join(edited, "\n  "), installed.Arguments())
-}
-
-// commentsOnRules lists the comments that would go with an ability's rules. We write none, so they are the user's.
-func commentsOnRules(installed Installed) ([]string, error) {
-	with, err := installed.Agent.Content(agent.RulesFile)
-	if err != nil {
-		return nil, err
-	}
-	rest, err := actauth.Replace(with, installed.Install.InstalledRules(), nil)
-	var lost []string
-	for _, comment := range without(actauth.Comments(with), actauth.Comments(rest)) {
-		lost = append(lost, "comment on a rule: "+comment)
-	}
-	return lost, installed.Agent.placed(agent.RulesFile, err)
 }
 
 // vendorCommits returns the ability's add and upgrades that history still has, newest first.

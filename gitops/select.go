@@ -175,6 +175,9 @@ func Abilities(agents []*Agent, names ...string) ([]Installed, error) {
 }
 
 func unknownAbility(agents []*Agent, name string, known []string) error {
+	if strings.Contains(name, ":") {
+		return errors.New("that is a source, where an installed ability's name is needed\nname the ability as `git loopengine list` does; `upgrade` takes a source with --spec")
+	}
 	if at := strings.LastIndexByte(name, '@'); at > 0 && slices.Contains(known, name[:at]) {
 		return fmt.Errorf("name the ability without a version: %s\nto go to that version, run `git loopengine upgrade %[1]s --spec %s`", name[:at], text.ShellWord(name))
 	}

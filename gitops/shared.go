@@ -52,7 +52,7 @@ func (m SharedMerger) Merge(at string, sides merging.Sides) (merging.Result, err
 	case untouched:
 		return merging.Result{Text: sides.Theirs}, nil
 	case file == agent.IndexFile:
-		return agent.MergeIndexRenamed(sides, options, m.RenamedTools)
+		return agent.MergeIndex(sides, options, m.RenamedTools)
 	case file == agent.RecordFile:
 		return agent.MergeRecord(sides, options)
 	default:

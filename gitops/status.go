@@ -11,6 +11,7 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/source"
+	"git-loopengine/ability/text"
 	"git-loopengine/gitops/git"
 )
 
@@ -138,7 +139,7 @@ func editsByRecord(installed Installed) ([]Edit, error) {
 
 // hasHash allows for git having dropped the carriage returns of the file that was hashed.
 func hasHash(content []byte, recorded string) bool {
-	for _, candidate := range [][]byte{content, bytes.ReplaceAll(content, []byte("\n"), []byte("\r\n"))} {
+	for _, candidate := range [][]byte{content, text.ToCRLF(content)} {
 		if sum, _ := ability.RecordHash(bytes.NewReader(candidate)); sum == recorded {
 			return true
 		}

@@ -7,10 +7,10 @@ import (
 	"git-loopengine/ability/merging"
 )
 
-// MergeIndexRenamed merges tools/index.ts by import, wrapper and element, and the rest of it by
+// MergeIndex merges tools/index.ts by import, wrapper and element, and the rest of it by
 // line. renamed holds the tools that theirs renamed, from the old installed name to the new one:
 // a tool that ours unwired stays unwired under its new name.
-func MergeIndexRenamed(sides merging.Sides, options merging.Options, renamed map[string]string) (merging.Result, error) {
+func MergeIndex(sides merging.Sides, options merging.Options, renamed map[string]string) (merging.Result, error) {
 	if result, trivial := oneSided(sides); trivial {
 		return result, nil
 	}

@@ -48,7 +48,7 @@ func take(side string, text []byte) string {
 }
 
 func mergeIndex(sides merging.Sides, options merging.Options) (merging.Result, error) {
-	return MergeIndexRenamed(sides, options, nil)
+	return MergeIndex(sides, options, nil)
 }
 
 func sidesOf(base, ours, theirs string) merging.Sides {
@@ -129,7 +129,7 @@ func TestUnwiredToolStaysUnwiredUnderItsNewName(t *testing.T) {
 		index("z", "[z]"):           index("z", "[z]"),
 		index("a z y", "[a, z, y]"): index("b z y", "[b, z, y]"),
 	} {
-		result, err := MergeIndexRenamed(sidesOf(index("a z", "[a, z]"), ours, index("z b", "[z, b]")), merging.Options{}, map[string]string{"a": "b"})
+		result, err := MergeIndex(sidesOf(index("a z", "[a, z]"), ours, index("z b", "[z, b]")), merging.Options{}, map[string]string{"a": "b"})
 		if err != nil || result.Conflicts != nil || !slices.Equal(slices.Sorted(strings.FieldsFuncSeq(string(result.Text), notWord)), slices.Sorted(strings.FieldsFuncSeq(want, notWord))) {
 			t.Errorf("%v %v\n%s\nwant\n%s", err, result.Conflicts, result.Text, want)
 		}

@@ -41,19 +41,30 @@ func (l Labels) Markers(ours, base, theirs, newline string) string {
 	}, "")
 }
 
-// TakeTheirs resolves each conflict that Markers wrote in favour of theirs.
-func TakeTheirs(text []byte) []byte {
-	var resolved []byte
-	skipping := false
-	for line := range bytes.Lines(text) {
+// Split returns a text with each of its conflicts resolved for each side. Where a conflict is one
+// of meaning, so that one side is the base, the base gets the line filler: a tool that merges the
+// three again by line then finds the conflict too.
+func Split(marked []byte, filler string) (sides Sides) {
+	var hunk Sides
+	var into *[]byte
+	for line := range bytes.Lines(marked) {
 		switch {
 		case bytes.HasPrefix(line, []byte("<<<<<<< ")):
-			skipping = true
-		case skipping:
-			skipping = !bytes.HasPrefix(line, []byte("======="))
-		case !bytes.HasPrefix(line, []byte(">>>>>>> ")):
-			resolved = append(resolved, line...)
+			hunk, into = Sides{}, &hunk.Ours
+		case into == nil:
+			sides = Sides{append(sides.Base, line...), append(sides.Ours, line...), append(sides.Theirs, line...)}
+		case bytes.HasPrefix(line, []byte("||||||| ")):
+			into = &hunk.Base
+		case bytes.HasPrefix(line, []byte("=======")):
+			into = &hunk.Theirs
+		case bytes.HasPrefix(line, []byte(">>>>>>> ")):
+			if bytes.Equal(hunk.Base, hunk.Ours) || bytes.Equal(hunk.Base, hunk.Theirs) {
+				hunk.Base = append([]byte(filler), hunk.Base...)
+			}
+			sides, into = Sides{append(sides.Base, hunk.Base...), append(sides.Ours, hunk.Ours...), append(sides.Theirs, hunk.Theirs...)}, nil
+		default:
+			*into = append(*into, line...)
 		}
 	}
-	return resolved
+	return sides
 }

@@ -98,7 +98,9 @@ func (r *Repo) CommitResolved(noVerify bool) error {
 				return err
 			}
 		}
-		if file.Unmerged || bytes.Contains(staged, []byte("<<<<<<< HEAD")) && bytes.Contains(staged, []byte("\n>>>>>>> ")) {
+		// We label the first side HEAD, and `git checkout --conflict` labels it ours.
+		opened := bytes.Contains(staged, []byte("<<<<<<< HEAD")) || bytes.Contains(staged, []byte("<<<<<<< ours"))
+		if file.Unmerged || opened && bytes.Contains(staged, []byte("\n>>>>>>> ")) {
 			unresolved = append(unresolved, file.Path)
 		}
 	}

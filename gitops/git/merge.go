@@ -22,6 +22,8 @@ type TreeSides struct {
 type Conflict struct {
 	Path               string
 	Base, Ours, Theirs Entry
+	// SetAsideFrom is the file's own path, if the other side has something of another type there.
+	SetAsideFrom string
 }
 
 // MergeTrees merges with git. Conflicting files hold markers in the result.
@@ -36,7 +38,7 @@ func (r *Repo) MergeTrees(sides TreeSides, labels merging.Labels) (Tree, []Confl
 	// Git labels the sides with the ids of our throwaway commits.
 	relabel := strings.NewReplacer(string(merge.base), labels.Base, string(merge.ours), labels.Ours, string(merge.theirs), labels.Theirs)
 	merged, edits := r.Tree(merge.tree), Edits{}
-	for _, conflict := range merge.conflicts {
+	for i, conflict := range merge.conflicts {
 		for _, side := range []Entry{conflict.Base, conflict.Ours, conflict.Theirs} {
 			if side.Exists() {
 				if err := r.collect(side.ID); err != nil {
@@ -53,7 +55,14 @@ func (r *Repo) MergeTrees(sides TreeSides, labels merging.Labels) (Tree, []Confl
 			if err != nil {
 				return Tree{}, nil, err
 			}
-			edits[conflict.Path] = Entry{Mode: entry.Mode, ID: r.PutBlob([]byte(relabel.Replace(string(data))))}
+			entry.ID = r.PutBlob([]byte(relabel.Replace(string(data))))
+			edits[conflict.Path] = entry
+		}
+		for side, name := range map[ID]string{merge.ours: "~ours", merge.theirs: "~theirs"} {
+			if own, setAside := strings.CutSuffix(conflict.Path, "~"+string(side)); setAside {
+				edits[conflict.Path], edits[own+name] = Entry{}, entry
+				merge.conflicts[i].Path, merge.conflicts[i].SetAsideFrom = own+name, own
+			}
 		}
 	}
 	merged, err = merged.Edit(edits)

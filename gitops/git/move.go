@@ -161,7 +161,8 @@ func (r *Repo) checkOut(ctx context.Context, move Move, changes []Change) error 
 		_, err = git.Output(ctx, readTree...)
 	}
 	if refusedAsDirty(err) {
-		return r.uncommittedAmong(changes, err)
+		return r.uncommittedAmong(changes, fmt.Errorf("%w\nthat file has changes which `git status` is told to hide, so nothing was changed\n"+
+			"run `git update-index --no-assume-unchanged` or `--no-skip-worktree` on it, then this again", err))
 	} else if err != nil {
 		return err
 	}

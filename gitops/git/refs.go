@@ -1,11 +1,13 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -49,6 +51,18 @@ func (r *Repo) Branches(refs ...string) (map[string]Branch, error) {
 		}
 	}
 	return branches, err
+}
+
+// WorkedOn says whether the reflog shows a commit, merge or rebase that was made on a branch by hand.
+func (r *Repo) WorkedOn(ref string) (bool, error) {
+	log, _ := os.ReadFile(filepath.Join(r.CommonDir, "logs", filepath.FromSlash(ref)))
+	var err error
+	if exists(filepath.Join(r.CommonDir, "reftable")) {
+		log, err = r.Output(r.ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%x09%gs", ref, "--")
+	}
+	return slices.ContainsFunc([]string{"commit", "merge", "rebase", "cherry-pick", "revert", "am"}, func(action string) bool {
+		return bytes.Contains(log, []byte("\t"+action))
+	}), err
 }
 
 // CheckNewBranch refuses a name that is taken, or that git does not allow.
