@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"git-loopengine/ability"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/gitops/git"
 )
@@ -119,6 +120,7 @@ func (p *Plan) changeGrants(a *Agent, holder specialist.Holder, scopes []string,
 	if holder.Kind == specialist.KindDomain {
 		whom = "the domain " + whom
 	}
-	result.landed, err = p.Commit(Subject("chore", a.ID, fmt.Sprintf(summary, strings.Join(scopes, ", "), whom))+"\n", edits)
+	subject := Subject("chore", a.ID, fmt.Sprintf(summary, strings.Join(scopes, ", "), whom))
+	result.landed, err = p.Commit(messageOf(subject, nil, []string{ability.Trailer(keyAgent, a.ID)}), edits)
 	return result, err
 }

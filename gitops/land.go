@@ -59,7 +59,7 @@ func (p *Plan) Land() error {
 	for _, s := range p.steps {
 		if slices.Contains(dropped, branchPrefix+s.vendorBranch) {
 			s.withoutVendorBranch("could not be written, since another branch's name or a lock is in its way")
-		} else if s.localSource && s.result.Form == CherryPick && s.result.VendorBranch != "" {
+		} else if s.localSource && s.result.Form == CherryPick && s.result.Outcome == Done && s.result.VendorBranch != "" {
 			s.result.note("the source is a path on this machine; to keep the base for teammates, run `git push --force origin " + s.vendorBranch + "`")
 		}
 	}

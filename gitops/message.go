@@ -65,6 +65,11 @@ func Subject(kind, agentID, summary string) string {
 
 func commitMessage(subject string, body []string, a *Agent, action Action, install *ability.Install) string {
 	trailers := slices.Insert(install.PinTrailers(), 2, ability.Trailer(keyAgent, a.ID), ability.Trailer(keyAction, string(action)))
+	return messageOf(subject, body, trailers)
+}
+
+// messageOf leaves out a trailer that is empty or too long.
+func messageOf(subject string, body, trailers []string) string {
 	trailers = slices.DeleteFunc(trailers, func(line string) bool { return len(line) > maxLine || strings.HasSuffix(line, `: ""`) })
 	paragraphs := slices.DeleteFunc([]string{subject, strings.Join(body, "\n"), strings.Join(trailers, "\n")}, func(p string) bool { return p == "" })
 	return strings.Join(paragraphs, "\n\n") + "\n"

@@ -27,7 +27,7 @@ func (f *Fetcher) fromPath(ctx context.Context, s npmspec.Spec) (*Package, error
 		info, err := os.Stat(name)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-			return nil, fmt.Errorf("%s does not exist", name)
+			return nil, fmt.Errorf("%s does not exist\ncorrect the path, or name another source; `git loopengine add -h` has examples", name)
 		case err != nil:
 			return nil, err
 		case info.Mode().IsRegular():

@@ -99,7 +99,7 @@ func (s Store) Forget(ctx context.Context, category, fact string) error {
 		fact = strings.TrimSpace(fact)
 		kept := slices.DeleteFunc(facts, func(f Fact) bool { return (f.Text == fact || f.String() == fact) && f.isIn(category) })
 		if len(kept) == len(facts) {
-			return nil, errors.New("no fact has exactly that text; recall it first")
+			return nil, errors.New("no fact has exactly that text; recall the facts to see their exact text")
 		}
 		return kept, nil
 	})
