@@ -42,6 +42,7 @@ type Dependency struct {
 // loader gathers every problem of a package, so that its author sees them at once.
 type loader struct {
 	*Ability
+	parse    bool
 	manifest jsonFile
 	findings finding.List
 }
@@ -49,7 +50,25 @@ type loader struct {
 // Load reads a package. The findings' files are the package's own paths; the ability is nil
 // if any of them is an error.
 func Load(pkg *source.Package) (*Ability, finding.List) {
-	l := &loader{Ability: &Ability{Package: pkg}}
+	return load(pkg, true)
+}
+
+// LoadUnparsed is Load without its costliest check, for a caller that runs Parses beside other work.
+// If either fails, Load says why.
+func LoadUnparsed(pkg *source.Package) (*Ability, finding.List) {
+	return load(pkg, false)
+}
+
+// Parses says whether every tool is valid TypeScript. It spares those whose source is known to be.
+func (a *Ability) Parses(known func(source []byte) bool) bool {
+	return !slices.ContainsFunc(a.Tools, func(tool Tool) bool {
+		data, err := tool.File.Bytes()
+		return err != nil || !known(data) && agent.CheckSyntax(tool.File.Path, data).Err() != nil
+	})
+}
+
+func load(pkg *source.Package, parse bool) (*Ability, finding.List) {
+	l := &loader{Ability: &Ability{Package: pkg}, parse: parse}
 	if l.readManifest() {
 		l.readDependencies()
 		l.readRules()

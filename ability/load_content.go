@@ -40,7 +40,7 @@ func (l *loader) checkContent() {
 	group.SetLimit(runtime.NumCPU())
 	for i, check := range checks {
 		group.Go(func() error {
-			own := &loader{Ability: l.Ability}
+			own := &loader{Ability: l.Ability, parse: l.parse}
 			check(own)
 			found[i] = own.findings
 			return nil
@@ -62,8 +62,12 @@ func (l *loader) checkTool(tool *Tool) {
 	if l.failed(file, err) {
 		return
 	}
-	script, findings := agent.Analyze(file, data)
+	script := agent.Scan(data)
 	tool.Script = script
+	var findings finding.List
+	if l.parse {
+		findings = agent.CheckSyntax(file, data)
+	}
 	l.findings = slices.Concat(l.findings, findings.In(file), text.Hidden(data).In(file))
 	if findings.Err() != nil {
 		return

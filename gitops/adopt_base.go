@@ -93,11 +93,11 @@ func (w *Workspace) recordedPackage(installed Installed, spec string) (*ability.
 }
 
 func (w *Workspace) placeAsRecorded(installed Installed, pkg *source.Package) (*ability.Placement, error) {
-	loaded, findings := w.load(pkg)
-	if loaded == nil {
-		return nil, &PackageError{Name: pkg.Name, Version: pkg.Version, Findings: findings}
+	loaded := w.load(pkg, nil)
+	if _, err := loaded.verdict(); err != nil {
+		return nil, err
 	}
-	placement, err := ability.PlaceAsRecorded(loaded, *installed.Entry, installed.Install)
+	placement, err := ability.PlaceAsRecorded(loaded.ability, *installed.Entry, installed.Install)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,6 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/finding"
 	"git-loopengine/ability/merging"
 	"git-loopengine/ability/source"
 	"git-loopengine/gitops/git"
@@ -37,16 +36,6 @@ type Change struct {
 	entry     agent.RecordEntry
 }
 
-// PackageError lists what is wrong with a package.
-type PackageError struct {
-	Name, Version string
-	Findings      finding.List
-}
-
-func (e *PackageError) Error() string {
-	return fmt.Sprintf("%s %s cannot be installed, so nothing was changed:\n%s", e.Name, e.Version, e.Findings.Errors().Error())
-}
-
 // Compute works out what an agent becomes with a package, whatever its history looks like.
 // For an add, installed has no Install. Its Result is Unchanged if the package brings nothing new.
 func (w *Workspace) Compute(installed Installed, pkg *source.Package, options InstallOptions) (*Change, error) {
@@ -54,7 +43,20 @@ func (w *Workspace) Compute(installed Installed, pkg *source.Package, options In
 }
 
 // compute calls beforeMerge when the base and theirs are known.
-func (w *Workspace) compute(installed Installed, pkg *source.Package, options InstallOptions, beforeMerge func(*Change)) (*Change, error) {
+func (w *Workspace) compute(installed Installed, pkg *source.Package, options InstallOptions, beforeMerge func(*Change)) (c *Change, err error) {
+	loaded := w.load(pkg, installed.Install)
+	if loaded.ability != nil {
+		c, err = w.computeLoaded(installed, pkg, loaded.ability, options, beforeMerge)
+	}
+	warnings, faulty := loaded.verdict()
+	if err = cmp.Or(faulty, err); err != nil {
+		return nil, err
+	}
+	c.Result.Warnings = warnings
+	return c, nil
+}
+
+func (w *Workspace) computeLoaded(installed Installed, pkg *source.Package, loaded *ability.Ability, options InstallOptions, beforeMerge func(*Change)) (*Change, error) {
 	if installed.Install != nil {
 		var err error
 		if installed, err = installed.withoutTakenOver(); err != nil {
@@ -62,12 +64,8 @@ func (w *Workspace) compute(installed Installed, pkg *source.Package, options In
 		}
 	}
 	a, old := installed.Agent, installed.Install
-	loaded, findings := w.load(pkg)
-	if loaded == nil {
-		return nil, &PackageError{Name: pkg.Name, Version: pkg.Version, Findings: findings}
-	}
 	c := &Change{Before: a, After: a, Result: newResult(Add, a, pkg.Pin)}
-	c.Result.Origin, c.Result.Warnings, c.Result.Notes = pkg.Origin, findings, slices.Clone(pkg.Notes)
+	c.Result.Origin, c.Result.Notes = pkg.Origin, slices.Clone(pkg.Notes)
 	if old != nil {
 		c.Result.Action, c.Result.From = Upgrade, old.Version
 	}
@@ -111,23 +109,6 @@ func (r *Result) note(notes ...string) {
 			r.Notes = append(r.Notes, note)
 		}
 	}
-}
-
-type loadedPackage struct {
-	ability  *ability.Ability
-	findings finding.List
-}
-
-// load checks a package once, however many agents take it.
-func (w *Workspace) load(pkg *source.Package) (*ability.Ability, finding.List) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	loaded, seen := w.loaded[pkg.Pin]
-	if !seen {
-		loaded.ability, loaded.findings = ability.Load(pkg)
-		w.loaded[pkg.Pin] = loaded
-	}
-	return loaded.ability, loaded.findings
 }
 
 func (c *Change) place(w *Workspace, loaded *ability.Ability, old *ability.Install, namespace bool) error {

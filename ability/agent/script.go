@@ -49,11 +49,6 @@ func (s Script) MayExport(name string) bool {
 	return s.ExportsMore || slices.Contains(s.Exports, name) || slices.Contains(s.TypeExports, name)
 }
 
-// Analyze is Scan and CheckSyntax together.
-func Analyze(file string, source []byte) (Script, finding.List) {
-	return Scan(source), CheckSyntax(file, source)
-}
-
 // CheckSyntax parses a script with esbuild, as the runtime's loader does. It costs many
 // times what Scan does, and is safe to call from several goroutines.
 func CheckSyntax(file string, source []byte) finding.List {

@@ -33,7 +33,7 @@ export default class {}
 `
 
 func TestScan(t *testing.T) {
-	got, problems := Analyze("get_order.ts", []byte(toolSource))
+	got, problems := Scan([]byte(toolSource)), CheckSyntax("get_order.ts", []byte(toolSource))
 	want := Script{
 		Exports:     []string{"pad", "getOrder", "limits", "other", "renamed", "default"},
 		TypeExports: []string{"Options", "Local"},

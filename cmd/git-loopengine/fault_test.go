@@ -83,7 +83,7 @@ func TestFaultAtEveryGitCall(t *testing.T) {
 			}
 			interrupted := 0
 			for n, call := range calls {
-				writes := slices.Contains([]string{"unpack-objects", "update-ref", "read-tree", "update-index"}, call)
+				writes := slices.Contains([]string{"update-ref", "read-tree", "update-index"}, call)
 				faults := []fault{killBefore, killAfter, interruptAfter}
 				if writes {
 					faults = append(faults, killDuring, killGitDuring, interruptDuring, fullDisk)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Move takes the work tree, the index and some refs from one state to the next. Paths that
@@ -42,8 +43,13 @@ func (r *Repo) Apply(move Move) (dropped []string, err error) {
 	}
 	// Ctrl-C must not stop what tidies up.
 	ctx := context.WithoutCancel(r.ctx)
+	var aside sync.WaitGroup
+	defer aside.Wait()
 	flushed := make(chan error, 1)
-	go func() { flushed <- r.Flush(move.objects()...) }()
+	aside.Go(func() {
+		flushed <- r.Flush(move.objects()...)
+		r.scratch.dropObjects() // now rather than at Close, when nothing else is left to wait for
+	})
 	begun := r.beginRefs(ctx, move.Reason)
 	defer begun.abort()
 	if err := <-flushed; err != nil {

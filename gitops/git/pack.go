@@ -5,91 +5,162 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash/crc32"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zlib"
 )
 
-// pack says where a pack that we wrote has its objects. The formats are those of gitformat-pack(5).
-type pack struct {
-	objects  []packed
-	checksum []byte
+// We write a pack and its index ourselves, in version 2 of the formats in gitformat-pack(5). Having
+// git do it would cost a process, and hash and inflate once more every byte that we have just hashed.
+
+// packOptions say how much a pack is worth.
+type packOptions struct {
+	level int
+	// sync waits for the disk.
+	sync bool
 }
 
+// packed is an object's place in a pack. The limit on a package keeps an offset within 31 bits.
 type packed struct {
-	id     ID
-	offset uint32
+	id          ID
+	offset, crc uint32
 }
 
-type countingWriter struct {
+// addPack puts objects into the pack folder of an object directory. Git finds a pack by its
+// index, which therefore comes last.
+func (r *Repo) addPack(objectsDir string, objects []*pendingObject, options packOptions) error {
+	dir := filepath.Join(objectsDir, "pack")
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	var places []packed
+	var checksum []byte
+	name := func(extension string) string {
+		return filepath.Join(dir, fmt.Sprintf("pack-%x%s", checksum, extension))
+	}
+	err := writeThenName(dir, options.sync, func(to io.Writer) (string, error) {
+		var err error
+		places, checksum, err = r.writePack(to, objects, options.level)
+		return name(".pack"), err
+	})
+	if err != nil {
+		return err
+	}
+	return writeThenName(dir, options.sync, func(to io.Writer) (string, error) {
+		_, err := to.Write(r.packIndex(places, checksum))
+		return name(".idx"), err
+	})
+}
+
+// writeThenName makes a read-only file whose name depends on its content. If we are killed, `git gc`
+// knows the temporary name.
+func writeThenName(dir string, sync bool, write func(io.Writer) (string, error)) error {
+	info, err := os.Stat(dir)
+	if err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(dir, "tmp_pack_")
+	if err != nil {
+		return err
+	}
+	name, err := write(file)
+	if err == nil && sync {
+		err = file.Sync()
+	}
+	// Whoever may read the folder may read the file, which is what core.sharedRepository comes to.
+	err = errors.Join(err, file.Close(), os.Chmod(file.Name(), info.Mode().Perm()&0o444))
+	if err == nil {
+		// Windows does not replace a file that is open, and one of this name has this content.
+		if err = os.Rename(file.Name(), name); err == nil {
+			return nil
+		} else if exists(name) {
+			err = nil
+		}
+	}
+	return errors.Join(err, os.Remove(file.Name()))
+}
+
+// packWriter counts a pack's bytes, and sums those of the current object.
+type packWriter struct {
 	*bufio.Writer
-	count uint32
+	offset, crc uint32
 }
 
-func (w *countingWriter) Write(data []byte) (int, error) {
-	w.count += uint32(len(data))
+func (w *packWriter) Write(data []byte) (int, error) {
+	w.offset, w.crc = w.offset+uint32(len(data)), crc32.Update(w.crc, crc32.IEEETable, data)
+	if w.offset >= 1<<31 {
+		return 0, errors.New("more than 2 GiB of new content cannot be written at once; take fewer abilities at a time")
+	}
 	return w.Writer.Write(data)
 }
 
 // compressors are reused because making one takes longer than compressing a small pack.
 var compressors [zlib.BestSpeed + 1]sync.Pool
 
-// writePack writes a pack of version 2, without deltas.
-func (o *Objects) writePack(to io.Writer, objects []*pendingObject, level int) (written pack, err error) {
-	sum := o.newHash()
-	out := &countingWriter{Writer: bufio.NewWriterSize(io.MultiWriter(to, sum), 64<<10)}
+// writePack uses no deltas.
+func (r *Repo) writePack(to io.Writer, objects []*pendingObject, level int) (places []packed, checksum []byte, err error) {
+	sum := r.newHash()
+	out := &packWriter{Writer: bufio.NewWriterSize(io.MultiWriter(to, sum), 64<<10)}
 	_, _ = out.Write(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(objects))))
 	deflate, reused := compressors[level].Get().(*zlib.Writer)
 	if !reused {
 		if deflate, err = zlib.NewWriterLevel(out, level); err != nil {
-			return written, err
+			return nil, nil, err
 		}
 	}
 	defer compressors[level].Put(deflate)
 	typeCodes := map[Kind]byte{KindCommit: 1, KindTree: 2, KindBlob: 3}
 	for _, object := range objects {
-		written.objects = append(written.objects, packed{object.ID, out.count})
+		offset := out.offset
 		header := []byte{typeCodes[object.Kind]<<4 | byte(object.Size&15)}
 		if rest := uint64(object.Size >> 4); rest > 0 {
 			header[0] |= 0x80
 			header = binary.AppendUvarint(header, rest)
 		}
-		_, _ = out.Write(header) // a bufio.Writer repeats its error at Flush
+		out.crc = 0
+		_, _ = out.Write(header) // an error comes again with the next write
 		deflate.Reset(out)
-		if _, err := copyAll(deflate, object.open()); err != nil {
-			return written, err
+		written, err := copyAll(deflate, object.open())
+		if err == nil && written != object.Size {
+			err = io.ErrUnexpectedEOF
 		}
-		if err := deflate.Close(); err != nil {
-			return written, err
+		if err := cmp.Or(err, deflate.Close(), r.ctx.Err()); err != nil {
+			return nil, nil, err
 		}
+		places = append(places, packed{object.ID, offset, out.crc})
 	}
 	if err := out.Flush(); err != nil {
-		return written, err
+		return nil, nil, err
 	}
-	written.checksum = sum.Sum(nil)
-	_, err = to.Write(written.checksum)
-	return written, err
+	checksum = sum.Sum(nil)
+	_, err = to.Write(checksum)
+	return places, checksum, err
 }
 
-// packIndex returns a pack's index in version 1, which has no checksum for each object.
-func (o *Objects) packIndex(p pack) []byte {
-	slices.SortFunc(p.objects, func(a, b packed) int { return cmp.Compare(a.id, b.id) })
+func (r *Repo) packIndex(places []packed, checksum []byte) []byte {
+	slices.SortFunc(places, func(a, b packed) int { return cmp.Compare(a.id, b.id) })
 	var fanOut [256]uint32
-	var entries, index []byte
-	for _, object := range p.objects {
-		id, _ := hex.DecodeString(string(object.id))
+	var ids, crcs, offsets []byte
+	for _, place := range places {
+		id, _ := hex.DecodeString(string(place.id))
 		fanOut[id[0]]++
-		entries = append(binary.BigEndian.AppendUint32(entries, object.offset), id...)
+		ids, crcs, offsets = append(ids, id...), binary.BigEndian.AppendUint32(crcs, place.crc), binary.BigEndian.AppendUint32(offsets, place.offset)
 	}
+	index := []byte("\xfftOc\x00\x00\x00\x02")
 	var upToHere uint32
 	for _, count := range fanOut {
 		upToHere += count
 		index = binary.BigEndian.AppendUint32(index, upToHere)
 	}
-	index = slices.Concat(index, entries, p.checksum)
-	sum := o.newHash()
+	index = slices.Concat(index, ids, crcs, offsets, checksum)
+	sum := r.newHash()
 	sum.Write(index)
 	return sum.Sum(index)
 }

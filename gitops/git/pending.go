@@ -23,10 +23,10 @@ type pendingObject struct {
 	flushed bool
 }
 
-// Beyond these, objects are kept as a pack, as git's own fetch does; below, as loose files.
+// What counts as few objects.
 const (
-	looseObjects = 100
-	looseBytes   = 4 << 20
+	fewObjects = 100
+	fewBytes   = 4 << 20
 )
 
 var copyBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
@@ -101,36 +101,26 @@ func (o *Objects) unflushed(roots []ID) []*pendingObject {
 	return found
 }
 
-func fitLoose(objects []*pendingObject) bool {
+func areFew(objects []*pendingObject) bool {
 	var size int64
 	for _, object := range objects {
 		size += object.Size
 	}
-	return len(objects) < looseObjects && size < looseBytes
+	return len(objects) < fewObjects && size < fewBytes
 }
 
-// Flush writes the pending objects that roots lead to into the repository.
-func (o *Objects) Flush(roots ...ID) error {
-	objects := o.unflushed(roots)
+// Flush writes the pending objects that roots lead to into the repository, as one pack. Like git,
+// it waits for the disk for many objects but not for a commit's few.
+func (r *Repo) Flush(roots ...ID) error {
+	objects := r.unflushed(roots)
 	if len(objects) == 0 {
 		return nil
 	}
-	args, level := []string{"index-pack", "--stdin"}, zlib.BestSpeed
-	if fitLoose(objects) {
-		args, level = []string{"unpack-objects", "-q"}, zlib.NoCompression // git compresses them again
-	}
-	receiver, err := o.runner.WithConfig(lowMemory...).start(o.ctx, args...)
-	if err != nil {
+	if err := r.addPack(r.objectsDir, objects, packOptions{level: zlib.BestSpeed, sync: r.durable || !areFew(objects)}); err != nil {
 		return err
 	}
-	if _, err := o.writePack(receiver.in, objects, level); err != nil {
-		return receiver.broken(err)
-	}
-	if err := receiver.end(); err != nil {
-		return err
-	}
-	o.mu.Lock()
-	defer o.mu.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	for _, object := range objects {
 		object.flushed = true
 	}

@@ -1,6 +1,6 @@
 // Package git is the only code that starts git. Starting a process costs more than most of what
 // a process does for us, so objects are read through one long-lived cat-file, built in memory,
-// and handed to git in one pack.
+// and written as one pack.
 package git
 
 import (

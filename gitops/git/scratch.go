@@ -3,7 +3,6 @@ package git
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -15,7 +14,7 @@ import (
 	"github.com/klauspost/compress/zlib"
 )
 
-// scratch is a folder that goes when the repository is closed. It doubles as an object
+// scratch is a folder that goes when the repository is closed. It holds an object
 // directory for trial merges, which would otherwise leave dangling objects in the user's.
 type scratch struct {
 	mu  sync.Mutex
@@ -53,11 +52,10 @@ func (r *Repo) scratchFile(name string, data []byte) (string, error) {
 // Trial returns a runner that sees the pending objects that roots lead to, and that writes
 // any object it makes outside the repository.
 func (r *Repo) Trial(roots ...ID) (Runner, error) {
-	dir, err := r.ScratchDir()
-	if err != nil {
+	if _, err := r.ScratchDir(); err != nil {
 		return Runner{}, err
 	}
-	if objects := r.unflushed(roots); !fitLoose(objects) {
+	if objects := r.unflushed(roots); !areFew(objects) {
 		// So much content belongs to a version that is about to be written anyway.
 		var content []ID
 		for _, object := range objects {
@@ -76,24 +74,34 @@ func (r *Repo) Trial(roots ...ID) (Runner, error) {
 	if more := os.Getenv("GIT_ALTERNATE_OBJECT_DIRECTORIES"); more != "" {
 		alternates += string(os.PathListSeparator) + more
 	}
-	return r.WithEnv("GIT_OBJECT_DIRECTORY="+dir, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+alternates), nil
+	return r.WithEnv("GIT_OBJECT_DIRECTORY="+r.scratch.objectsDir(), "GIT_ALTERNATE_OBJECT_DIRECTORIES="+alternates), nil
+}
+
+func (s *scratch) objectsDir() string {
+	return filepath.Join(s.dir, "objects")
+}
+
+// dropObjects deletes what the trials wrote. What was wanted of it has been collected.
+func (s *scratch) dropObjects() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.spilled = nil
+	_ = os.RemoveAll(s.objectsDir())
 }
 
 func (s *scratch) objectFile(id ID) string {
-	return filepath.Join(s.dir, string(id[:2]), string(id[2:]))
+	return filepath.Join(s.objectsDir(), string(id[:2]), string(id[2:]))
 }
 
-// spill writes objects as one pack, since making and deleting a file for each takes longer than the merge.
+// spill writes the objects that the scratch folder lacks.
 func (r *Repo) spill(objects []*pendingObject) error {
 	s := &r.scratch
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if objects = slices.DeleteFunc(objects, func(object *pendingObject) bool { return s.spilled[object.ID] }); len(objects) == 0 {
-		return nil
+		return os.MkdirAll(s.objectsDir(), 0o777)
 	}
-	var data bytes.Buffer
-	written, err := r.writePack(&data, objects, zlib.NoCompression)
-	if err != nil {
+	if err := r.addPack(s.objectsDir(), objects, packOptions{level: zlib.NoCompression}); err != nil {
 		return err
 	}
 	if s.spilled == nil {
@@ -102,10 +110,7 @@ func (r *Repo) spill(objects []*pendingObject) error {
 	for _, object := range objects {
 		s.spilled[object.ID] = true
 	}
-	// Git finds a pack by its index, so another trial must not see that half written.
-	name := filepath.Join(s.dir, "pack", fmt.Sprintf("pack-%x", written.checksum))
-	return errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name+".pack", data.Bytes(), 0o600),
-		os.WriteFile(name+".new", r.packIndex(written), 0o600), os.Rename(name+".new", name+".idx"))
+	return nil
 }
 
 // collect makes pending a tree or file that a trial wrote, with all that it wrote below it.

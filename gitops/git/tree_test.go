@@ -84,6 +84,7 @@ func TestEditedTreesAreGits(t *testing.T) {
 					t.Fatalf("round %d: git makes the tree %s, and we make %s", round, gits, tree.ID)
 				}
 			}
+			output(repo.Output(t.Context(), "fsck", "--strict", "--full"))
 			if err := fstest.TestFS(tree, slices.Collect(maps.Keys(files))...); err != nil {
 				t.Fatal(err)
 			}
