@@ -35,11 +35,12 @@ func ReadStaged(ctx context.Context, dir string) (Staged, error) {
 	return staged, err
 }
 
-// StagedWith returns the files of the index that hold some text and match a glob, from the top.
-func StagedWith(ctx context.Context, dir, text string, globs ...string) ([]string, error) {
+// StagedWith returns the files of the index that hold some text and whose paths have one of the endings.
+func StagedWith(ctx context.Context, dir, text string, endings ...string) ([]string, error) {
 	args := []string{"grep", "--cached", "-l", "-z", "--full-name", "--no-color", "--no-recurse-submodules", "-F", "-e", text, "--"}
-	for _, glob := range globs {
-		args = append(args, ":(top,glob)"+glob)
+	for _, ending := range endings {
+		// Git matches one leading star by comparing the ends, many times faster than any other pattern.
+		args = append(args, ":(top)*"+ending)
 	}
 	out, err := Runner{Dir: dir}.WithEnv("GIT_LITERAL_PATHSPECS=0").Output(ctx, args...)
 	if ExitCode(err) == 1 {

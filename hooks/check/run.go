@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"sync"
 
 	"git-loopengine/ability"
+	"git-loopengine/ability/agent"
 	"git-loopengine/ability/files"
 	"git-loopengine/ability/finding"
 	"git-loopengine/ability/source"
@@ -135,15 +137,23 @@ func runStaged(ctx context.Context, dir string, options Options) (Result, error)
 func runNew(ctx context.Context, dir string) (Result, error) {
 	staged, err := git.ReadStaged(ctx, dir)
 	var touched []string
-	if err == nil {
+	search := sync.OnceValues(func() (git.Staged, error) {
+		if err != nil {
+			return staged, err
+		}
+		var err error
 		touched, err = touchedBy(ctx, dir, staged)
-	}
-	if err == nil && len(touched) == 0 {
+		return staged, err
+	})
+	if slices.ContainsFunc(slices.Collect(maps.Keys(staged.Edits)), mayConcernAgent) {
+		go func() { _, _ = search() }() // the repository is needed in any case, so it is opened meanwhile
+		go agent.PrepareParser()
+	} else if _, err := search(); err == nil && len(touched) == 0 {
 		return Result{Top: dir}, nil
 	}
-	here, _, err := openStaged(ctx, dir, func() (git.Staged, error) { return staged, err })
-	if err != nil {
-		return Result{}, err
+	here, _, openErr := openStaged(ctx, dir, search)
+	if openErr != nil {
+		return Result{}, openErr
 	}
 	defer here.Close()
 	targets, err := here.affected(touched)

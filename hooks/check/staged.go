@@ -56,15 +56,18 @@ func (t Target) mayUse(envFile string) bool {
 func touchedBy(ctx context.Context, dir string, staged git.Staged) ([]string, error) {
 	changed := append(slices.Sorted(maps.Keys(staged.Edits)), staged.Unmerged...)
 	imported := slices.ContainsFunc(changed, func(file string) bool { return agent.IsScript(file) || !staged.Edits[file].Exists() })
-	touched := slices.DeleteFunc(changed, func(file string) bool {
-		return !isEnvFile(file) && !slices.Contains(strings.Split(path.Dir(file), "/"), agent.AgentsDir)
-	})
-	if !imported {
-		return touched, nil
+	if imported {
+		importers, err := git.StagedWith(ctx, dir, "../", "/"+agent.IndexFile, "/"+agent.IndexFileJS)
+		if err != nil {
+			return nil, err
+		}
+		changed = append(changed, importers...)
 	}
-	const anyAgent = "**/" + agent.AgentsDir + "/**/"
-	importers, err := git.StagedWith(ctx, dir, "../", anyAgent+agent.IndexFile, anyAgent+agent.IndexFileJS)
-	return append(touched, importers...), err
+	return slices.DeleteFunc(changed, func(file string) bool { return !mayConcernAgent(file) }), nil
+}
+
+func mayConcernAgent(file string) bool {
+	return isEnvFile(file) || slices.Contains(strings.Split(path.Dir(file), "/"), agent.AgentsDir)
 }
 
 // affected returns the agents whose findings a change to files can alter.

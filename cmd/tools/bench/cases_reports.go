@@ -24,7 +24,8 @@ func statusJob(p *project) contender {
 func checkJob(args string, again bool) job {
 	return func(p *project) contender {
 		if again {
-			p.loopengine(words(args)...)
+			// With --new and nothing staged it would read no agent.
+			p.loopengine(words(strings.TrimSuffix(args, " --new"))...)
 		}
 		const variable = "UNDECLARED_TIMEOUT"
 		last, newest := p.lastAgent()
@@ -86,7 +87,9 @@ func everydayCases() []benchCase {
 		besideNode("check-staged", large, checkJob("check --staged", true), atMost(2)),
 		besideNode("check-staged-first", large, checkJob("check --staged", false), goal{}),
 		besideNode("check-hook", usual, checkJob("check --staged --new", true), below(1)),
+		besideNode("check-hook-first", usual, checkJob("check --staged --new", false), below(1)),
 		besideNode("check-hook", large, checkJob("check --staged --new", true), atMost(2)),
+		besideNode("check-hook-first", large, checkJob("check --staged --new", false), goal{}),
 	}
 }
 
