@@ -84,8 +84,8 @@ func (a *Agent) At(root git.Tree) *Agent {
 	moved := NewAgent(a.repo, root, a.Project, a.Agent)
 	// What is the same in both trees is parsed once. An error reading either comes again when the file is needed.
 	same := func(file string) bool {
-		sides, err := entriesAt(git.TreeSides{Base: a.Root, Ours: root, Theirs: root}, a.Path(file))
-		return err == nil && sides.Base == sides.Ours
+		same, _ := a.Root.SameAt(root, a.Path(file))
+		return same
 	}
 	if same(agent.IndexFile) {
 		moved.Index = a.Index

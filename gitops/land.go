@@ -88,11 +88,11 @@ func (p *Plan) prepareWorkTree(move *git.Move, last step) error {
 	}
 	var inDanger []string
 	for _, file := range status {
-		sides, err := entriesAt(git.TreeSides{Base: move.From, Ours: move.From, Theirs: move.To}, file.Path)
+		untouched, err := move.From.SameAt(move.To, file.Path)
 		if err != nil {
 			return err
 		}
-		if file.Staged || sides.Ours != sides.Theirs || slices.ContainsFunc(last.result.Conflicts, func(c Conflict) bool { return c.Path == file.Path }) {
+		if file.Staged || !untouched || slices.ContainsFunc(last.result.Conflicts, func(c Conflict) bool { return c.Path == file.Path }) {
 			inDanger = append(inDanger, file.Path)
 		}
 	}

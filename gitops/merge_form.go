@@ -41,7 +41,6 @@ func (p *Plan) tryMergeForm(c *Change) (mergeTrial, error) {
 
 // searchAncestors walks history for the merge form while the new versions are on their way.
 func (p *Plan) searchAncestors(abilities ...Installed) {
-	p.w.prepareStore()
 	p.ancestors = startAhead(p.w, func() (map[string]ancestor, error) {
 		config, err := p.w.Repo.Config()
 		if err != nil || p.options.Linear || config.Bool("loopengine.linear") {
@@ -87,8 +86,7 @@ func (w *Workspace) pristineAncestors(wanted map[string]Installed) (map[string]a
 
 // introduces says whether a commit has HEAD's version of a file, and none of its parents has.
 func (w *Workspace) introduces(commit git.Commit, at string) (bool, error) {
-	sides, err := entriesAt(git.TreeSides{Base: commit.Tree, Ours: w.Head.Tree, Theirs: w.Head.Tree}, at)
-	if err != nil || sides.Base != sides.Ours {
+	if has, err := commit.Tree.SameAt(w.Head.Tree, at); err != nil || !has {
 		return false, err
 	}
 	for _, id := range commit.Parents {
@@ -96,7 +94,7 @@ func (w *Workspace) introduces(commit git.Commit, at string) (bool, error) {
 		if err != nil {
 			continue // a shallow clone ends here
 		}
-		if before, err := parent.Tree.Entry(at); err != nil || before == sides.Ours {
+		if had, err := parent.Tree.SameAt(w.Head.Tree, at); err != nil || had {
 			return false, err
 		}
 	}

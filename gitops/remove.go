@@ -49,8 +49,9 @@ func (p *Plan) Remove(installed Installed, options RemoveOptions) error {
 	if err != nil {
 		return err
 	}
+	tools := install.Tools()
 	for _, rule := range rules.Rules {
-		if slices.ContainsFunc(install.Tools(), func(tool agent.Tool) bool { return tool.Installed == rule.Tool }) {
+		if slices.ContainsFunc(tools, func(tool agent.Tool) bool { return tool.Installed == rule.Tool }) {
 			result.note(fmt.Sprintf("%s at %s:%d is not the ability's and stays, though its tool %s goes", rule.Label(), a.Path(agent.RulesFile), rule.Line, rule.Tool))
 		}
 	}
@@ -84,9 +85,9 @@ func (p *Plan) Remove(installed Installed, options RemoveOptions) error {
 // and that the source as it is now does not have.
 func (w *Workspace) provenPart(installed Installed, result *Result) *ability.Install {
 	pkg, _ := w.Successor(installed, "") // without the source, none is proven
-	proven := *installed.Install
+	proven, hashed := *installed.Install, ability.HashedPaths(*installed.Entry)
 	proven.Files = slices.DeleteFunc(slices.Clone(proven.Files), func(file ability.File) bool {
-		published := slices.Contains(ability.HashedPaths(*installed.Entry), file.Installed)
+		published := slices.Contains(hashed, file.Installed)
 		if !published && pkg != nil {
 			_, published = pkg.File(file.Published)
 		}
@@ -106,11 +107,15 @@ func (w *Workspace) refuseEdited(installed Installed, after *Agent, result *Resu
 	}
 	var edited []string
 	for _, file := range SharedFiles {
-		sides, err := readSides(git.TreeSides{Base: after.Root, Ours: installed.Agent.Root, Theirs: after.Root}, after.Path(file))
+		now, err := installed.Agent.Content(file)
 		if err != nil {
 			return err
 		}
-		for _, comment := range lostComments(file, sides.Ours, sides.Theirs) {
+		rest, err := after.Content(file)
+		if err != nil {
+			return err
+		}
+		for _, comment := range lostComments(file, now, rest) {
 			edited = append(edited, fmt.Sprintf("comment in %s: %s", after.Path(file), comment))
 		}
 	}
@@ -206,11 +211,9 @@ func (a *Agent) dropCreatedFiles(edits git.Edits, name string, vendorCommits []g
 		return err
 	}
 	for _, file := range created {
-		sides, err := entriesAt(git.TreeSides{Base: bare.Root, Ours: a.Root, Theirs: a.Root}, a.Path(file))
-		if err != nil {
+		if same, err := a.Root.SameAt(bare.Root, a.Path(file)); err != nil {
 			return err
-		}
-		if sides.Ours == sides.Base {
+		} else if same {
 			edits[a.Path(file)] = git.Entry{}
 		}
 	}

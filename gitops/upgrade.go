@@ -20,6 +20,7 @@ type UpgradeOptions struct {
 
 // Upgrade brings in an ability's next version. A conflict ends the plan.
 func (p *Plan) Upgrade(installed Installed, options UpgradeOptions) error {
+	p.w.prepareStore()
 	p.searchAncestors(installed)
 	return p.upgrade(installed, options)
 }
@@ -83,6 +84,7 @@ func (p *Plan) UpgradeEach(abilities []Installed, options UpgradeOptions) error 
 			moving = append(moving, installed)
 		}
 	}
+	p.w.prepareStore()
 	p.searchAncestors(moving...)
 
 	for i, installed := range abilities {

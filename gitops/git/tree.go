@@ -134,6 +134,16 @@ func (t Tree) Entry(at string) (Entry, error) {
 	return entry, nil
 }
 
+// SameAt says whether two trees have the same thing at a path, or both nothing.
+func (t Tree) SameAt(other Tree, at string) (bool, error) {
+	here, err := t.Entry(at)
+	if err != nil {
+		return false, err
+	}
+	there, err := other.Entry(at)
+	return err == nil && here == there, err
+}
+
 // folder returns the tree of an entry: empty, unless the entry is a folder.
 func (t Tree) folder(entry Entry) Tree {
 	if !entry.IsDir() {

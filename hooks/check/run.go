@@ -135,13 +135,13 @@ func runStaged(ctx context.Context, dir string, options Options) (Result, error)
 
 // runNew covers every project that the commit touches, wherever the user is.
 func runNew(ctx context.Context, dir string) (Result, error) {
-	staged, err := git.ReadStaged(ctx, dir)
+	staged, readErr := git.ReadStaged(ctx, dir)
 	var touched []string
-	search := sync.OnceValues(func() (git.Staged, error) {
-		if err != nil {
-			return staged, err
+	// An error waits for openStaged, which says it better when there is no repository.
+	search := sync.OnceValues(func() (_ git.Staged, err error) {
+		if readErr != nil {
+			return staged, readErr
 		}
-		var err error
 		touched, err = touchedBy(ctx, dir, staged)
 		return staged, err
 	})
@@ -151,9 +151,9 @@ func runNew(ctx context.Context, dir string) (Result, error) {
 	} else if _, err := search(); err == nil && len(touched) == 0 {
 		return Result{Top: dir}, nil
 	}
-	here, _, openErr := openStaged(ctx, dir, search)
-	if openErr != nil {
-		return Result{}, openErr
+	here, _, err := openStaged(ctx, dir, search)
+	if err != nil {
+		return Result{}, err
 	}
 	defer here.Close()
 	targets, err := here.affected(touched)
