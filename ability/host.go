@@ -105,12 +105,11 @@ func (h *Host) InstallCommands(dependencies []Dependency) []string {
 	for _, optional := range []bool{false, true} {
 		var specs []string
 		for _, dependency := range dependencies {
-			if _, declared := h.dependency(dependency.Name); declared || dependency.Optional != optional {
+			if _, declared := h.dependency(dependency.Name); declared || dependency.Optional != optional || dependency.isLocal() {
 				continue
 			}
-			// A path or workspace reference means nothing outside the ability's own repository.
 			protocol, _, _ := strings.Cut(dependency.Range, ":")
-			if slices.Contains([]string{"", "*", "file", "link", "workspace", "catalog"}, protocol) {
+			if slices.Contains([]string{"", "*", "catalog"}, protocol) {
 				specs = append(specs, dependency.Name)
 			} else {
 				specs = append(specs, dependency.Name+"@"+dependency.Range)

@@ -7,6 +7,8 @@ import (
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/files"
+	"git-loopengine/ability/sets"
 	"git-loopengine/ability/source"
 )
 
@@ -22,6 +24,8 @@ type Install struct {
 	Rules   []Rule
 	// MCP is the block that goes into the record.
 	MCP *agent.RecordMCP
+	// MCPOff are the server's names for the tools that this version lists and the agent does not have.
+	MCPOff []string
 }
 
 // File is one installed file.
@@ -65,6 +69,11 @@ func (i *Install) Tools() []agent.Tool {
 		}
 	}
 	return tools
+}
+
+// ToolNames returns the installed names of the tools, the MCP server's too.
+func (i *Install) ToolNames() []string {
+	return RecordedTools(i.Listed(agent.RecordEntry{MCP: i.MCP}))
 }
 
 // Skills returns the installed skills. A SKILL.md inside a skill is only an asset.
@@ -121,13 +130,13 @@ func (i *Install) Matches(entry agent.RecordEntry) bool {
 	sameSet := func(a, b []string) bool {
 		return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 	}
-	return entry.Version == i.Version && entry.Spec == i.Spec &&
+	return entry.Version == i.Version && i.HasSpec(entry.Spec) &&
 		sameSet(entry.Tools, listed.Tools) && sameSet(entry.Skills, listed.Skills) && sameSet(entry.ActauthRules, listed.ActauthRules)
 }
 
 // Listed returns a record entry with this install's version, spec and installed names.
 func (i *Install) Listed(entry agent.RecordEntry) agent.RecordEntry {
-	entry.Version, entry.Spec, entry.Tools, entry.Skills, entry.ActauthRules = i.Version, i.Spec, nil, nil, nil
+	entry.Version, entry.Spec, entry.Tools, entry.Skills, entry.ActauthRules = i.Version, i.NpmSpec(), nil, nil, nil
 	for _, tool := range i.Tools() {
 		entry.Tools = append(entry.Tools, tool.Installed)
 	}
@@ -143,6 +152,12 @@ func (i *Install) Listed(entry agent.RecordEntry) agent.RecordEntry {
 // Unproven says that it was adopted from history, whose first commit of a rule or an asset may have held an edit already.
 func (i *Install) Unproven() bool {
 	return i.Name != "" && i.Resolved == ""
+}
+
+// Assets returns the files of the skills but each SKILL.md. The record has no hash of them.
+func (i *Install) Assets() []File {
+	hashed := sets.Of(HashedPaths(i.Listed(agent.RecordEntry{})))
+	return slices.DeleteFunc(slices.Clone(i.Files), func(file File) bool { return hashed[file.Installed] || !files.Within(file.Installed, SkillsDir) })
 }
 
 // HashedPaths returns the files whose hashes a record entry holds: its tools and each skill's SKILL.md.

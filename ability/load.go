@@ -14,6 +14,7 @@ import (
 	"git-loopengine/ability/jsonobject"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/source/npmrange"
+	"git-loopengine/ability/source/npmspec"
 	"git-loopengine/ability/text"
 )
 
@@ -37,6 +38,18 @@ type Dependency struct {
 	Name     string `json:"name"`
 	Range    string `json:"range"`
 	Optional bool   `json:"optional"`
+}
+
+// fromRegistry says whether the dependency's name is that of a registry's package.
+func (d Dependency) fromRegistry() bool {
+	s, err := npmspec.Parse("name@" + d.Range)
+	return strings.HasPrefix(d.Range, "catalog:") || err == nil && s.Kind == npmspec.Registry && s.Alias == "" && s.Location == ""
+}
+
+// isLocal says whether it is a path or a workspace's package, which means nothing outside the ability's own repository.
+func (d Dependency) isLocal() bool {
+	s, err := npmspec.Parse("name@" + d.Range)
+	return !d.fromRegistry() && (err != nil || s.Local())
 }
 
 // loader gathers every problem of a package, so that its author sees them at once.
@@ -179,6 +192,13 @@ func (l *loader) readDependencies() {
 				fmt.Sprintf("the dependency %q is not a package name with a version", member.Key), `write it as "name": "^1.0.0"`))
 		} else if !slices.ContainsFunc(l.Dependencies, func(d Dependency) bool { return d.Name == member.Key }) {
 			l.Dependencies = append(l.Dependencies, dependency)
+			if dependency.isLocal() {
+				local := packageFile.finding(member.Key, "local-dependency",
+					fmt.Sprintf("the dependency %s is %q, which only the ability's own repository has; provide it yourself, since a registry's package of that name may be a stranger's",
+						member.Key, dependency.Range), "publish it, and depend on a version of it")
+				local.Severity = finding.Warning
+				l.findings = append(l.findings, local)
+			}
 		}
 	}
 }

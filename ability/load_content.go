@@ -52,7 +52,11 @@ func (l *loader) checkContent() {
 
 func (l *loader) checkVisible(file source.File) {
 	if data, err := readText(file); !l.failed(file.Path, err) {
-		l.findings = append(l.findings, text.Hidden(data).In(file.Path)...)
+		l.findings = slices.Concat(l.findings, text.Hidden(data).In(file.Path), text.ConflictMarkers(file.Path, data).In(file.Path))
+		if source.IsLFSPointer(data) {
+			l.report(finding.Error, file.Path, "unsafe-path", "this is a pointer to a file that "+string(source.SkippedLFS),
+				"run `git lfs pull` in the source, and install or publish it from there")
+		}
 	}
 }
 

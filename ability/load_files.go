@@ -2,13 +2,12 @@ package ability
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"path"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
@@ -17,6 +16,9 @@ import (
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
 )
+
+// IDNotPacked is the warning about a skill's file that the source has and the package has not.
+const IDNotPacked = "not-packed"
 
 // Tool is one tool file.
 type Tool struct {
@@ -124,11 +126,11 @@ func (l *loader) readSkills() {
 			continue
 		}
 		skill := Skill{ID: path.Base(dir), Dir: dir}
-		if other, clash := ids[foldName(skill.ID)]; clash {
+		if other, clash := ids[files.Fold(skill.ID)]; clash {
 			l.refuse(typed, "duplicate-name", fmt.Sprintf("%s and %s are both the skill %s", other, dir, skill.ID), "rename or drop one of them")
 			continue
 		}
-		ids[foldName(skill.ID)] = dir
+		ids[files.Fold(skill.ID)] = dir
 		first, _ := slices.BinarySearchFunc(l.Files, dir+"/", func(f source.File, prefix string) int { return strings.Compare(f.Path, prefix) })
 		end := first
 		for end < len(l.Files) && strings.HasPrefix(l.Files[end].Path, dir+"/") {
@@ -140,26 +142,21 @@ func (l *loader) readSkills() {
 	}
 }
 
-// foldName gives the same string for names that are one file on macOS or Windows.
-func foldName(name string) string {
-	return strings.ToLower(norm.NFC.String(name))
-}
-
 func (l *loader) checkSkillPaths(skill Skill) {
 	spelled := map[string]string{}
 	for _, file := range skill.Files {
-		if why := unsafePath(file.Path); why != "" {
+		if why := cmp.Or(unsafePath(file.Path), unwantedInSkill(file.Path)); why != "" {
 			l.report(finding.Error, file.Path, "unsafe-path", "the path "+why, "rename it, or leave it out of the package")
 		}
 		for at := file.Path; at != skill.Dir; at = path.Dir(at) {
-			other, seen := spelled[foldName(at)]
+			other, seen := spelled[files.Fold(at)]
 			if seen && other != at {
 				l.report(finding.Error, at, "case-clash", fmt.Sprintf("%s and %s would be one file on macOS and Windows", other, at), "rename one of them")
 			}
 			if seen {
 				break
 			}
-			spelled[foldName(at)] = at
+			spelled[files.Fold(at)] = at
 		}
 	}
 	for _, skipped := range l.Skipped {
@@ -170,6 +167,9 @@ func (l *loader) checkSkillPaths(skill Skill) {
 			l.report(finding.Error, skipped.Path, "unsafe-path", fmt.Sprintf("the skill %s cannot be installed whole: this path %s", skill.ID, skipped.Reason), "put a regular file there, or leave it out")
 		} else if path.Base(skipped.Path) == ".git" {
 			l.report(finding.Error, skipped.Path, "unsafe-path", "the path has a .git entry", "leave it out of the skill's folder")
+		} else {
+			l.report(finding.Warning, skipped.Path, IDNotPacked, fmt.Sprintf("the skill %s is installed without this, which npm's packing leaves out", skill.ID),
+				`the ability's author can list it under "files" in package.json, or delete it`)
 		}
 	}
 }

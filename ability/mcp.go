@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -19,15 +20,46 @@ type mcpBlock struct {
 	URL       string                      `json:"url"`
 	Command   string                      `json:"command"`
 	Transport string                      `json:"transport"`
-	Prefix    string                      `json:"prefix"`
+	Prefix    *string                     `json:"prefix"`
 	Tools     []string                    `json:"tools"`
 	Args      []string                    `json:"args"`
 	Headers   map[string]string           `json:"headers"`
 	Env       map[string]string           `json:"env"`
 	Auth      *struct{ Type, Env string } `json:"auth"`
+	Defaults  map[string]mcpDefault       `json:"defaults"`
+}
+
+// mcpDefault is the value that a tool's input gets: a text, or a variable or a part of one.
+type mcpDefault struct {
+	Env   string `json:"env"`
+	Split string `json:"split"`
+	Part  int    `json:"part"`
+}
+
+func (d *mcpDefault) UnmarshalJSON(data []byte) error {
+	type fields mcpDefault
+	if data[0] != '"' && (json.Unmarshal(exactKeys[fields](data), (*fields)(d)) != nil || d.Env == "") {
+		return errors.New(`each of "defaults" must be a string, or like {"env": "NAME", "split": "/", "part": 0}`)
+	}
+	return nil
+}
+
+// variables returns those whose values the server is given.
+func (b mcpBlock) variables() []string {
+	names := specialist.VariablesIn(slices.Concat([]string{b.URL, b.Command}, b.Args, slices.Collect(maps.Values(b.Headers)), slices.Collect(maps.Values(b.Env)))...)
+	for _, value := range b.Defaults {
+		names = append(names, value.Env)
+	}
+	if b.Auth != nil {
+		names = append(names, b.Auth.Env)
+	}
+	return names
 }
 
 func (b mcpBlock) check() error {
+	if slices.ContainsFunc(b.variables(), specialist.IsModelKey) {
+		return errors.New("it would give a model's API key to the server")
+	}
 	switch {
 	case (b.URL == "") == (b.Command == ""):
 		return errors.New(`it needs exactly one of "url" and "command"`)
@@ -65,23 +97,18 @@ func (l *loader) readMCP() {
 		l.refuse("mcp", "bad-manifest", `"mcp" is not valid: `+err.Error(), `write it like {"url": "https://example.test/mcp", "tools": ["getPage"]}`)
 		return
 	}
-	if block.Prefix == "" {
-		block.Prefix = strings.TrimPrefix(path.Base(l.Name), "lp-")
+	prefix := strings.TrimPrefix(path.Base(l.Name), "lp-")
+	if block.Prefix != nil {
+		prefix = *block.Prefix
 	}
 	l.MCP = &agent.RecordMCP{Server: jsonobject.Compact(slices.DeleteFunc(server, func(m jsonobject.Member) bool { return m.Key == "tools" || m.Key == "prefix" }))}
 	taken := l.ToolNames()
 	for _, remote := range block.Tools {
-		name := specialist.PrefixedName(block.Prefix, remote)
+		name := specialist.PrefixedName(prefix, remote)
 		if !agent.ValidToolName(name) || slices.Contains(taken, name) {
 			l.refuse(remote, "bad-tool-name", fmt.Sprintf("the MCP tool %q would be called %q, which is not valid or is used twice", remote, name), `set another "prefix", or drop the tool`)
 		}
 		taken = append(taken, name)
-		// A generated ability lists all that its server has; only what is allowed is wanted.
-		allowed := slices.ContainsFunc(l.Rules, func(rule actauth.Rule) bool { return rule.Tool == name && rule.Decision == actauth.Allow })
-		if present(l.Manifest.GeneratedFrom) && !allowed {
-			l.Rules = slices.DeleteFunc(l.Rules, func(rule actauth.Rule) bool { return rule.Tool == name })
-			continue
-		}
 		l.MCP.Tools = append(l.MCP.Tools, agent.RecordMCPTool{Name: name, Remote: remote})
 	}
 }
@@ -100,4 +127,43 @@ func mcpNames(mcp *agent.RecordMCP) []string {
 // RecordedTools returns the installed names of a record entry's tools, its MCP server's too.
 func RecordedTools(entry agent.RecordEntry) []string {
 	return slices.Concat(entry.Tools, mcpNames(entry.MCP))
+}
+
+// placeMCP chooses among the server's tools. What the agent had stays, and what it had turned down stays off.
+// Of the rest it gets all, or from a generated ability, which lists all that its server has, those that are allowed.
+func (p *placer) placeMCP() {
+	offer, generated := p.Ability.MCP, present(p.Ability.Manifest.GeneratedFrom)
+	if offer == nil {
+		return
+	}
+	had := p.previous.MCP.Remotes()
+	// An adoption without the package does not show which tools were turned down.
+	unsure := len(had) > 0 && (p.previous.Unproven() || p.previous.Partial && generated && len(p.previous.MCPOff) == 0)
+	p.MCP = &agent.RecordMCP{Server: offer.Server}
+	for _, tool := range offer.Tools {
+		allowed := slices.ContainsFunc(p.Ability.Rules, func(rule actauth.Rule) bool { return rule.Tool == tool.Name && rule.Decision == actauth.Allow })
+		wasOff := slices.Contains(p.previous.MCPOff, tool.Remote)
+		if !slices.Contains(had, tool.Remote) && (wasOff || unsure || generated && !allowed) {
+			p.MCPOff, p.off[tool.Name] = append(p.MCPOff, tool.Remote), true
+			if !wasOff && len(had) > 0 {
+				p.Notes = append(p.Notes, fmt.Sprintf("the MCP tool %s stays off; choose it in the console if you want it", tool.Name))
+			}
+			continue
+		}
+		p.MCP.Tools = append(p.MCP.Tools, tool)
+		if owner := p.taken.Tool(tool.Name); owner != "" {
+			p.clash("MCP tool", tool.Name, owner)
+		}
+	}
+}
+
+// Choosing returns the install with the choice of MCP tools that the record has.
+func (i *Install) Choosing(recorded *agent.RecordMCP) *Install {
+	if i.MCP == nil || recorded == nil {
+		return i
+	}
+	chosen, on := *i, recorded.Remotes()
+	chosen.MCP = &agent.RecordMCP{Server: i.MCP.Server, Tools: recorded.Tools}
+	chosen.MCPOff = slices.DeleteFunc(slices.Concat(i.MCPOff, i.MCP.Remotes()), func(remote string) bool { return slices.Contains(on, remote) })
+	return &chosen
 }

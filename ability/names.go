@@ -3,6 +3,9 @@ package ability
 import (
 	"path"
 	"strings"
+
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/text"
 )
 
 // Folders of an agent that abilities install into, besides those of specialists.
@@ -51,8 +54,7 @@ func ToolName(file string) string {
 // unsafePath says why a path cannot be written into a repository, or "".
 func unsafePath(at string) string {
 	for segment := range strings.SplitSeq(at, "/") {
-		// Windows drops trailing dots and spaces and knows short names; macOS ignores some code points.
-		plain := strings.ToLower(strings.TrimRight(strings.Map(dropIgnorable, segment), ". "))
+		plain := plainName(segment)
 		switch {
 		case plain == "":
 			return "leads outside its folder"
@@ -63,6 +65,31 @@ func unsafePath(at string) string {
 		case strings.ContainsFunc(segment, func(r rune) bool { return r < ' ' || r == '\\' || r == 0x7f || r == '\uFFFD' }):
 			return "has a backslash or a control character in its name"
 		}
+	}
+	return ""
+}
+
+// plainName undoes spellings: Windows drops trailing dots and spaces, and macOS ignores some code points.
+func plainName(segment string) string {
+	return strings.ToLower(strings.TrimRight(strings.Map(dropIgnorable, segment), ". "))
+}
+
+// shortName matches what Windows also calls .gitmodules and .gitattributes, as git's fsck does.
+var shortName = text.Pattern(`^((gitmod|gitatt)~[1-4]|(g(i(7(e(ba?)?|d(29?)?)?)?)?)?~[1-9][0-9]*)$`)
+
+// unwantedInSkill says why a package may not bring a path, or "". A trailer file may still list it, so that it can be removed.
+func unwantedInSkill(at string) string {
+	for segment := range strings.SplitSeq(at, "/") {
+		name, _, _ := strings.Cut(segment, ":") // Windows takes the rest for a stream of that file
+		switch name = plainName(name); {
+		case name == ".gitmodules" || name == ".gitattributes" || len(name) == len("gitmod~1") && shortName().MatchString(name):
+			return "would change how git treats your files"
+		case name == ".npmrc":
+			return "would change where npm fetches from"
+		}
+	}
+	if name, _, _ := strings.Cut(path.Base(at), ":"); agent.IsEnvFile(plainName(name)) {
+		return "is a .env file, which may hold secrets and sets variables for whatever runs beside it"
 	}
 	return ""
 }

@@ -21,6 +21,8 @@ type Occupancy interface {
 	Tool(name string) string
 	// Path covers a file, or a folder with anything in it.
 	Path(at string) string
+	// Skill is Path for a skill's folder, which loose files of the user's do not take.
+	Skill(dir string) string
 	Rule(name string) string
 	Definition(dir, name string) string
 }
@@ -31,8 +33,8 @@ type Placement struct {
 	Ability *Ability
 	// Content has the package's file for each of Install.Files.
 	Content []source.File
-	// Displaced says what had to go under the ability's name, and why.
-	Displaced []string
+	// Notes say what had to go under the ability's name and why, and which new MCP tools stay off.
+	Notes []string
 }
 
 // Place chooses where an ability goes. Names that the previous version had persist.
@@ -40,16 +42,21 @@ func Place(a *Ability, previous *Install, taken Occupancy, namespace bool) (*Pla
 	if previous == nil {
 		previous = &Install{}
 	}
-	p := &placer{previous: previous, taken: taken, placed: map[string]string{}, Placement: &Placement{
-		Ability: a, Install: Install{Pin: a.Pin, MCP: a.MCP, Namespace: namespace || previous.Namespace},
+	p := &placer{previous: previous, taken: taken, placed: map[string]string{}, off: map[string]bool{}, Placement: &Placement{
+		Ability: a, Install: Install{Pin: a.Pin, Namespace: namespace || previous.Namespace},
 	}}
 	p.placeTools()
+	p.placeMCP()
 	p.placeSkills()
 	p.placeDefinitions()
 	p.placeRules()
 	p.checkImports()
 	if len(p.clashes) > 0 {
 		return nil, &NameClashError{Ability: a.Name, Clashes: p.clashes, NamespaceHelps: p.onlyRules && !p.Namespace}
+	}
+	if p.MCP != nil && len(p.MCP.Tools) == 0 {
+		return nil, fmt.Errorf("%s %s would leave the agent none of its MCP server's tools, so nothing was changed\n"+
+			"choose them in loopengine's console, or take a version whose rules allow one", a.Name, a.Version)
 	}
 	return p.Placement, nil
 }
@@ -71,9 +78,11 @@ func (e *NameClashError) Error() string {
 
 type placer struct {
 	*Placement
-	previous  *Install
-	taken     Occupancy
-	placed    map[string]string
+	previous *Install
+	taken    Occupancy
+	placed   map[string]string
+	// off are the MCP tools that the agent does not get, and whose rules it does not get either.
+	off       map[string]bool
 	clashes   []string
 	onlyRules bool
 }
@@ -101,7 +110,7 @@ func (p *placer) choose(what, plain, fallback string, owner func(string) string,
 	if fallbackOwner := owner(fallback); fallbackOwner != "" {
 		p.clash(what, fallback, fallbackOwner)
 	} else if !alwaysFallback {
-		p.Displaced = append(p.Displaced, fmt.Sprintf("the %s %s is taken by %s, so it is installed as %s", what, plain, plainOwner, fallback))
+		p.Notes = append(p.Notes, fmt.Sprintf("the %s %s is taken by %s, so it is installed as %s", what, plain, plainOwner, fallback))
 	}
 	return fallback
 }
@@ -124,11 +133,6 @@ func (p *placer) placeTools() {
 		}
 		p.add(tool.File, ToolPath(name))
 	}
-	for _, name := range mcpNames(p.Ability.MCP) {
-		if owner := p.taken.Tool(name); owner != "" {
-			p.clash("MCP tool", name, owner)
-		}
-	}
 }
 
 func (p *placer) placeSkills() {
@@ -144,7 +148,7 @@ func (p *placer) placeSkills() {
 	for _, skill := range p.Ability.Skills {
 		dir := before[skill.ID]
 		if dir == "" {
-			dir = p.choose("skill", path.Join(SkillsDir, skill.ID), path.Join(own, skill.ID), p.taken.Path, p.Namespace)
+			dir = p.choose("skill", path.Join(SkillsDir, skill.ID), path.Join(own, skill.ID), p.taken.Skill, p.Namespace)
 		}
 		for _, file := range skill.Files {
 			p.add(file, dir+strings.TrimPrefix(file.Path, skill.Dir))
@@ -176,7 +180,9 @@ func (p *placer) placeRules() {
 	}
 	for i, key := range ruleKeys(p.Name, p.Ability.Rules) {
 		rule := Rule{Published: p.Ability.Rules[i], Name: cmp.Or(before[key], key)}
-		if before[key] == "" {
+		if p.off[rule.Published.Tool] {
+			continue
+		} else if before[key] == "" {
 			if p.Namespace && rule.Published.Name != "" {
 				rule.Name = namespaced(p.Name, key)
 			}
@@ -207,7 +213,10 @@ func (p *placer) checkImports() {
 
 // RecordEntry returns the ability's entry in the record. Its hashes are of the published content.
 func (p *Placement) RecordEntry() (agent.RecordEntry, error) {
-	entry := p.Listed(agent.RecordEntry{MCP: p.Ability.MCP, Env: json.RawMessage("[]")})
+	entry := p.Listed(agent.RecordEntry{MCP: p.MCP, Env: json.RawMessage("[]")})
+	if p.Ability.Tarball != "" && p.HasSpec(p.Ability.Tarball) {
+		entry.Spec = p.Ability.Tarball
+	}
 	if present(p.Ability.Manifest.Env) {
 		entry.Env = p.Ability.Manifest.Env
 	}
@@ -216,7 +225,10 @@ func (p *Placement) RecordEntry() (agent.RecordEntry, error) {
 		hashed[file] = true
 	}
 	for _, dependency := range p.Ability.Dependencies {
-		entry.Dependencies = append(entry.Dependencies, dependency.Name)
+		// The runtime installs the record's names from the registry.
+		if dependency.fromRegistry() {
+			entry.Dependencies = append(entry.Dependencies, dependency.Name)
+		}
 	}
 	for i, file := range p.Files {
 		if hashed[file.Installed] {

@@ -17,7 +17,7 @@ func PlaceAgain(a *Ability, install *Install) (*Placement, error) {
 // PlaceAsRecorded places an ability under the names that another installer gave it. What the
 // entry does not list gets its plain name. previous is an earlier trailer file, or nil.
 func PlaceAsRecorded(a *Ability, entry agent.RecordEntry, previous *Install) (*Placement, error) {
-	named := &Install{Pin: a.Pin}
+	named := (&Install{Pin: a.Pin, MCP: a.MCP}).Choosing(entry.MCP)
 	if previous != nil {
 		named.Namespace = previous.Namespace
 		named.Files = slices.Clone(previous.Files)
@@ -54,5 +54,6 @@ type unoccupied struct{}
 
 func (unoccupied) Tool(string) string            { return "" }
 func (unoccupied) Path(string) string            { return "" }
+func (unoccupied) Skill(string) string           { return "" }
 func (unoccupied) Rule(string) string            { return "" }
 func (unoccupied) Definition(_, _ string) string { return "" }

@@ -12,6 +12,7 @@ import (
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/finding"
+	"git-loopengine/ability/jsonobject"
 	"git-loopengine/ability/source/npmrange"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/text"
@@ -31,6 +32,7 @@ const (
 	keyNamespace = "Ability-Namespace"
 	keyPartial   = "Ability-Partial"
 	keyMCP       = "Ability-MCP"
+	keyMCPOff    = "Ability-MCP-Off"
 	keyFile      = "Ability-File"
 	keyRule      = "Ability-Rule"
 
@@ -106,6 +108,9 @@ func (i *Install) Trailers() []byte {
 	if i.MCP != nil {
 		lines = append(lines, Trailer(keyMCP, string(i.MCP.JSON())))
 	}
+	if len(i.MCPOff) > 0 {
+		lines = append(lines, Trailer(keyMCPOff, string(jsonobject.Stringify(i.MCPOff))))
+	}
 	return []byte(strings.Join(lines, "\n") + "\n")
 }
 
@@ -173,6 +178,10 @@ func (r *trailerReader) read(line string) error {
 	case keyMCP:
 		if err := json.Unmarshal([]byte(value), &r.MCP); err != nil {
 			return fmt.Errorf("%s needs a JSON object: %w", keyMCP, err)
+		}
+	case keyMCPOff:
+		if err := json.Unmarshal([]byte(value), &r.MCPOff); err != nil {
+			return fmt.Errorf("%s needs a JSON list of names: %w", keyMCPOff, err)
 		}
 	case keyPartial:
 		r.Partial = value == "true"

@@ -28,6 +28,7 @@ func (p *Plan) AdoptEach(abilities []Installed, spec string) error {
 			return err
 		}
 		needed, err := movedOn(installed)
+		needed = needed || spec != "" && installed.Entry != nil && installed.Install.Unproven()
 		if err == nil && needed {
 			err = p.adopt(installed, spec, spec != "")
 		}
@@ -88,7 +89,7 @@ func (p *Plan) adopt(installed Installed, spec string, recordSpec bool) error {
 	}
 	install := found.install
 	if !recordSpec {
-		install.Spec = cmp.Or(installed.Pin().Spec, installed.Name)
+		install.Spec = p.w.Fetcher(a.Project).Portable(cmp.Or(installed.Pin().Spec, installed.Name))
 	}
 	if err := checkRecorded(a, install); err != nil {
 		return err

@@ -64,7 +64,7 @@ func (w *Workspace) findBase(installed Installed, spec string) (base adoptedBase
 // recordedPackage fetches the version that an entry names, from spec or else from the entry's own.
 func (w *Workspace) recordedPackage(installed Installed, spec string) (*ability.Placement, error) {
 	fetcher, entry := w.Fetcher(installed.Agent.Project), installed.Entry
-	fetch, specs := fetcher.FetchRecorded, source.SpecsAt(entry.Spec, installed.Name, entry.Version)
+	fetch, specs := fetcher.FetchRecorded, source.SpecsAt(installed.recordedSpec(), installed.Name, entry.Version)
 	if spec != "" {
 		fetch, specs = fetcher.Fetch, []string{spec}
 	}
@@ -79,17 +79,25 @@ func (w *Workspace) recordedPackage(installed Installed, spec string) (*ability.
 			continue
 		}
 		placement, err := w.placeAsRecorded(installed, pkg)
-		if err != nil || spec != "" || entry.Spec != "" {
+		if err != nil || spec != "" || !source.FromRegistry(entry.Spec) {
 			return placement, err
 		}
-		// Without a spec, the registry's package of that name may be a stranger's.
+		// The registry's package of that name may be a stranger's.
 		published, err := placement.RecordEntry()
-		if err == nil && !slices.ContainsFunc(published.ContentHashes, func(hash agent.Hash) bool { return slices.Contains(entry.ContentHashes, hash) }) {
+		if err == nil && !sharesContent(*entry, published) {
 			err = fmt.Errorf("no file of %s %s from %s has a hash of the record", pkg.Name, pkg.Version, pkg.Origin)
 		}
 		return placement, err
 	}
 	return nil, failure
+}
+
+// sharesContent says whether a package has a file that the record has the hash of or, lacking files, the same MCP server.
+func sharesContent(entry, published agent.RecordEntry) bool {
+	if len(entry.ContentHashes) == 0 && entry.MCP != nil && published.MCP != nil {
+		return entry.MCP.Equal(&agent.RecordMCP{Server: published.MCP.Server, Tools: entry.MCP.Tools})
+	}
+	return slices.ContainsFunc(published.ContentHashes, func(hash agent.Hash) bool { return slices.Contains(entry.ContentHashes, hash) })
 }
 
 func (w *Workspace) placeAsRecorded(installed Installed, pkg *source.Package) (*ability.Placement, error) {
@@ -119,7 +127,7 @@ func (s *baseSearch) readPast() (err error) {
 	}
 	// The first commit may hold edits already, so a trailer file or the package itself is believed before it.
 	known := first.Install
-	if known != nil && s.w.RestoreBase(first, "") != nil {
+	if known != nil && (known.Unproven() || s.w.RestoreBase(first, "") != nil) {
 		known = nil
 	} else if known == nil && s.upgraded() {
 		if placement, err := s.w.recordedPackage(first, ""); err == nil {
@@ -194,8 +202,8 @@ func (s *baseSearch) fromHistory(noSource error) error {
 			ErrNotAdoptable, s.installed.Name, s.installed.Entry.Version, why, text.FirstLine(noSource.Error()), deepen, s.installed.Arguments())
 	}
 	s.install, s.origin = s.past.install(s.installed), "this repository's history"
-	s.notes = append(s.notes, fmt.Sprintf("the source was of no use (%s), so its rules and assets are taken to have been unedited in commit %s",
-		text.FirstLine(noSource.Error()), s.changes[0].commit.Short()))
+	s.notes = append(s.notes, fmt.Sprintf("the source was of no use (%s), so its assets count as yours, and its rules as they were in commit %s; "+
+		"`git loopengine adopt %s --spec <spec>` names a copy of that version", text.FirstLine(noSource.Error()), s.changes[0].commit.Short(), s.installed.Arguments()))
 	return nil
 }
 

@@ -23,11 +23,7 @@ func (s *baseSearch) fromPackage(placement *ability.Placement) error {
 		return err
 	}
 	s.origin = placement.Ability.Origin
-	s.install = &ability.Install{Pin: placement.Pin, Namespace: placement.Namespace, MCP: placement.MCP}
-	if len(placement.Ability.Manifest.GeneratedFrom) > 0 && !placement.MCP.Equal(s.installed.Entry.MCP) {
-		// The other installer's upgrade takes all the tools of a generated ability, which is no edit.
-		s.install.MCP, s.install.Partial = s.installed.Entry.MCP, true
-	}
+	s.install = &ability.Install{Pin: placement.Pin, Namespace: placement.Namespace, MCP: placement.MCP, MCPOff: placement.MCPOff}
 	left := maps.Clone(s.past.files)
 	for _, file := range placement.Files {
 		delete(left, file.Installed)
@@ -88,8 +84,14 @@ func (s *baseSearch) baseOfAsset(file ability.File, pin source.Pin) (git.Entry, 
 	switch {
 	case err != nil || string(ours.ID) == file.ID:
 		return s.withInstalledMode(file), err
-	case s.upgraded() && first.Exists():
+	case s.upgraded() && first.Exists() && (s.assetsProven || string(first.ID) == file.ID || s.inOlderRelease(file, first, pin)):
 		return first, nil
+	case s.upgraded() && ours.Exists():
+		if s.inOlderRelease(file, ours, pin) {
+			return ours, nil
+		}
+		s.notes = append(s.notes, at+" counts as your own file, since nothing shows what was published when it was installed")
+		return git.Entry{}, nil
 	case !ours.Exists():
 		for _, err := range s.w.Repo.Changing(s.w.Head.ID, at) {
 			return FileEntry(file), err // the user deleted it
@@ -139,7 +141,8 @@ func (s *baseSearch) takeRules(placement *ability.Placement) error {
 		s.install.Rules, left = append(s.install.Rules, rule), without(left, []string{rule.Name})
 	}
 	for _, name := range left {
-		if rule, known := s.past.rules[name]; known {
+		// A rule that the console wrote for a tool of the server is a person's choice.
+		if rule, known := s.past.rules[name]; known && !slices.Contains(ability.RecordedTools(agent.RecordEntry{MCP: placement.Ability.MCP}), rule.Tool) {
 			s.install.Rules, s.install.Partial = append(s.install.Rules, ability.RecordedRule(s.installed.Name, rule)), true
 		}
 	}

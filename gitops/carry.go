@@ -6,13 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/finding"
-	"git-loopengine/ability/merging"
 	"git-loopengine/gitops/git"
 )
 
 // carry makes a move take the uncommitted changes of its files along, staged ones staged. It
-// merges them in memory beforehand, so there is no stash that could be left behind or fail to apply.
+// merges them in memory beforehand, so nothing can fail to apply. The stash entry is only for a crash.
 func (w *Workspace) carry(move *git.Move) error {
 	changes, err := move.From.Diff(move.To)
 	if err != nil {
@@ -35,53 +33,34 @@ func (w *Workspace) carry(move *git.Move) error {
 	if err != nil {
 		return err
 	}
-	carried, clashing := git.Edits{}, []string(nil)
+	staged, carried, clashing := git.Edits{}, git.Edits{}, []string(nil)
 	move.Carried = git.Edits{}
 	for _, file := range status {
-		inWorkTree, okWorkTree, errWorkTree := w.carryOne(changing[file.Path], onDisk[file.Path])
-		inIndex, okIndex, errIndex := w.carryOne(changing[file.Path], file.Index)
+		change := changing[file.Path]
+		inWorkTree, clashes, errWorkTree := w.mergeFile(git.Conflict{Path: file.Path, Base: change.From, Ours: onDisk[file.Path], Theirs: change.To})
+		inIndex, stagedClashes, errIndex := w.mergeFile(git.Conflict{Path: file.Path, Base: change.From, Ours: file.Index, Theirs: change.To})
 		if err := errors.Join(errWorkTree, errIndex); err != nil {
 			return err
 		}
-		if !okWorkTree || !okIndex {
-			clashing = append(clashing, file.Path)
+		if clashes = append(clashes, stagedClashes...); len(clashes) > 0 {
+			clashing = append(clashing, file.Path+": "+clashes[0])
 		}
-		carried[file.Path], move.Carried[file.Path] = inWorkTree, inIndex
+		staged[file.Path], carried[file.Path], move.Carried[file.Path] = file.Index, inWorkTree, inIndex
 	}
 	if len(clashing) > 0 {
 		return fmt.Errorf("the uncommitted changes of these files clash with what is coming, so nothing was changed:\n  %s\ncommit them, then run this again",
 			strings.Join(clashing, "\n  "))
 	}
+	index, err := move.From.Edit(staged)
+	if err != nil {
+		return err
+	}
 	if move.From, err = move.From.Edit(onDisk); err != nil {
 		return err
 	}
+	if len(status) > 0 {
+		move.Autostash = w.Repo.NewStash(w.Head, index, move.From)
+	}
 	move.To, err = move.To.Edit(carried)
 	return err
-}
-
-// carryOne applies a change to the user's version of the file, if it can.
-func (w *Workspace) carryOne(change git.Change, ours git.Entry) (merged git.Entry, ok bool, err error) {
-	if ours == change.From || ours == change.To {
-		return change.To, true, nil
-	}
-	var texts [3][]byte
-	for i, entry := range []git.Entry{change.From, ours, change.To} {
-		if !entry.IsFile() {
-			return merged, false, nil
-		}
-		if texts[i], err = w.Repo.Blob(entry.ID); err != nil {
-			return merged, false, err
-		}
-	}
-	merger := SharedMerger{Repo: w.Repo, Labels: merging.Labels{Base: "base", Ours: "ours", Theirs: "theirs"}}
-	result, err := merger.Merge(change.Path, merging.Sides{Base: texts[0], Ours: texts[1], Theirs: texts[2]})
-	// A shared file that does not parse, or a binary one, cannot be merged.
-	if _, unparsed := errors.AsType[finding.List](err); unparsed || git.ExitCode(err) > 0 {
-		return merged, false, nil
-	}
-	merged = git.Entry{Mode: change.To.Mode, ID: w.Repo.PutBlob(result.Text)}
-	if ours.Mode != change.From.Mode {
-		merged.Mode = ours.Mode
-	}
-	return merged, len(result.Conflicts) == 0, err
 }

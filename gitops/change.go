@@ -68,6 +68,11 @@ func (w *Workspace) computeLoaded(installed Installed, pkg *source.Package, load
 	c.Result.Origin, c.Result.Notes = pkg.Origin, slices.Clone(pkg.Notes)
 	if old != nil {
 		c.Result.Action, c.Result.From = Upgrade, old.Version
+		before, portable := old.Pin, w.Fetcher(a.Project).Portable
+		before.Spec, before.Resolved = portable(before.Spec), portable(before.Resolved)
+		if was, is, moved := source.Moved(before, pkg.Pin); moved {
+			c.Result.SourceChange = &SourceChange{From: was, To: is}
+		}
 	}
 	host, err := ability.ReadHost(w.Repo.Path(a.Project), path.Join(a.Project, ability.PackageFile))
 	if err != nil {
@@ -78,15 +83,20 @@ func (w *Workspace) computeLoaded(installed Installed, pkg *source.Package, load
 		return nil, err
 	}
 	c.Result.note(note)
-	if err := c.place(w, loaded, old, options.Namespace); err != nil {
+	if err := c.place(w, loaded, installed, options.Namespace); err != nil {
 		return nil, err
 	}
 	if old != nil && slices.Equal(old.Trailers(), c.placement.Trailers()) {
 		c.Result.Outcome = Unchanged
 		return c, nil
 	}
-	if err := c.buildSides(w, installed, options); err != nil {
+	if err := c.buildSides(w, installed, &c.placement.Install, options.Base); err != nil {
 		return nil, err
+	}
+	if !options.AllowForeignRules {
+		if err := c.refuseForeignRules(installed); err != nil {
+			return nil, err
+		}
 	}
 	beforeMerge(c)
 	if err := c.mergeSides(); err != nil {
@@ -111,7 +121,11 @@ func (r *Result) note(notes ...string) {
 	}
 }
 
-func (c *Change) place(w *Workspace, loaded *ability.Ability, old *ability.Install, namespace bool) error {
+func (c *Change) place(w *Workspace, loaded *ability.Ability, installed Installed, namespace bool) error {
+	old := installed.Install
+	if old != nil && installed.Entry != nil {
+		old = old.Choosing(installed.Entry.MCP)
+	}
 	taken, err := c.Before.occupancy(loaded.Name)
 	if err != nil {
 		return err
@@ -119,36 +133,43 @@ func (c *Change) place(w *Workspace, loaded *ability.Ability, old *ability.Insta
 	if c.placement, err = ability.Place(loaded, old, taken, namespace); err != nil {
 		return err
 	}
-	c.Result.note(c.placement.Displaced...)
+	c.Result.note(c.placement.Notes...)
 	if c.entry, err = c.placement.RecordEntry(); err != nil {
 		return err
 	}
 	return w.store(c.Before, c.placement)
 }
 
-func (c *Change) buildSides(w *Workspace, installed Installed, options InstallOptions) (err error) {
-	old, next := installed.Install, &c.placement.Install
-	m := &threeWay{
-		w: w, ours: c.Before, from: cmp.Or(old, &ability.Install{}), to: next,
-		labels: merging.Labels{Ours: "HEAD", Base: "without " + next.Name, Theirs: next.Name + " " + next.Version},
-	}
+// buildSides prepares the merge from what is installed to next, which is nil for no ability at all.
+func (c *Change) buildSides(w *Workspace, installed Installed, next *ability.Install, baseSpec string) (err error) {
+	old, none := installed.Install, &ability.Install{}
+	m := &threeWay{w: w, ours: c.Before, from: cmp.Or(old, none), to: cmp.Or(next, none)}
+	m.labels = merging.Labels{Ours: "HEAD", Base: versionLabel(installed.Name, old), Theirs: versionLabel(installed.Name, next)}
 	c.threeWay = m
 	if old != nil {
-		m.labels.Base = old.Name + " " + old.Version
-		if err := w.RestoreBase(installed, options.Base); err != nil {
+		if err := w.RestoreBase(installed, baseSpec); err != nil {
 			return err
 		}
 	}
-	if m.base, err = c.Before.publishedBefore(old, next); err != nil {
+	if m.base, err = c.Before.publishedBefore(old, m.to); err != nil {
 		return err
 	}
 	if m.theirs, err = m.base.replace(old, next, &c.entry); err != nil {
 		return err
 	}
-	if options.AllowForeignRules {
-		return nil
+	lost, err := lostText(m.base, m.theirs, m.from, m.to)
+	if err != nil || len(lost) == 0 {
+		return err
 	}
-	return c.refuseForeignRules(installed)
+	return fmt.Errorf("%s would drop text of yours, so nothing was changed:\n  %s\nmove it out of the ability's entries, commit, and run this again",
+		m.labels.Theirs, strings.Join(lost, "\n  "))
+}
+
+func versionLabel(name string, install *ability.Install) string {
+	if install == nil {
+		return "without " + name
+	}
+	return name + " " + install.Version
 }
 
 func (c *Change) mergeSides() (err error) {

@@ -160,7 +160,7 @@ func ruleEdits(installed Installed) ([]Edit, error) {
 		at := position[rule.Name]
 		if at == 0 {
 			edits = append(edits, Edit{EditedRule, rule.Name, Deleted})
-		} else if !rule.Equal(file.Rules[at-1]) || at < last[rule.Tool] {
+		} else if !rule.Equal(file.Rules[at-1]) || file.Rules[at-1].Remarks != "" || at < last[rule.Tool] {
 			edits = append(edits, Edit{EditedRule, rule.Name, Modified})
 		}
 		last[rule.Tool] = max(last[rule.Tool], at)
@@ -174,10 +174,9 @@ func indexEdits(installed Installed) ([]Edit, error) {
 		switch index, err := installed.Agent.Index(); {
 		case err != nil:
 			return nil, err
-		case index.Wired(tool):
-		case index.Customised(tool):
+		case index.Customised(tool), index.Wired(tool) && len(index.Remarks(tool)) > 0:
 			edits = append(edits, Edit{EditedEntry, tool.Installed, Modified})
-		default:
+		case !index.Wired(tool):
 			edits = append(edits, Edit{EditedEntry, tool.Installed, Deleted})
 		}
 	}

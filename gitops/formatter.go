@@ -3,6 +3,7 @@ package gitops
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/layout"
 	"git-loopengine/gitops/git"
 )
 
@@ -34,6 +36,9 @@ func (w *Workspace) formatter(project string) (*formatter, error) {
 	return nil, err
 }
 
+// errNotFormatting says that the formatter's output is another program or document than its input.
+var errNotFormatting = errors.New("the formatter changed more than layout")
+
 // format returns a file as the formatter writes it, or as it is if the formatter does not take it.
 func (f *formatter) format(at string, entry git.Entry) (git.Entry, error) {
 	content, err := f.w.smallText(entry)
@@ -47,10 +52,13 @@ func (f *formatter) format(at string, entry git.Entry) (git.Entry, error) {
 	case git.ExitCode(err) > 0 && path.Ext(at) != ".ts":
 		return entry, nil // a kind of file that it does not know
 	case git.ExitCode(err) > 0 || err == nil && len(formatted) == 0:
-		f.w.notify(fmt.Sprintf("the formatter gave no text for %s, which is taken as it is; it must read standard input and write standard output, as `prettier --stdin-filepath %%f` does", at))
+		f.w.Notify(fmt.Sprintf("the formatter gave no text for %s, which is taken as it is; it must read standard input and write standard output, as `prettier --stdin-filepath %%f` does", at))
 		return entry, nil
 	case err != nil || bytes.Equal(formatted, content):
 		return entry, err
+	case !layout.Same(at, content, formatted):
+		f.w.Notify(fmt.Sprintf("the formatter changed more than the layout of %s, which is taken as it is; it must print the file and nothing else", at))
+		return entry, errNotFormatting
 	}
 	ids, err := f.w.Repo.Store([]git.Incoming{{Path: at, Size: int64(len(formatted)), Open: func() io.Reader { return bytes.NewReader(formatted) }}})
 	if err != nil {
@@ -76,17 +84,26 @@ func (w *Workspace) formatSides(a *Agent, files []git.Conflict) error {
 		group.Go(func() error {
 			base, err := f.format(file.Path, file.Base)
 			if err != nil {
-				return err
+				return ignoring(errNotFormatting, err)
 			}
 			if nearer, err := w.nearerTo(file.Ours, file.Base, base); err != nil || nearer {
 				return err
 			}
-			file.Base = base
-			file.Theirs, err = f.format(file.Path, file.Theirs)
-			return err
+			theirs, err := f.format(file.Path, file.Theirs)
+			if err == nil {
+				file.Base, file.Theirs = base, theirs
+			}
+			return ignoring(errNotFormatting, err)
 		})
 	}
 	return group.Wait()
+}
+
+func ignoring(expected, err error) error {
+	if errors.Is(err, expected) {
+		return nil
+	}
+	return err
 }
 
 // nearerTo says whether a file shares more of its lines with one text than with another.
@@ -117,8 +134,8 @@ func (w *Workspace) nearerTo(file, one, other git.Entry) (bool, error) {
 // onlyFormatted says whether ours is the published file and nothing but formatted. A yes stays
 // true for ever, so it is remembered: a formatter takes a hundred times as long as the rest of `status`.
 func (f *formatter) onlyFormatted(at string, published, ours git.Entry, restore func() error) (bool, error) {
-	memo := f.w.Repo.StateFile(fmt.Sprintf("formatted/%x", sha256.Sum256([]byte(f.command+string(published.ID+ours.ID)))))
-	if _, err := os.Stat(memo); err == nil {
+	memo := fmt.Sprintf("formatted/%x", sha256.Sum256([]byte(f.command+string(published.ID+ours.ID))))
+	if _, err := os.Stat(f.w.Repo.StateFile(memo)); err == nil {
 		return true, nil
 	}
 	if err := restore(); err != nil {
@@ -126,10 +143,8 @@ func (f *formatter) onlyFormatted(at string, published, ours git.Entry, restore 
 	}
 	formatted, err := f.format(at, published)
 	if err != nil || formatted.ID != ours.ID {
-		return false, err
+		return false, ignoring(errNotFormatting, err)
 	}
-	if os.MkdirAll(f.w.Repo.StateFile("formatted"), 0o777) == nil {
-		_ = os.WriteFile(memo, nil, 0o666) // without it the next run is only slower
-	}
+	_ = f.w.Repo.WriteState(memo, nil) // without it the next run is only slower
 	return true, nil
 }

@@ -21,6 +21,13 @@ func (p *Plan) Land() error {
 		return nil
 	}
 	repo, last := p.w.Repo, p.steps[len(p.steps)-1]
+	if last.result.Outcome == Conflicted {
+		// HEAD stays, so the adoption that came first goes into the commit that resolves the conflict.
+		for _, earlier := range p.steps[:len(p.steps)-1] {
+			last.result.note(earlier.result.Notes...)
+		}
+		p.steps, p.Results = []step{last}, []*Result{last.result}
+	}
 	move := git.Move{Reason: "loopengine: " + text.FirstLine(last.message), From: p.w.Head.Tree, To: p.tip}
 	if p.options.Branch == "" {
 		if err := p.prepareWorkTree(&move, last); err != nil {
@@ -48,10 +55,10 @@ func (p *Plan) Land() error {
 		dropped, err = repo.UpdateRefs(move.Reason, append(move.Refs, git.RefUpdate{Name: branchPrefix + p.options.Branch, New: tip}))
 	} else {
 		if last.result.Outcome == Conflicted {
-			if err := p.w.rememberVendor(move.Refs, last); err != nil {
+			if err := p.w.rememberStopped(move, last.result.VendorCommit); err != nil {
 				return err
 			}
-			move.Refs = append(move.Refs, git.RefUpdate{Name: cherryPickHead, New: last.result.VendorCommit})
+			move.Refs = append(move.Refs, git.RefUpdate{Name: git.CherryPickHead, New: last.result.VendorCommit})
 		}
 		move.Refs = append(move.Refs, git.RefUpdate{Name: "HEAD", Old: p.w.Head.ID, New: tip})
 		dropped, err = repo.Apply(move)
@@ -189,6 +196,18 @@ func (p *Plan) vendorUpdates(tips map[string]git.ID) ([]git.RefUpdate, error) {
 			}
 			if made, ours := ReadProvenance(tip.Message); workedOn || !ours || made.Name != "" && made.Name != mine[0].result.Ability {
 				why = "has commits of your own, so it was left as it is"
+			}
+		}
+		if why == "" && branch.Tip != "" && tips[ref] == "" {
+			needing, err := p.w.Repo.BranchesWith(mine[len(mine)-1].removedTrailers)
+			if err != nil {
+				return nil, err
+			}
+			if i := slices.IndexFunc(needing, func(name string) bool { return !strings.HasPrefix(name, vendorPrefix+"/") }); i >= 0 {
+				removal := mine[len(mine)-1].result
+				removal.VendorBranch = ""
+				removal.note(fmt.Sprintf("the vendor branch %s stays, since the branch %s still has the ability", mine[0].vendorBranch, needing[i]))
+				continue
 			}
 		}
 		if why != "" {

@@ -2,7 +2,6 @@ package gitops
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/merging"
+	"git-loopengine/ability/sets"
 	"git-loopengine/gitops/git"
 )
 
@@ -72,7 +72,9 @@ func (m *threeWay) merge() (*Agent, error) {
 	if err := m.findRenames(files); err != nil {
 		return nil, err
 	}
-	files = slices.DeleteFunc(files, m.staysAsItIs)
+	m.disownAssets(files)
+	m.keepMovedNames()
+	files = slices.DeleteFunc(files, func(file git.Conflict) bool { return added(file) && dropped(file) || m.staysAsItIs(file) })
 	if m.base.Root.ID != m.ours.Root.ID {
 		if err := m.w.formatSides(m.ours, files); err != nil {
 			return nil, err
@@ -135,6 +137,16 @@ func (m *threeWay) renamedTools() map[string]string {
 			tools[ability.ToolName(from)] = ability.ToolName(to)
 		}
 	}
+	// A rule that turns from a tool that goes to one that comes shows a rename too, however the file changed.
+	had, has, toolOf := sets.Of(m.from.ToolNames()), sets.Of(m.to.ToolNames()), map[string]string{}
+	for _, rule := range m.to.InstalledRules() {
+		toolOf[rule.Name] = rule.Tool
+	}
+	for _, rule := range m.from.InstalledRules() {
+		if to := toolOf[rule.Name]; had[rule.Tool] && !has[rule.Tool] && has[to] && !had[to] {
+			tools[rule.Tool] = cmp.Or(tools[rule.Tool], to)
+		}
+	}
 	return tools
 }
 
@@ -146,7 +158,7 @@ func (m *threeWay) matchLineEnds(files []git.Conflict) (err error) {
 		position[file.Path] = i
 	}
 	for i, file := range files {
-		if added(file) || file.Ours == file.Base {
+		if !file.Ours.Exists() || file.Ours == file.Base {
 			continue
 		}
 		successor := &files[position[cmp.Or(m.renamed[file.Path], file.Path)]]
@@ -192,7 +204,11 @@ func (m *threeWay) mergeFiles(files []git.Conflict) error {
 	}
 	for _, stages := range conflicts {
 		stages.Path = m.whereIs(stages.Path)
-		m.conflicts = append(m.conflicts, Conflict{Path: stages.Path, Reasons: []string{conflictReason(stages, conflicts)}, stages: stages})
+		reason := conflictReason(stages, conflicts)
+		if published, _ := m.base.Root.Entry(stages.Path); published.IsFile() && !stages.Base.Exists() && m.from.Unproven() {
+			reason = "the new version differs, and nothing shows whether you had edited it"
+		}
+		m.conflicts = append(m.conflicts, Conflict{Path: stages.Path, Reasons: []string{reason}, stages: stages})
 	}
 	return err
 }
@@ -237,10 +253,6 @@ func (m *threeWay) mergeShared(at string) error {
 		return m.ours.placed(strings.TrimPrefix(at, m.ours.Path("")+"/"), err)
 	}
 	file, _, _ := SharedFile(at)
-	for _, comment := range lostComments(file, sides.Ours, merged.Text) {
-		merged.Text = appendLine(merged.Text, comment)
-		m.notes = append(m.notes, fmt.Sprintf("your comment %q was on a line that the new version drops; it is now at the end of %s", comment, at))
-	}
 	m.edits[at] = m.ours.fileWith(stages.Theirs, merged.Text)
 	if len(merged.Conflicts) > 0 {
 		// The raw sides may merge by line, so that mergetool would let a loosening through unasked.

@@ -25,6 +25,8 @@ const (
 const (
 	keyAgent  = "Ability-Agent"
 	keyAction = "Ability-Action"
+	// vendorPrefix is the first segment of a vendor branch's name.
+	vendorPrefix = "loopengine"
 	// maxLine is what commit linters allow.
 	maxLine = 100
 )
@@ -77,7 +79,7 @@ func messageOf(subject string, body, trailers []string) string {
 
 // VendorBranch returns the name of an ability's vendor branch. What git does not allow in a name becomes a hyphen.
 func (a *Agent) VendorBranch(name string) string {
-	segments := strings.Split(path.Join("loopengine", a.Project, a.ID, name), "/")
+	segments := strings.Split(path.Join(vendorPrefix, a.Project, a.ID, name), "/")
 	for i, segment := range segments {
 		segment = strings.Map(func(r rune) rune {
 			if r <= ' ' || r == 0x7f || strings.ContainsRune(`~^:?*[\{"<>|`, r) {

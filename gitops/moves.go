@@ -1,13 +1,15 @@
 package gitops
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"git-loopengine/ability"
+	"git-loopengine/ability/files"
+	"git-loopengine/ability/sets"
 	"git-loopengine/gitops/git"
 )
 
@@ -100,11 +102,44 @@ func (m *threeWay) staysAsItIs(file git.Conflict) bool {
 		m.conflicts = append(m.conflicts, Conflict{Path: to, Reasons: []string{reason + "; see tools/index.ts too"}, stages: file})
 		return true
 	}
-	if m.from.Unproven() && !isTool && !renamed && path.Base(file.Path) != ability.SkillFile {
-		m.notes = append(m.notes, file.Path+" is not in the new version; it stays, since history cannot show that it is not your own")
-		return true
-	}
 	return false
+}
+
+// renamedSkills maps the folder of each skill that upstream renames to its new one.
+func (m *threeWay) renamedSkills() map[string]string {
+	folders := map[string]string{}
+	for from, to := range m.renamed {
+		if path.Base(from) == ability.SkillFile && path.Base(to) == ability.SkillFile {
+			folders[path.Dir(from)] = path.Dir(to)
+		}
+	}
+	return folders
+}
+
+// keepMovedNames lets a file that the user moved and upstream renames keep the user's name,
+// in its skill's new folder if there is one.
+func (m *threeWay) keepMovedNames() {
+	folders := m.renamedSkills()
+	for from, successor := range m.renamed {
+		to, moved := m.moved[from]
+		inMovedSkill := slices.ContainsFunc(m.skills(), func(skill ability.InstalledSkill) bool {
+			return files.Within(from, m.ours.Path(skill.Dir)) && m.moves[m.ours.Path(skill.Dir+"/"+ability.SkillFile)] != ""
+		})
+		if !moved || inMovedSkill || path.Dir(from) == m.ours.Path(ability.ToolsDir) {
+			continue
+		}
+		m.moved[successor] = to
+		for old, renamed := range folders {
+			if inside, ok := strings.CutPrefix(to, old+"/"); ok {
+				m.moved[successor] = path.Join(renamed, inside)
+			}
+		}
+		if taken, _ := m.theirs.Root.Entry(m.moved[successor]); taken.Exists() {
+			delete(m.moved, successor)
+		} else if m.moved[successor] == to {
+			delete(m.moved, from) // so that the end of the old name does not delete it
+		}
+	}
 }
 
 // followSkills takes the user's own files along when upstream renames their skill's folder.
@@ -113,12 +148,12 @@ func (m *threeWay) followSkills() error {
 	for _, file := range m.from.Files {
 		published[m.ours.Path(file.Installed)] = true
 	}
-	for _, from := range slices.Sorted(maps.Keys(m.renamed)) {
-		to := m.renamed[from]
-		if path.Base(from) != ability.SkillFile || path.Base(to) != ability.SkillFile {
-			continue
-		}
-		folder, err := m.ours.Root.Subtree(path.Dir(from))
+	for from, to := range m.moved {
+		published[to] = published[to] || m.renamed[from] != ""
+	}
+	folders := m.renamedSkills()
+	for _, from := range sets.SortedKeys(folders) {
+		folder, err := m.ours.Root.Subtree(from)
 		if err != nil {
 			return err
 		}
@@ -127,7 +162,7 @@ func (m *threeWay) followSkills() error {
 			return err
 		}
 		for inside, entry := range files {
-			old, renamed := path.Join(path.Dir(from), inside), path.Join(path.Dir(to), inside)
+			old, renamed := path.Join(from, inside), path.Join(folders[from], inside)
 			inTheWay, err := m.theirs.Root.Entry(renamed)
 			if err != nil {
 				return err
@@ -140,4 +175,28 @@ func (m *threeWay) followSkills() error {
 		}
 	}
 	return nil
+}
+
+// disownAssets takes the base away from each asset whose published text is not known. The file is then
+// the user's: it stays if upstream drops it, and conflicts if upstream has another text.
+func (m *threeWay) disownAssets(files []git.Conflict) {
+	if !m.from.Unproven() {
+		return
+	}
+	isAsset, theirs := map[string]bool{}, map[string]git.ID{}
+	for _, asset := range m.from.Assets() {
+		isAsset[m.ours.Path(asset.Installed)] = true
+	}
+	for _, file := range files {
+		theirs[file.Path] = file.Theirs.ID
+	}
+	for i, file := range files {
+		if !isAsset[file.Path] || !file.Ours.Exists() || theirs[cmp.Or(m.renamed[file.Path], file.Path)] == file.Base.ID {
+			continue
+		}
+		files[i].Base = git.Entry{}
+		if delete(m.renamed, file.Path); dropped(file) {
+			m.notes = append(m.notes, file.Path+" is not in the new version; it stays, since history cannot show that it is not your own")
+		}
+	}
 }

@@ -210,6 +210,24 @@ func (o *occupancy) Path(at string) string {
 	return ""
 }
 
+func (o *occupancy) Skill(dir string) string {
+	owner := o.Path(dir)
+	folder, err := o.agent.Root.Subtree(o.agent.Path(dir))
+	if owner != o.agent.Path(dir) || err != nil || folder.ID == "" {
+		return owner
+	}
+	inside, err := folder.Files()
+	for file := range inside {
+		if path.Base(file) == ability.SkillFile {
+			return owner
+		}
+	}
+	if err != nil {
+		return owner
+	}
+	return ""
+}
+
 func (o *occupancy) Rule(name string) string {
 	return o.rules[name]
 }

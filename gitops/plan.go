@@ -6,6 +6,7 @@ import (
 
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/source/npmrange"
+	"git-loopengine/gitops/check"
 	"git-loopengine/gitops/git"
 )
 
@@ -32,6 +33,7 @@ type Plan struct {
 	options LandOptions
 	tip     git.Tree
 	steps   []step
+	planner *check.Planner
 	// ancestors gives the pristine ancestor of each edited ability, by its trailer file. It is nil until an upgrade asks.
 	ancestors func() (map[string]ancestor, error)
 }
@@ -44,6 +46,8 @@ type step struct {
 
 	// vendorBranch is empty for a commit that is not about an ability.
 	vendorBranch string
+	// removedTrailers is the trailer file that a removal deletes.
+	removedTrailers string
 	// vendor is the vendor commit's tree. Its parent is pristine for a merge, and else a
 	// parentless commit of base, if there is one.
 	vendor, base               git.Tree
@@ -57,15 +61,16 @@ type step struct {
 func (w *Workspace) NewPlan(options LandOptions) (*Plan, error) {
 	startAhead(w, w.Repo.Config)
 	if !options.DryRun {
+		w.ahead.Go(w.Repo.PrepareCommit)
 		if err := w.Lock(); err != nil {
 			return nil, err
 		}
 	}
-	check := w.refuseUnfinished
+	plan := &Plan{w: w, options: options, tip: w.Head.Tree, planner: check.NewPlanner(w.Repo)}
 	if options.Branch != "" {
-		check = func() error { return w.Repo.CheckNewBranch(options.Branch) }
+		return plan, w.Repo.CheckNewBranch(options.Branch)
 	}
-	return &Plan{w: w, options: options, tip: w.Head.Tree}, check()
+	return plan, w.refuseUnfinished()
 }
 
 func (w *Workspace) refuseUnfinished() error {
@@ -119,6 +124,9 @@ func (p *Plan) install(installed Installed, pkg *source.Package, options Install
 			mergeForm = startAhead(p.w, func() (mergeTrial, error) { return p.tryMergeForm(c) })
 		}
 	})
+	if err == nil && c.Result.Outcome != Unchanged {
+		err = p.checkChange(c)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +147,8 @@ func (p *Plan) record(c *Change, mergeForm func() (mergeTrial, error)) error {
 		message: message(summary(c)), vendorMessage: message(summary(c)), localSource: c.placement.Ability.Local,
 	}
 	c.Result.Form = FastForward
-	if c.After.Root.ID != c.theirs.Root.ID {
+	// A conflict over a file that the user deleted leaves the same tree as the new version.
+	if c.After.Root.ID != c.theirs.Root.ID || c.Result.Outcome == Conflicted {
 		trial, err := mergeForm()
 		if err != nil {
 			return err

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/source"
 	"git-loopengine/gitops/git"
 )
 
@@ -34,11 +36,7 @@ func (p *Plan) Remove(installed Installed, options RemoveOptions) error {
 	a, install := adopted.Agent, adopted.Install
 	result := newResult(Remove, a, install.Pin)
 	result.Form = Revert
-	going := install
-	if install.Unproven() && adopted.Entry != nil && !options.Force {
-		going = p.w.provenPart(adopted, result)
-	}
-	after, err := a.replace(going, nil, nil)
+	after, err := a.replace(install, nil, nil)
 	if err != nil {
 		return err
 	}
@@ -60,13 +58,16 @@ func (p *Plan) Remove(installed Installed, options RemoveOptions) error {
 		return err
 	}
 	edits := git.Edits{}
-	if err := after.dropStaleGrants(edits, a, after); err != nil {
+	if err := a.dropGrantsOf(edits, install, after); err != nil {
 		return err
 	}
 	if err := after.dropCreatedFiles(edits, install.Name, reverted); err != nil {
 		return err
 	}
 	if after, err = after.edit(edits); err != nil {
+		return err
+	}
+	if err := p.refuseBroken(a, after, "removing "+install.Name); err != nil {
 		return err
 	}
 	if result.Files, err = fileChanges(a.Root, after.Root); err != nil {
@@ -77,26 +78,38 @@ func (p *Plan) Remove(installed Installed, options RemoveOptions) error {
 		body = append(body, fmt.Sprintf("This reverts commit %s.", commit.ID))
 	}
 	subject := Subject("revert", a.ID, fmt.Sprintf("remove %s %s", install.Name, install.Version))
-	p.push(step{result: result, tree: after.Root, message: commitMessage(subject, body, a, Remove, install), vendorBranch: a.VendorBranch(install.Name)})
+	p.push(step{
+		result: result, tree: after.Root, message: commitMessage(subject, body, a, Remove, install),
+		vendorBranch: a.VendorBranch(install.Name), removedTrailers: a.Path(ability.TrailersPath(install.Name)),
+	})
 	return result.describeEffect(a, after)
 }
 
-// provenPart leaves out the assets that may be the user's own: those that came with the install,
-// and that the source as it is now does not have.
-func (w *Workspace) provenPart(installed Installed, result *Result) *ability.Install {
-	pkg, _ := w.Successor(installed, "") // without the source, none is proven
-	proven, hashed := *installed.Install, ability.HashedPaths(*installed.Entry)
-	proven.Files = slices.DeleteFunc(slices.Clone(proven.Files), func(file ability.File) bool {
-		published := slices.Contains(hashed, file.Installed)
-		if !published && pkg != nil {
-			_, published = pkg.File(file.Published)
-		}
-		if !published {
-			result.note(installed.Agent.Path(file.Installed) + " stays, since history cannot show that it is not your own")
-		}
-		return !published
+// unprovenAssets returns the assets that may be the user's own text: those of an adoption from history
+// that the source, as it is now, does not have.
+func (w *Workspace) unprovenAssets(installed Installed) (unproven []string, err error) {
+	if !installed.Install.Unproven() {
+		return nil, nil
+	}
+	current := sync.OnceValue(func() *source.Package {
+		pkg, _ := w.Fetcher(installed.Agent.Project).FetchRecorded(w.ctx, installed.Install.Spec) // without it, none is proven
+		return pkg
 	})
-	return &proven
+	for _, asset := range installed.Install.Assets() {
+		ours, err := installed.Agent.Root.Entry(installed.Agent.Path(asset.Installed))
+		proven := string(ours.ID) != asset.ID // then it is listed as edited, or is gone
+		if err == nil && !proven && current() != nil {
+			if content, found := current().File(asset.Published); found {
+				proven, err = w.StoreAs(installed.Agent, asset, content)
+			}
+		}
+		if err != nil {
+			return nil, err
+		} else if !proven {
+			unproven = append(unproven, fmt.Sprintf("file %s, perhaps: nothing shows what was published", installed.Agent.Path(asset.Installed)))
+		}
+	}
+	return unproven, nil
 }
 
 // refuseEdited lets a deletion pass, since it leaves nothing to lose. Files of the user's own stay.
@@ -106,18 +119,12 @@ func (w *Workspace) refuseEdited(installed Installed, after *Agent, result *Resu
 		return err
 	}
 	var edited []string
-	for _, file := range SharedFiles {
-		now, err := installed.Agent.Content(file)
+	if !force {
+		unproven, err := w.unprovenAssets(installed)
 		if err != nil {
 			return err
 		}
-		rest, err := after.Content(file)
-		if err != nil {
-			return err
-		}
-		for _, comment := range lostComments(file, now, rest) {
-			edited = append(edited, fmt.Sprintf("comment in %s: %s", after.Path(file), comment))
-		}
+		edited = append(edited, unproven...)
 	}
 	for _, edit := range edits {
 		name := edit.Name
@@ -141,6 +148,11 @@ func (w *Workspace) refuseEdited(installed Installed, after *Agent, result *Resu
 		}
 	}
 	if len(edited) == 0 {
+		if edited, err = lostText(installed.Agent, after, installed.Install, nil); err != nil {
+			return err
+		}
+	}
+	if len(edited) == 0 && (!force || !installed.Install.Unproven()) {
 		return nil
 	}
 	if force {

@@ -23,7 +23,8 @@ type Result struct {
 	Spec     string `json:"spec,omitempty"`
 	Resolved string `json:"resolved,omitempty"`
 	// Origin is the registry, URL or folder that was used.
-	Origin string `json:"origin,omitempty"`
+	Origin       string        `json:"origin,omitempty"`
+	SourceChange *SourceChange `json:"sourceChange,omitempty"`
 
 	Form         Form   `json:"form,omitempty"`
 	Commit       git.ID `json:"commit,omitempty"`
@@ -44,6 +45,12 @@ type Result struct {
 	InstallCommands []string     `json:"installCommands,omitempty"`
 	Notes           []string     `json:"notes,omitempty"`
 	Warnings        finding.List `json:"warnings,omitempty"`
+}
+
+// SourceChange says that an upgrade comes from another place than the installed version did.
+type SourceChange struct {
+	From string `json:"from"`
+	To   string `json:"to"`
 }
 
 // Outcome says how far an action got.

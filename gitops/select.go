@@ -179,7 +179,7 @@ func unknownAbility(agents []*Agent, name string, known []string) error {
 		return errors.New("that is a source, where an installed ability's name is needed\nname the ability as `git loopengine list` does; `upgrade` takes a source with --spec")
 	}
 	if at := strings.LastIndexByte(name, '@'); at > 0 && slices.Contains(known, name[:at]) {
-		return fmt.Errorf("name the ability without a version: %s\nto go to that version, run `git loopengine upgrade %[1]s --spec %s`", name[:at], text.ShellWord(name))
+		return fmt.Errorf("name the ability without a version: %s\nto go to that version, run `git loopengine upgrade %s`", name[:at], text.ShellWord(name))
 	}
 	where := ""
 	if len(agents) == 1 {

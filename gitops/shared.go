@@ -2,12 +2,19 @@ package gitops
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
 	"path"
+	"slices"
 	"strings"
 
+	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/finding"
 	"git-loopengine/ability/merging"
+	"git-loopengine/ability/sets"
 	"git-loopengine/gitops/git"
 )
 
@@ -36,7 +43,52 @@ type SharedMerger struct {
 
 // Merge merges the file at a path of the repository: by structure if it is shared, else by line.
 func (m SharedMerger) Merge(at string, sides merging.Sides) (merging.Result, error) {
-	options := merging.Options{Labels: m.Labels, Lines: m.Repo.MergeLines}
+	options := merging.Options{Labels: m.Labels, Lines: m.Repo.MergeLines, Upgrade: m.Published != nil}
+	merged, err := m.byStructure(at, sides, options)
+	file, _, _ := SharedFile(at)
+	if err != nil || wordsOf[file] == nil || bytes.Equal(sides.Ours, sides.Base) {
+		return merged, err
+	}
+	return merging.Guard(sides, merged, options, wordsOf[file])
+}
+
+// PlainLabels name the sides of a merge of two people's work.
+var PlainLabels = merging.Labels{Base: "base", Ours: "ours", Theirs: "theirs"}
+
+// mergeFile merges two people's versions of a file, and says what clashed. What cannot be merged at all stays as a side has it.
+func (w *Workspace) mergeFile(file git.Conflict) (merged git.Entry, conflicts []string, err error) {
+	switch {
+	case file.Ours == file.Base || file.Ours == file.Theirs:
+		return file.Theirs, nil, nil
+	case file.Theirs == file.Base:
+		return file.Ours, nil, nil
+	}
+	var texts [3][]byte
+	for i, entry := range []git.Entry{file.Base, file.Ours, file.Theirs} {
+		if entry.IsFile() {
+			texts[i], err = w.Repo.Blob(entry.ID)
+		} else if i > 0 || entry.Exists() {
+			return cmp.Or(file.Ours, file.Theirs), []string{"one side changed it, and the other deleted it or made it a link"}, nil
+		}
+		if err != nil {
+			return merged, nil, err
+		}
+	}
+	result, err := SharedMerger{Repo: w.Repo, Labels: PlainLabels}.Merge(file.Path, merging.Sides{Base: texts[0], Ours: texts[1], Theirs: texts[2]})
+	if _, unparsed := errors.AsType[finding.List](err); unparsed || git.ExitCode(err) > 0 {
+		return file.Ours, []string{"both sides changed it, and it is binary or does not parse"}, nil
+	}
+	merged = git.Entry{Mode: file.Theirs.Mode, ID: w.Repo.PutBlob(result.Text)}
+	if file.Ours.Mode != file.Base.Mode {
+		merged.Mode = file.Ours.Mode
+	}
+	return merged, result.Conflicts, err
+}
+
+// wordsOf reads the shared files that people write in. The record merges whole values, and has no comments.
+var wordsOf = map[string]func([]byte) merging.Words{agent.IndexFile: agent.IndexWords, agent.RulesFile: actauth.Words}
+
+func (m SharedMerger) byStructure(at string, sides merging.Sides, options merging.Options) (merging.Result, error) {
 	file, agentDir, _ := SharedFile(at)
 	untouched := bytes.Equal(sides.Ours, sides.Base)
 	switch {
@@ -49,15 +101,43 @@ func (m SharedMerger) Merge(at string, sides merging.Sides) (merging.Result, err
 			merged.Text = sides.Theirs
 		}
 		return merged, err
-	case untouched:
-		return merging.Result{Text: sides.Theirs}, nil
 	case file == agent.IndexFile:
 		return agent.MergeIndex(sides, options, m.RenamedTools)
+	case untouched:
+		return merging.Result{Text: sides.Theirs}, nil
 	case file == agent.RecordFile:
 		return agent.MergeRecord(sides, options)
 	default:
 		return m.Repo.MergeLines(sides, m.Labels)
 	}
+}
+
+// lostText returns what a replace of one version by another dropped from the shared files,
+// beyond what we once wrote there: a line for each file. to may be nil.
+func lostText(before, after *Agent, from, to *ability.Install) ([]string, error) {
+	to = cmp.Or(to, &ability.Install{})
+	tools, rules := to.Tools(), map[string]actauth.Rule{}
+	for _, rule := range to.InstalledRules() {
+		rules[rule.Name] = rule
+	}
+	written := map[string]merging.Words{
+		agent.IndexFile: agent.WiringWords(slices.DeleteFunc(from.Tools(), func(tool agent.Tool) bool { return slices.Contains(tools, tool) })),
+		agent.RulesFile: actauth.RuleWords(slices.DeleteFunc(from.InstalledRules(), func(rule actauth.Rule) bool { return rule.Equal(rules[rule.Name]) })),
+	}
+	var lines []string
+	for _, file := range sets.SortedKeys(written) {
+		sides, err := readSides(git.TreeSides{Base: before.Root, Ours: before.Root, Theirs: after.Root}, before.Path(file))
+		if err != nil {
+			return nil, err
+		}
+		if bytes.Equal(sides.Ours, sides.Theirs) {
+			continue
+		}
+		if lost := wordsOf[file](sides.Ours).Beyond(wordsOf[file](sides.Theirs), written[file]); len(lost) > 0 {
+			lines = append(lines, fmt.Sprintf("%s in %s", merging.Quote(lost), before.Path(file)))
+		}
+	}
+	return lines, nil
 }
 
 // readSides returns a file's content in three trees.

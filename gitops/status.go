@@ -47,11 +47,17 @@ func (w *Workspace) WorkTree() (git.Tree, error) {
 	}
 	var reading errgroup.Group
 	reading.Go(func() error { return w.preload(dirs) })
+	var unwatched []git.Uncommitted
+	reading.Go(func() (err error) {
+		unwatched, err = w.Repo.Unwatched(dirs...)
+		return err
+	})
 	status, err := w.Repo.Status(dirs...)
 	if err := errors.Join(err, reading.Wait()); err != nil {
 		return git.Tree{}, err
 	}
-	edits, err := w.Repo.OnDisk(status)
+	// A file that is staged and unwatched is in both lists, and the disk has the last word.
+	edits, err := w.Repo.OnDisk(append(status, unwatched...))
 	if err != nil {
 		return git.Tree{}, err
 	}

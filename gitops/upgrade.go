@@ -14,6 +14,8 @@ type UpgradeOptions struct {
 	InstallOptions
 	// Spec replaces the recorded spec. With it, an upgrade may go down.
 	Spec string
+	// Versions maps an ability to the version or range to go to, on the source that it was installed from.
+	Versions map[string]string
 	// HoldPinned leaves alone what is pinned to an exact version, tag or commit.
 	HoldPinned bool
 }
@@ -34,7 +36,7 @@ func (p *Plan) upgrade(installed Installed, options UpgradeOptions) error {
 		return fmt.Errorf("%s has a trailer file, but another installer has removed it from the record\n"+
 			"run `git loopengine remove %s`, and add it again if you want it", installed.Name, installed.Arguments())
 	}
-	pkg, err := p.w.Successor(installed, options.Spec)
+	pkg, err := p.w.Successor(installed, options)
 	if err != nil {
 		return err
 	}
@@ -46,14 +48,19 @@ func (p *Plan) upgrade(installed Installed, options UpgradeOptions) error {
 	return err
 }
 
-// Successor fetches what an ability would be upgraded to: spec, or if that is "", what its recorded
-// spec leads to now. It returns nil if that is nothing new.
-func (w *Workspace) Successor(installed Installed, spec string) (pkg *source.Package, err error) {
+// Successor fetches what an ability would be upgraded to: what the options name, or else what its
+// recorded spec leads to now. It returns nil if that is nothing new.
+func (w *Workspace) Successor(installed Installed, options UpgradeOptions) (pkg *source.Package, err error) {
 	fetcher, install := w.Fetcher(installed.Agent.Project), installed.Install
-	if spec != "" {
-		pkg, err = fetcher.Fetch(w.ctx, spec)
-	} else if pkg, err = fetcher.FetchUpgrade(w.ctx, install.Pin); pkg == nil && err == nil && install.Partial && install.Resolved != "" {
-		pkg, err = fetcher.FetchPinned(w.ctx, install.Pin)
+	switch version := options.Versions[install.Name]; {
+	case options.Spec != "":
+		pkg, err = fetcher.Fetch(w.ctx, options.Spec)
+	case version != "":
+		pkg, err = fetcher.FetchVersion(w.ctx, install.Pin, version)
+	default:
+		if pkg, err = fetcher.FetchUpgrade(w.ctx, install.Pin); pkg == nil && err == nil && install.Partial && install.Resolved != "" {
+			pkg, err = fetcher.FetchPinned(w.ctx, install.Pin)
+		}
 	}
 	if err == nil && pkg != nil && pkg.Name != install.Name {
 		return nil, fmt.Errorf("%s is the package %s, not %s, so nothing was changed\nto replace one with the other, remove %[3]s and add %[2]s", pkg.Origin, pkg.Name, install.Name)
@@ -63,7 +70,9 @@ func (w *Workspace) Successor(installed Installed, spec string) (pkg *source.Pac
 
 // UpgradeEach upgrades what it can. An ability that would conflict, or that fails, is reported and the rest go on.
 func (p *Plan) UpgradeEach(abilities []Installed, options UpgradeOptions) error {
-	held := func(installed Installed) bool { return options.HoldPinned && source.Held(installed.Pin()) }
+	held := func(installed Installed) bool {
+		return options.HoldPinned && options.Versions[installed.Name] == "" && source.Held(installed.Pin())
+	}
 	// The fetcher keeps each answer, an error too, for the upgrades below.
 	upToDate := make([]bool, len(abilities))
 	var fetching errgroup.Group
@@ -71,7 +80,7 @@ func (p *Plan) UpgradeEach(abilities []Installed, options UpgradeOptions) error 
 	for i, installed := range abilities {
 		if !held(installed) && installed.Entry != nil && !installed.NeedsAdoption() {
 			fetching.Go(func() error {
-				pkg, err := p.w.Successor(installed, options.Spec)
+				pkg, err := p.w.Successor(installed, options)
 				upToDate[i] = pkg == nil && err == nil
 				return nil
 			})
@@ -124,7 +133,7 @@ func (p *Plan) report(installed Installed, outcome Outcome, reason string) *Resu
 // Pin returns what is known of the installed package. The record has the last word, since other installers write it too.
 func (i Installed) Pin() source.Pin {
 	if i.NeedsAdoption() {
-		return source.Pin{Name: i.Name, Version: i.Entry.Version, Spec: withoutCredentials(i.Entry.Spec)}
+		return source.Pin{Name: i.Name, Version: i.Entry.Version, Spec: withoutCredentials(i.recordedSpec())}
 	}
 	return i.Install.Pin
 }
@@ -132,4 +141,12 @@ func (i Installed) Pin() source.Pin {
 // Arguments names the ability and its agent on a command line.
 func (i Installed) Arguments() string {
 	return text.ShellWord(i.Name) + " --agent " + text.ShellWord(i.Agent.ID)
+}
+
+// recordedSpec prefers our own spelling of the record's spec.
+func (i Installed) recordedSpec() string {
+	if i.Install != nil && i.Install.HasSpec(i.Entry.Spec) {
+		return i.Install.Spec
+	}
+	return i.Entry.Spec
 }

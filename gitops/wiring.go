@@ -40,8 +40,39 @@ func (a *Agent) publishedBefore(old, next *ability.Install) (base *Agent, err er
 		if base, err = a.replace(old, old, published); err != nil {
 			return nil, err
 		}
+		if err := base.dropRemarks(edits, old); err != nil {
+			return nil, err
+		}
 	}
 	return base.edit(edits)
+}
+
+// dropRemarks adds to edits the removal of what people wrote into an ability's entries and rules, so that a merge sees it as theirs.
+func (a *Agent) dropRemarks(edits git.Edits, install *ability.Install) error {
+	if tools := install.Tools(); len(tools) > 0 {
+		index, err := a.Index()
+		if err == nil {
+			err = a.rewrite(edits, agent.IndexFile, func([]byte) ([]byte, error) { return index.WithoutRemarks(tools) })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(install.Rules) == 0 {
+		return nil
+	}
+	rules, err := a.Rules()
+	var remarked []string
+	isPublished := publishedRules(install)
+	for _, rule := range rules.Rules {
+		if rule.Remarks != "" && isPublished(rule.Name) {
+			remarked = append(remarked, rule.Name)
+		}
+	}
+	if err != nil || len(remarked) == 0 {
+		return err
+	}
+	return a.rewrite(edits, agent.RulesFile, func(data []byte) ([]byte, error) { return actauth.WithoutRemarks(data, remarked) })
 }
 
 // replace returns the agent with one version of an ability in place of another, by force and
@@ -185,6 +216,39 @@ func (a *Agent) dropStaleGrants(edits git.Edits, before, after *Agent) error {
 		return specialist.RemoveGrants(grants,
 			inOnlyOne(specialist.Names(had.Specialists), specialist.Names(has.Specialists)),
 			inOnlyOne(specialist.Names(had.Domains), specialist.Names(has.Domains)))
+	})
+}
+
+// dropGrantsOf adds to edits the removal of the grants of an ability's specialists and domains, which after
+// no longer has. Their files may be broken, renamed inside or gone, so the published ones are asked too.
+func (a *Agent) dropGrantsOf(edits git.Edits, install *ability.Install, after *Agent) error {
+	return a.rewrite(edits, specialist.GrantsFile, func(grants []byte) ([]byte, error) {
+		if grants == nil {
+			return nil, nil
+		}
+		published := git.Edits{}
+		var specialists, domains []string
+		for _, file := range install.Files {
+			if published[a.Path(file.Installed)] = FileEntry(file); file.Generated() {
+				specialists = append(specialists, ability.ToolName(file.Published))
+			}
+		}
+		restored, err := after.edit(published)
+		if err != nil {
+			return nil, err
+		}
+		for _, version := range []*Agent{a, restored} {
+			set, err := version.Specialists()
+			if err != nil {
+				return nil, err
+			}
+			specialists, domains = append(specialists, specialist.Names(set.Specialists)...), append(domains, specialist.Names(set.Domains)...)
+		}
+		left, err := after.Specialists()
+		if err != nil {
+			return nil, err
+		}
+		return specialist.RemoveGrants(grants, without(specialists, specialist.Names(left.Specialists)), without(domains, specialist.Names(left.Domains)))
 	})
 }
 

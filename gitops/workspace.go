@@ -41,6 +41,8 @@ type Workspace struct {
 	mu       sync.Mutex
 	fetchers map[string]*source.Fetcher
 	loaded   map[source.Pin]loadedPackage
+	// readSettings is nil, for the disk, unless SettingsFrom has set it.
+	readSettings func(name string) ([]byte, error)
 
 	// Work that was started ahead of need ends with the workspace.
 	ahead     sync.WaitGroup
@@ -74,13 +76,14 @@ func (w *Workspace) readHeadAfter(repair func() (string, error)) error {
 		return err
 	}
 	if repaired != "" {
-		w.notify(repaired)
+		w.Notify(repaired)
 	}
 	w.Head, err = w.Repo.Head()
 	return err
 }
 
-func (w *Workspace) notify(message string) {
+// Notify tells the user something that belongs to no result.
+func (w *Workspace) Notify(message string) {
 	if w.options.Notify != nil {
 		w.options.Notify(message)
 	}
@@ -114,8 +117,8 @@ func (w *Workspace) Fetcher(project string) *source.Fetcher {
 	defer w.mu.Unlock()
 	if w.fetchers[project] == nil {
 		w.fetchers[project] = source.NewFetcher(source.Options{
-			Project: w.Repo.Path(project), Cwd: w.Repo.Path(w.Repo.Prefix),
-			Offline: w.options.Offline, Git: git.Remote{}, Progress: w.options.Progress,
+			Project: w.Repo.Path(project), Repository: w.Repo.Top, Cwd: w.Repo.Path(w.Repo.Prefix), ReadFile: w.readSettings,
+			Offline: w.options.Offline, Git: git.Remote{}, Progress: w.options.Progress, Notify: w.Notify,
 		})
 	}
 	return w.fetchers[project]
@@ -129,10 +132,6 @@ func (w *Workspace) Shown(at string) string {
 	}
 	return filepath.ToSlash(shown)
 }
-
-// ErrNoProject says that no loopengine project is at or above the user's folder.
-var ErrNoProject = errors.New("this folder is not in a loopengine project: no folder above it has package.json and agents/\n" +
-	"change to the project's folder and run this again")
 
 // Project returns the nearest project at or above the user's folder, as a path in the repository.
 // The repository's root is "".
@@ -148,7 +147,7 @@ func (w *Workspace) Project() (string, error) {
 		case noPackage == nil && (committed.IsDir() || noAgents == nil && agents.IsDir()):
 			return dir, nil
 		case dir == "":
-			return "", ErrNoProject
+			return "", agent.ErrNoProject
 		}
 	}
 }
@@ -160,7 +159,7 @@ func parent(dir string) string {
 // Projects returns the project that the user is in or, above any, every project of root below their folder.
 func (w *Workspace) Projects(root git.Tree) ([]string, error) {
 	project, err := w.Project()
-	if !errors.Is(err, ErrNoProject) {
+	if !errors.Is(err, agent.ErrNoProject) {
 		return []string{project}, err
 	}
 	here, err := root.Subtree(w.Repo.Prefix)
@@ -183,7 +182,7 @@ func (w *Workspace) Projects(root git.Tree) ([]string, error) {
 		}
 	}
 	if len(projects) == 0 {
-		return nil, fmt.Errorf("%w; no committed project is below it either", ErrNoProject)
+		return nil, fmt.Errorf("%w; no committed project is below it either", agent.ErrNoProject)
 	}
 	return slices.Sorted(maps.Keys(projects)), nil
 }

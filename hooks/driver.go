@@ -3,6 +3,7 @@ package hooks
 import (
 	"os"
 
+	"git-loopengine/ability/agent"
 	"git-loopengine/ability/merging"
 	"git-loopengine/gitops"
 	"git-loopengine/gitops/git"
@@ -37,13 +38,14 @@ func MergeDriver(repo *git.Repo, call DriverCall) (conflicts []string, err error
 	}
 	labels := call.Labels
 	if labels.Ours == "%X" {
-		labels = plainLabels // git before 2.44 leaves the placeholders as they are
+		labels = gitops.PlainLabels // git before 2.44 leaves the placeholders as they are
 	}
 	result, err := mergeFile(repo, call.Path, sides, labels)
 	if err != nil {
 		return nil, err
 	}
+	if file, _, _ := gitops.SharedFile(call.Path); file == agent.RecordFile && len(result.Conflicts) > 0 {
+		result.Conflicts = append(result.Conflicts, "run `git loopengine resolve`: taking one side of this file would leave the other version's tools behind")
+	}
 	return result.Conflicts, os.WriteFile(call.Ours, result.Text, 0o600)
 }
-
-var plainLabels = merging.Labels{Base: "base", Ours: "ours", Theirs: "theirs"}

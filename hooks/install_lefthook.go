@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,21 +21,28 @@ const (
 	lefthookKey    = "extends: # added by `git loopengine hooks install`"
 )
 
-// lefthookConfig returns the YAML file that is to name our jobs, or "" without lefthook.
+// lefthookConfig returns the file that is to name our jobs, or "" without lefthook. Where the main one
+// is not YAML it is the local one: lefthook reads only one of those, so a new one would hide the user's.
 func (s *Setup) lefthookConfig() string {
+	main := s.lefthookFile("")
+	if main == "" || isYAML(main) {
+		return main
+	}
+	return cmp.Or(s.lefthookFile("-local"), s.repo.Path(lefthookLocal))
+}
+
+func (s *Setup) lefthookFile(suffix string) string {
 	for _, extension := range []string{".yml", ".yaml", ".json", ".jsonc", ".toml"} {
 		for _, name := range []string{"lefthook", ".lefthook", ".config/lefthook"} {
-			switch file := s.repo.Path(name + extension); {
-			case !exists(file):
-			case strings.HasPrefix(extension, ".y"):
+			if file := s.repo.Path(name + suffix + extension); exists(file) {
 				return file
-			default:
-				return s.repo.Path(lefthookLocal)
 			}
 		}
 	}
 	return ""
 }
+
+func isYAML(file string) bool { return strings.HasPrefix(filepath.Ext(file), ".y") }
 
 func (s *Setup) addToLefthook(check string) (configured bool, err error) {
 	file := s.lefthookConfig()
@@ -46,6 +54,9 @@ func (s *Setup) addToLefthook(check string) (configured bool, err error) {
 		return false, err
 	}
 	content, ok := extendLefthook(current)
+	if !isYAML(file) {
+		content, ok = current, strings.Contains(current, lefthookJobs)
+	}
 	if !ok {
 		return false, fmt.Errorf("cannot add to `extends` in %s\nlist %s there by hand, and run the command again", filepath.Base(file), lefthookJobs)
 	}
@@ -111,7 +122,7 @@ func withoutLefthookJobs(config string) string {
 }
 
 func (s *Setup) removeFromLefthook() error {
-	if file := s.lefthookConfig(); file != "" {
+	if file := s.lefthookConfig(); isYAML(file) {
 		current, err := readOptional(file)
 		if err != nil {
 			return err

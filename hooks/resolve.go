@@ -3,12 +3,16 @@ package hooks
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"git-loopengine/ability/files"
 	"git-loopengine/ability/merging"
+	"git-loopengine/ability/sets"
 	"git-loopengine/ability/text"
 	"git-loopengine/gitops"
 	"git-loopengine/gitops/git"
@@ -39,34 +43,82 @@ type Resolution struct {
 type ResolveOptions struct {
 	// Force also replaces files that were edited since git stopped.
 	Force, DryRun bool
+	// Keep is the side whose version of an ability wins. Without it the higher one does.
+	Keep gitops.Side
 }
 
-// Resolve merges by structure the shared files on which git has stopped.
-func Resolve(w *gitops.Workspace, options ResolveOptions) ([]Resolution, error) {
+// Resolve settles two versions of one ability, and merges by structure the shared files on which
+// git has stopped. The notes say which versions were kept.
+func Resolve(w *gitops.Workspace, options ResolveOptions) (resolutions []Resolution, notes []string, err error) {
+	if err := w.Lock(); err != nil {
+		return nil, nil, err
+	}
 	unmerged, err := w.Repo.Unmerged()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
+	}
+	settlement, err := w.SettleVersions(unmerged, options.Keep)
+	if err != nil {
+		return nil, nil, err
+	}
+	var writes []func() error
+	if len(settlement.Files) > 0 {
+		if resolutions, err = settled(w, settlement, unmerged, options.Force); err != nil {
+			return nil, nil, err
+		}
+		writes = append(writes, settlement.Apply)
 	}
 	stopped, notOurs := w.Stopped()
 	r := resolver{w, options.Force, notOurs == nil && stopped.Action == gitops.Upgrade}
-	var resolutions []Resolution
-	var writes []func() error
 	for _, conflict := range unmerged {
+		if _, done := settlement.Files[conflict.Path]; done {
+			continue
+		} else if why := settlement.Unsettled[conflict.Path]; why != "" {
+			resolutions = append(resolutions, Resolution{Path: conflict.Path, Outcome: Clashing, Conflicts: strings.Split(why, "\n")})
+			continue
+		}
 		resolution, write, err := r.plan(conflict)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		resolutions = append(resolutions, resolution)
-		if write != nil && !options.DryRun {
+		// A settlement that comes later must find the agent's files as git left them.
+		_, agentDir, _ := gitops.SharedFile(conflict.Path)
+		if slices.ContainsFunc(sets.SortedKeys(settlement.Unsettled), func(at string) bool { return files.Within(at, agentDir) }) {
+			resolution.Outcome, write = Clashing, nil
+		}
+		if resolutions = append(resolutions, resolution); write != nil {
 			writes = append(writes, write)
 		}
 	}
-	for _, write := range writes {
-		if err := write(); err != nil {
-			return nil, err
+	for i := 0; i < len(writes) && !options.DryRun && err == nil; i++ {
+		err = writes[i]()
+	}
+	return resolutions, settlement.Notes, err
+}
+
+// settled returns the outcome of each file of a settlement that was unmerged, or now is.
+func settled(w *gitops.Workspace, s *gitops.Settlement, unmerged []git.Conflict, force bool) ([]Resolution, error) {
+	edited, err := s.Edited()
+	if err != nil {
+		return nil, err
+	}
+	if len(edited) > 0 && !force {
+		for i, at := range edited {
+			edited[i] = w.Shown(at)
+		}
+		return nil, fmt.Errorf("settling two versions of an ability would replace these files, which may hold your edits, so nothing was changed:\n  %s\n"+
+			"keep a copy of what you need, then pass --force", strings.Join(edited, "\n  "))
+	}
+	outcomes := map[string]Resolution{}
+	for _, conflict := range unmerged {
+		if _, done := s.Files[conflict.Path]; done {
+			outcomes[conflict.Path] = Resolution{Path: conflict.Path, Outcome: Resolved}
 		}
 	}
-	return resolutions, nil
+	for _, conflict := range s.Conflicts {
+		outcomes[conflict.Path] = Resolution{Path: conflict.Path, Outcome: Clashing, Conflicts: conflict.Reasons}
+	}
+	return slices.SortedFunc(maps.Values(outcomes), func(a, b Resolution) int { return strings.Compare(a.Path, b.Path) }), nil
 }
 
 type resolver struct {
@@ -95,7 +147,7 @@ func (r resolver) plan(conflict git.Conflict) (Resolution, func() error, error) 
 			*side = data
 		}
 	}
-	result, err := mergeFile(repo, conflict.Path, sides, plainLabels)
+	result, err := mergeFile(repo, conflict.Path, sides, gitops.PlainLabels)
 	if err != nil {
 		return resolution, nil, err
 	}

@@ -182,21 +182,3 @@ func duplicateKeys(node *yaml.Node, found finding.List) finding.List {
 	}
 	return found
 }
-
-// Comments returns the comments at the ends of a file's lines.
-func Comments(data []byte) []string {
-	var comments []string
-	var visit func(*yaml.Node)
-	visit = func(node *yaml.Node) {
-		if comment := strings.TrimSpace(node.LineComment); comment != "" {
-			comments = append(comments, comment)
-		}
-		for _, child := range node.Content {
-			visit(child)
-		}
-	}
-	if doc, _ := readDocument(data); doc != nil && doc.root != nil {
-		visit(doc.root)
-	}
-	return comments
-}

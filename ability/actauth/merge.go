@@ -158,6 +158,8 @@ func (m *merger) settle(s *slot) {
 		s.outcome[ours], s.outcome[theirs] = &forOurs, &forTheirs
 		if clash != "" {
 			s.conflict = fmt.Sprintf("both sides changed the %s of %s", clash, label)
+		} else {
+			m.guardRetargeted(s)
 		}
 	}
 }

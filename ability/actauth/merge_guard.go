@@ -23,11 +23,11 @@ func (m *merger) byHand(s *slot, mine side) bool {
 }
 
 // deletedByHand returns the published rules that the user took out, which is a decision too.
+// Where both sides are people's work, only the rules of a renamed tool are known to be published.
 func (m *merger) deletedByHand(mine side) []*slot {
-	if m.Published == nil {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(m.lists[base]), func(s *slot) bool { return !s.any().isItem || s.rule(mine) != nil })
+	return slices.DeleteFunc(slices.Clone(m.lists[base]), func(s *slot) bool {
+		return !s.any().isItem || s.rule(mine) != nil || m.Published == nil && m.RenamedTools[s.rule(base).Tool] == ""
+	})
 }
 
 // override is a call that a hand-set rule decided, and that the merge decides more loosely.
@@ -124,7 +124,11 @@ func (m *merger) stranded(o override, mine side) bool {
 	}
 	if follows := m.renamed(*rule); o.hand.conflict == "" {
 		o.hand.outcome[mine.other()] = &follows
-		o.hand.conflict = fmt.Sprintf("the tool %s is now %s, so %s, set by hand, would no longer apply", rule.Tool, follows.Tool, rule.Label())
+		is := "is now"
+		if m.Published == nil {
+			is = "may now be"
+		}
+		o.hand.conflict = fmt.Sprintf("the tool %s %s %s, so %s, set by hand, would no longer apply", rule.Tool, is, follows.Tool, rule.Label())
 	}
 	return true
 }
@@ -183,6 +187,9 @@ func (m *merger) guarded() []*slot {
 	}
 	for _, mine := range people {
 		list = m.movedBack(list, mine, m.guard(list, mine))
+		if m.Published == nil {
+			m.guardPossibleRenames(list, mine)
+		}
 	}
 	return list
 }

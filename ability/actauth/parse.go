@@ -44,7 +44,7 @@ func Parse(data []byte) (*File, finding.List) {
 			p.validateDefault(def.value)
 		}
 		if rules, ok := lookUp(top, keyRules); ok {
-			file.Rules = p.rules(resolve(rules.value))
+			file.Rules = p.rules(resolve(rules.value), doc.remarks(resolve(rules.value)))
 		}
 	}
 	return file, p.sorted()
@@ -94,7 +94,7 @@ func ParseList(data []byte) ([]Rule, finding.List) {
 		return nil, append(problems, problemAt(IDShape, doc.root, "an ability's rules file must be a bare list", fix))
 	}
 	p := parser{problems}
-	rules := p.rules(doc.root)
+	rules := p.rules(doc.root, nil)
 	return rules, p.sorted()
 }
 
@@ -161,7 +161,7 @@ func (p *parser) validateDefault(node *yaml.Node) {
 	}
 }
 
-func (p *parser) rules(list *yaml.Node) []Rule {
+func (p *parser) rules(list *yaml.Node, remarks map[*yaml.Node]string) []Rule {
 	var rules []Rule
 	lineOfName := map[string]int{}
 	for _, item := range list.Content {
@@ -170,6 +170,7 @@ func (p *parser) rules(list *yaml.Node) []Rule {
 			continue
 		}
 		rule := ruleAt(item)
+		rule.Remarks = remarks[item]
 		p.validate(rule, item)
 		if line, taken := lineOfName[rule.Name]; taken {
 			p.report(problemAt(IDDuplicateName, item, fmt.Sprintf("the rule on line %d is also named %s", line, rule.Name), "rename or delete one of the two"))

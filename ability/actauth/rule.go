@@ -29,6 +29,8 @@ type Rule struct {
 	Column   int      `json:"column,omitempty"`
 	// LastLine is where the rule's last value starts.
 	LastLine int `json:"-"`
+	// Remarks are the comments, anchors and aliases in its text, in an agent's file. They change nothing that it says.
+	Remarks string `json:"-"`
 
 	// extra holds `when` and the keys that we do not know, in their order.
 	extra []field

@@ -32,7 +32,9 @@ func newSource(doc *document) source {
 			walk(child)
 		}
 	}
-	walk(doc.root)
+	if doc.root != nil {
+		walk(doc.root)
+	}
 	return s
 }
 

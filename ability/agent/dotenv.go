@@ -3,6 +3,7 @@ package agent
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -145,4 +146,11 @@ func quoteEnvValue(value string) (string, error) {
 		return value, nil
 	}
 	return "", errors.New("a .env file cannot hold this value: it needs quotes, and has all three kinds in it; set it in the environment")
+}
+
+// IsEnvFile accepts .env and its variants, such as .env.local, but not templates.
+func IsEnvFile(name string) bool {
+	name = path.Base(name)
+	return name == EnvFile || strings.HasPrefix(name, EnvFile+".") &&
+		!slices.Contains([]string{".example", ".sample", ".template", ".dist", ".vault"}, path.Ext(name))
 }

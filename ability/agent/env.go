@@ -147,14 +147,19 @@ func NewEnv(projectDir string, a Agent, declared []EnvVar) (*Env, error) {
 // Lookup returns a variable's value and says where it is set: "agents/a/.env", ".env" or
 // "environment", followed by " as A_NAME" when it has the agent's prefix. Empty counts as set.
 func (e *Env) Lookup(name string) (value, where string, ok bool) {
-	if value, ok := e.own.Lookup(name); ok {
+	return e.LookupBy(RouteContext, name)
+}
+
+// LookupBy is Lookup for a tool that takes the variable by some route.
+func (e *Env) LookupBy(route EnvRoute, name string) (value, where string, ok bool) {
+	if value, ok := e.own.Lookup(name); ok && route <= RouteContext {
 		return value, path.Join(e.agent.Dir, EnvFile), true
 	}
 	prefixed := PrefixedName(e.agent.Name, name)
-	if value, where, ok := e.process(prefixed); ok {
+	if value, where, ok := e.process(prefixed); ok && route <= RoutePrefixed {
 		return value, where + " as " + prefixed, true
 	}
-	if e.agentOnly[name] {
+	if e.agentOnly[name] && route <= RouteContext {
 		return "", "", false
 	}
 	return e.process(name)
@@ -164,6 +169,9 @@ func (e *Env) Lookup(name string) (value, where string, ok bool) {
 func (e *Env) WhyUnset(name string) string {
 	if _, where, ok := e.process(name); ok {
 		return "each agent needs its own, so the value in " + where + " does not count"
+	}
+	if _, where, ok := e.Lookup(name); ok {
+		return "its tools read process.env, so the value in " + where + " does not reach them"
 	}
 	for i, parsed := range []DotEnv{e.own, e.project} {
 		file := path.Join([]string{e.agent.Dir, "."}[i], EnvFile)

@@ -15,6 +15,8 @@ import (
 type EnvNeed struct {
 	EnvVar
 	Abilities []string `json:"abilities"`
+	// Tools are those of the abilities.
+	Tools []string `json:"-"`
 }
 
 // ReadEnvNeeds returns what an agent's installed abilities declare, sorted by name.
@@ -31,7 +33,7 @@ func ReadEnvNeeds(project fs.FS, a Agent) ([]EnvNeed, error) {
 		return nil, findings.In(file)
 	}
 	var declared []EnvVar
-	abilities := map[string][]string{}
+	abilities, tools := map[string][]string{}, map[string][]string{}
 	for _, item := range record.items {
 		vars, err := ParseEnvVars(item.entry.Env)
 		if err != nil {
@@ -39,11 +41,12 @@ func ReadEnvNeeds(project fs.FS, a Agent) ([]EnvNeed, error) {
 		}
 		for _, v := range vars {
 			declared, abilities[v.Name] = append(declared, v), append(abilities[v.Name], item.name)
+			tools[v.Name] = append(tools[v.Name], item.entry.Tools...)
 		}
 	}
 	var needs []EnvNeed
 	for _, v := range CombineEnvVars(declared) {
-		needs = append(needs, EnvNeed{v, slices.Compact(abilities[v.Name])})
+		needs = append(needs, EnvNeed{v, slices.Compact(abilities[v.Name]), tools[v.Name]})
 	}
 	slices.SortFunc(needs, func(a, b EnvNeed) int { return strings.Compare(a.Name, b.Name) })
 	return needs, nil

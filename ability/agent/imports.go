@@ -6,9 +6,12 @@ import (
 	"strings"
 )
 
+// ScriptExtensions are those of TypeScript and JavaScript.
+var ScriptExtensions = []string{".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx"}
+
 // IsScript says whether a file is TypeScript or JavaScript.
 func IsScript(file string) bool {
-	return slices.Contains([]string{".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx"}, path.Ext(file))
+	return slices.Contains(ScriptExtensions, path.Ext(file))
 }
 
 // ImportCandidates returns the files that an import in the file from may load, best first. A package has none.

@@ -99,7 +99,7 @@ func (x *Index) Imports() []Import {
 func (x *Index) Static() bool { return x.array >= 0 }
 
 // Wired reports whether the tool is imported and listed as an install leaves it, in any
-// formatting. ReplaceTools then has nothing to restore.
+// formatting and with any Remarks. ReplaceTools then has nothing to restore.
 func (x *Index) Wired(tool Tool) bool {
 	w := x.wiringOf(tool)
 	return w.imported != nil && w.element != nil && len(w.custom) == 0 && (w.wrapper != nil || !tool.namespaced())
@@ -177,11 +177,17 @@ type wiring struct {
 	custom []*part
 }
 
-func (x *Index) wiringOf(tool Tool) wiring {
-	w := wiring{local: Camel(tool.Installed), listed: Camel(tool.Installed)}
-	if tool.namespaced() {
+// plainWiring has the identifiers that an install gives the tool.
+func (t Tool) plainWiring() wiring {
+	w := wiring{local: Camel(t.Installed), listed: Camel(t.Installed)}
+	if t.namespaced() {
 		w.local += "Source"
 	}
+	return w
+}
+
+func (x *Index) wiringOf(tool Tool) wiring {
+	w := tool.plainWiring()
 	for _, p := range x.fromFile[tool.Installed] {
 		for _, name := range p.names {
 			if name.outer == tool.export() && !x.bindings[name.inner].typeOnly && w.imported == nil {

@@ -34,6 +34,46 @@ func (m indexMerge) changedDifferently() map[string]string {
 	return clashes
 }
 
+// importedFromDropped finds what one side newly imports from a file that the other no longer imports at all.
+func (m indexMerge) importedFromDropped() map[string]string {
+	clashes := map[string]string{}
+	for _, sides := range [][2]*Index{{m.ours, m.theirs}, {m.theirs, m.ours}} {
+		for file, parts := range sides[0].fromFile {
+			if file == "" || len(m.base.fromFile[file]) == 0 || len(sides[1].fromFile[file]) > 0 {
+				continue
+			}
+			for _, p := range parts {
+				for _, name := range p.names {
+					if !m.base.Binds(name.inner) {
+						clashes[name.inner] = "one side imports %s from a file that the other no longer uses"
+					}
+				}
+			}
+		}
+	}
+	return clashes
+}
+
+// possiblyRenamed finds the tools that one side lists in place of one which the other took out.
+// Three texts cannot show whether that is a rename, which would bring the tool back.
+func (m indexMerge) possiblyRenamed() map[string]string {
+	clashes := map[string]string{}
+	for _, sides := range [][2]*Index{{m.ours, m.theirs}, {m.theirs, m.ours}} {
+		mine, other := sides[0], sides[1]
+		if !slices.ContainsFunc(slices.Collect(maps.Keys(m.base.fromFile)), func(file string) bool {
+			return file != "" && m.base.lists(file) && !mine.lists(file) && len(other.fromFile[file]) == 0
+		}) {
+			continue
+		}
+		for file := range other.fromFile {
+			if file != "" && other.lists(file) && len(m.base.fromFile[file])+len(mine.fromFile[file]) == 0 {
+				clashes[Camel(file)] = "%s may be the new name of a tool that the other side took out of the list"
+			}
+		}
+	}
+	return clashes
+}
+
 // broken finds the identifiers that are sound on both sides, but not in the merged file.
 func (m indexMerge) broken(merged *Index) map[string]string {
 	ours, theirs := m.faults(m.ours), m.faults(m.theirs)
@@ -81,7 +121,7 @@ func (m indexMerge) conflict(clashes map[string]string) (merging.Result, error) 
 		heads[i], tails[i] = x.source[:cut], x.source[cut:]
 	}
 	labels := m.options.Labels
-	result.Text = []byte(markDifference(heads[0], heads[1], heads[2], labels) + markDifference(tails[0], tails[1], tails[2], labels))
+	result.Text = []byte(labels.MarkDifference(heads[0], heads[1], heads[2]) + labels.MarkDifference(tails[0], tails[1], tails[2]))
 	return result, nil
 }
 

@@ -9,9 +9,9 @@ import (
 
 // MergeIndex merges tools/index.ts by import, wrapper and element, and the rest of it by
 // line. renamed holds the tools that theirs renamed, from the old installed name to the new one:
-// a tool that ours unwired stays unwired under its new name.
+// a tool that ours unwired, or lists through a file of its own, stays out under its new name.
 func MergeIndex(sides merging.Sides, options merging.Options, renamed map[string]string) (merging.Result, error) {
-	if result, trivial := oneSided(sides); trivial {
+	if result, trivial := oneSided(sides); trivial && len(renamed) == 0 {
 		return result, nil
 	}
 	var parsed [3]*Index
@@ -37,7 +37,7 @@ func MergeIndex(sides merging.Sides, options merging.Options, renamed map[string
 
 func byLine(sides merging.Sides, options merging.Options) (merging.Result, error) {
 	if options.Lines == nil {
-		text := markDifference(string(sides.Ours), string(sides.Base), string(sides.Theirs), options.Labels)
+		text := options.Labels.MarkDifference(string(sides.Ours), string(sides.Base), string(sides.Theirs))
 		return merging.Result{Text: []byte(text), Conflicts: []string{"both sides changed text outside the entries"}}, nil
 	}
 	return options.Lines(sides, options.Labels)
@@ -51,19 +51,22 @@ type indexMerge struct {
 func (m *indexMerge) keepUnwired(renamed map[string]string) (err error) {
 	var unwanted []*part
 	for from, to := range renamed {
-		ours := m.ours.partsFrom(from)
-		listed := func(p *part) bool { return p.kind == elementPart }
-		if !slices.ContainsFunc(m.base.partsFrom(from), listed) || slices.ContainsFunc(ours, listed) {
+		if m.ours.lists(from) {
 			continue
 		}
 		for _, p := range m.theirs.partsFrom(to) {
-			if listed(p) || len(ours) == 0 {
+			if p.kind == elementPart || len(m.ours.fromFile[from]) == 0 {
 				unwanted = append(unwanted, p)
 			}
 		}
 	}
 	m.theirs, err = m.theirs.edited(nil, unwanted)
 	return err
+}
+
+// lists says whether the list has an element that comes straight from a tool's file.
+func (x *Index) lists(tool string) bool {
+	return len(x.fromFile[tool]) > 0 && slices.ContainsFunc(x.partsFrom(tool), func(p *part) bool { return p.kind == elementPart })
 }
 
 // partsFrom returns the imports of a tool's file, its wrapper and their elements.
@@ -79,6 +82,12 @@ func (x *Index) partsFrom(tool string) []*part {
 
 func (m indexMerge) merge() (merging.Result, error) {
 	clashes := m.changedDifferently()
+	if len(clashes) == 0 {
+		clashes = m.importedFromDropped()
+	}
+	if !m.options.Upgrade {
+		maps.Copy(clashes, m.possiblyRenamed())
+	}
 	if len(clashes) == 0 {
 		result, err := m.combine()
 		if err != nil || len(result.Conflicts) > 0 {

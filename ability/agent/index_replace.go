@@ -132,26 +132,9 @@ func (r *replacement) wire(tools []Tool) error {
 }
 
 func (r *replacement) add(kind partKind, tool Tool, w wiring, after *part) error {
-	braces := func(inside string) string { return "{" + r.style.bracePad + inside + r.style.bracePad + "}" }
-	quoted := func(value string) string { return r.style.quote + value + r.style.quote }
-	var code, binds string
-	switch {
-	case kind == elementPart:
-		code = w.listed
-	case kind == importPart:
-		names := w.local
-		if tool.namespaced() {
-			names = tool.export() + " as " + w.local
-		}
-		code, binds = "import "+braces(names)+" from "+quoted("./"+tool.Installed+".js"), w.local
-	case !tool.namespaced():
+	code, binds := r.style.code(kind, tool, w), [...]string{importPart: w.local, wrapperPart: w.listed, elementPart: ""}[kind]
+	if code == "" {
 		return nil
-	default:
-		annotation := ""
-		if r.Binds("ToolDefinition") {
-			annotation = ": ToolDefinition"
-		}
-		code, binds = "const "+w.listed+annotation+" = "+braces("..."+w.local+", name: "+quoted(tool.Installed)), w.listed
 	}
 	replaces := slices.ContainsFunc(w.custom, func(p *part) bool { return p.kind == kind })
 	if binds != "" && !replaces {

@@ -11,10 +11,35 @@ import (
 // style is how the file spells what a formatter is free to choose.
 type style struct {
 	newline, quote, semicolon, bracePad string
+	// annotation is a wrapper's type, if the file has imported it.
+	annotation string
+}
+
+const typeAnnotation = ": ToolDefinition"
+
+// code writes one part of a tool's wiring. It is empty for the wrapper of a tool that needs none.
+func (s style) code(kind partKind, tool Tool, w wiring) string {
+	braces := func(inside string) string { return "{" + s.bracePad + inside + s.bracePad + "}" }
+	switch {
+	case kind == elementPart:
+		return w.listed
+	case kind == importPart:
+		names := w.local
+		if names != tool.export() {
+			names = tool.export() + " as " + w.local
+		}
+		return "import " + braces(names) + " from " + s.quote + "./" + tool.Installed + ".js" + s.quote
+	case !tool.namespaced():
+		return ""
+	}
+	return "const " + w.listed + s.annotation + " = " + braces("..."+w.local+", name: "+s.quote+tool.Installed+s.quote)
 }
 
 func (x *Index) style() style {
 	s := style{newline: text.Newline(x.source), quote: "'", bracePad: " "}
+	if x.Binds("ToolDefinition") {
+		s.annotation = typeAnnotation
+	}
 	model := x.tools.statement
 	if imports := x.partsOf(importPart); len(imports) > 0 {
 		model = imports[len(imports)-1].span

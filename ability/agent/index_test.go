@@ -210,7 +210,7 @@ export const tools = [getOrder, withRetry(refund), acme_GetX, ...more, { name: "
 	if got := x.Tools(); !reflect.DeepEqual(got, want) {
 		t.Errorf("Tools() = %+v", got)
 	}
-	if got := x.Imports(); len(got) != 5 || !reflect.DeepEqual(got[4], Import{"./acme__get_x.js", []string{"getX"}, 6, 41}) {
+	if got := x.Imports(); len(got) != 5 || !reflect.DeepEqual(got[4], Import{"./acme__get_x.js", []string{"getX"}, 6, 41, false}) {
 		t.Errorf("Imports() = %+v", got)
 	}
 	if !x.Binds("withRetry") || x.Binds("getX") {

@@ -136,3 +136,7 @@ func TypedID(typed string) string {
 func Unknown(id string, known []string) error {
 	return text.Unknown("agent", id, "", known, "create it with `npx loopengine add-agent "+text.ShellWord(id)+"`, and commit it")
 }
+
+// ErrNoProject says that no loopengine project is at or above the user's folder.
+var ErrNoProject = errors.New("this folder is not in a loopengine project: no folder above it has package.json and agents/\n" +
+	"change to the project's folder and run this again")

@@ -7,6 +7,8 @@ type Power struct {
 	Line int
 }
 
+const readsAnyVariable = "reads any environment variable"
+
 // Powers reads a script's tokens only, as Scan does.
 func Powers(source []byte) []Power {
 	c := &constants{module: parseModule(source)}
@@ -33,7 +35,7 @@ func (c *constants) power(i int) string {
 		c.isMember(i) && c.at(i-2).text == "process" && t.isOneOf("getBuiltinModule", "binding", "dlopen", "mainModule"):
 		return "loads modules by computed name"
 	case c.follows(i, "process", ".", "env") && len(c.envReads(i+2)) == 0 && !c.follows(i-2, "}", "=") && c.at(i+3).text != ".":
-		return "reads any environment variable"
+		return readsAnyVariable
 	}
 	return ""
 }

@@ -201,6 +201,15 @@ func (m *RecordMCP) JSON() json.RawMessage {
 	return jsonobject.Stringify(RecordMCP{m.Server, append([]RecordMCPTool{}, m.Tools...)})
 }
 
+// Remotes returns the server's names for the tools of a block, which may be nil.
+func (m *RecordMCP) Remotes() []string {
+	var names []string
+	for i := 0; m != nil && i < len(m.Tools); i++ {
+		names = append(names, m.Tools[i].Remote)
+	}
+	return names
+}
+
 // Equal reports whether two blocks, either of which may be nil, say the same.
 func (m *RecordMCP) Equal(other *RecordMCP) bool {
 	return (m == nil) == (other == nil) && (m == nil || sameJSON(m.JSON(), other.JSON()))

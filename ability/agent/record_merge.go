@@ -56,7 +56,7 @@ func MergeRecord(sides merging.Sides, options merging.Options) (merging.Result, 
 		}
 	}
 	if len(result.Conflicts) > 0 || len(outcomes[0].items) > 0 || sides.Ours != nil && sides.Theirs != nil {
-		result.Text = []byte(markDifference(string(outcomes[0].Bytes()), string(outcomes[1].Bytes()), string(outcomes[2].Bytes()), options.Labels))
+		result.Text = []byte(options.Labels.MarkDifference(string(outcomes[0].Bytes()), string(outcomes[1].Bytes()), string(outcomes[2].Bytes())))
 	}
 	return result, nil
 }
@@ -96,9 +96,18 @@ func mergeMCP(ours, base, theirs *RecordMCP) (*RecordMCP, bool) {
 	if whole, clean := pick(ours, base, theirs, (*RecordMCP).Equal); clean || ours == nil || base == nil || theirs == nil {
 		return whole, clean
 	}
-	server, serverClean := pick(ours.Server, base.Server, theirs.Server, sameJSON)
-	tools, toolsClean := pick(ours.Tools, base.Tools, theirs.Tools, slices.Equal)
-	return &RecordMCP{Server: server, Tools: tools}, serverClean && toolsClean
+	server, clean := pick(ours.Server, base.Server, theirs.Server, sameJSON)
+	// Each tool is on or off by itself.
+	var tools []RecordMCPTool
+	named := map[string]RecordMCPTool{}
+	for _, tool := range slices.Concat(theirs.Tools, ours.Tools) {
+		if slices.Contains(base.Tools, tool) && (!slices.Contains(ours.Tools, tool) || !slices.Contains(theirs.Tools, tool)) || named[tool.Name] == tool {
+			continue
+		}
+		clean = clean && named[tool.Name] == RecordMCPTool{}
+		tools, named[tool.Name] = append(tools, tool), tool
+	}
+	return &RecordMCP{Server: server, Tools: tools}, clean
 }
 
 func mergeItem(ours, base, theirs recordItem) (recordItem, bool) {

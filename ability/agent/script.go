@@ -36,12 +36,16 @@ type Import struct {
 	Path         string
 	Names        []string
 	Line, Column int
+	// OnDemand marks require() and import().
+	OnDemand bool
 }
 
 // EnvRead is one place where a script reads an environment variable.
 type EnvRead struct {
 	Name         string
 	Line, Column int
+	// OfProcess marks a read of process.env, which lacks what the agent's own .env sets.
+	OfProcess bool
 }
 
 // MayExport reports whether an import of name from the script can succeed.
@@ -52,17 +56,8 @@ func (s Script) MayExport(name string) bool {
 // CheckSyntax parses a script with esbuild, as the runtime's loader does. It costs many
 // times what Scan does, and is safe to call from several goroutines.
 func CheckSyntax(file string, source []byte) finding.List {
-	PrepareParser()
-	loader := api.LoaderTS
-	switch path.Ext(file) {
-	case ".js", ".mjs", ".cjs":
-		loader = api.LoaderJS
-	case ".tsx", ".jsx":
-		loader = api.LoaderTSX
-	}
 	var found finding.List
-	options := api.TransformOptions{Loader: loader, LogLevel: api.LogLevelSilent}
-	for _, message := range api.Transform(strings.TrimPrefix(string(source), text.BOM), options).Errors {
+	for _, message := range transform(file, source, api.TransformOptions{}).Errors {
 		f := finding.Finding{
 			ID: "script-syntax", Severity: finding.Error, File: file, Line: 1, Column: 1,
 			Message: text.OneLine(message.Text), Fix: "correct the syntax",
@@ -73,6 +68,24 @@ func CheckSyntax(file string, source []byte) finding.List {
 		found = append(found, f)
 	}
 	return found
+}
+
+// Compiled returns a script as it runs, which is the same for any layout of it.
+func Compiled(file string, source []byte) (string, bool) {
+	result := transform(file, source, api.TransformOptions{MinifyWhitespace: true, MinifySyntax: true, LegalComments: api.LegalCommentsNone})
+	return string(result.Code), len(result.Errors) == 0
+}
+
+func transform(file string, source []byte, options api.TransformOptions) api.TransformResult {
+	PrepareParser()
+	options.Loader, options.LogLevel = api.LoaderTS, api.LogLevelSilent
+	switch path.Ext(file) {
+	case ".js", ".mjs", ".cjs":
+		options.Loader = api.LoaderJS
+	case ".tsx", ".jsx":
+		options.Loader = api.LoaderTSX
+	}
+	return api.Transform(strings.TrimPrefix(string(source), text.BOM), options)
 }
 
 // PrepareParser does the work of esbuild's first call, which parses esbuild's own runtime and
@@ -109,7 +122,7 @@ func Scan(source []byte) Script {
 		case t.text == "env":
 			s.EnvReads = append(s.EnvReads, c.envReads(i)...)
 		case t.isOneOf("import", "require") && m.at(i+1).text == "(" && m.at(i+2).isLiteral() && m.at(i+3).isOneOf(")", ",") && !m.isMember(i):
-			loaded := Import{Path: m.at(i + 2).value(), Line: m.at(i + 2).line, Column: m.at(i + 2).column}
+			loaded := Import{Path: m.at(i + 2).value(), Line: m.at(i + 2).line, Column: m.at(i + 2).column, OnDemand: true}
 			if m.at(i-1).text == "typeof" {
 				s.TypeImports = append(s.TypeImports, loaded)
 			} else {
@@ -120,7 +133,7 @@ func Scan(source []byte) Script {
 		case t.text == "{" && m.follows(t.closer+1, "=", "process", ".", "env") && !m.at(t.closer+5).isOneOf(".", "?.", "["):
 			for _, item := range m.items(i) {
 				if key := m.at(item.from); key.isWord() || key.isLiteral() {
-					s.EnvReads = append(s.EnvReads, EnvRead{key.name(), key.line, key.column})
+					s.EnvReads = append(s.EnvReads, EnvRead{key.name(), key.line, key.column, true})
 				}
 			}
 		}
@@ -176,5 +189,5 @@ func (c *constants) envReads(i int) []EnvRead {
 	if !known {
 		return nil
 	}
-	return []EnvRead{{name, c.at(i).line, c.at(i).column}}
+	return []EnvRead{{name, c.at(i).line, c.at(i).column, ofProcess}}
 }

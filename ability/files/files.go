@@ -12,30 +12,17 @@ import (
 // It writes through a symbolic link. A file that is there keeps its mode; a new one gets
 // mode, and the folders that it needs.
 func Write(name string, data []byte, mode fs.FileMode) error {
-	return write(name, data, mode, (*os.File).Sync)
-}
-
-// WriteCached is Write without the wait for the disk, for a file that can be made again.
-func WriteCached(name string, data []byte, mode fs.FileMode) error {
-	return write(name, data, mode, func(*os.File) error { return nil })
-}
-
-// Replace is Write for a file that is ours alone: it follows no link and keeps no earlier mode.
-func Replace(name string, data []byte, mode fs.FileMode) error {
-	return replace(name, data, mode, (*os.File).Sync)
-}
-
-func write(name string, data []byte, mode fs.FileMode, flush func(*os.File) error) error {
 	if target, err := filepath.EvalSymlinks(name); err == nil {
 		name = target
 	}
 	if info, err := os.Stat(name); err == nil {
 		mode = info.Mode().Perm()
 	}
-	return replace(name, data, mode, flush)
+	return Replace(name, data, mode)
 }
 
-func replace(name string, data []byte, mode fs.FileMode, flush func(*os.File) error) error {
+// Replace is Write for a file that is ours alone: it follows no link and keeps no earlier mode.
+func Replace(name string, data []byte, mode fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 		return err
 	}
@@ -45,7 +32,7 @@ func replace(name string, data []byte, mode fs.FileMode, flush func(*os.File) er
 	}
 	defer os.Remove(next.Name())
 	_, err = next.Write(data)
-	if err := errors.Join(err, next.Chmod(mode), flush(next), next.Close()); err != nil {
+	if err := errors.Join(err, next.Chmod(mode), next.Sync(), next.Close()); err != nil {
 		return err
 	}
 	return os.Rename(next.Name(), name)

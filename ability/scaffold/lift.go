@@ -10,6 +10,7 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/files"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/text"
@@ -20,6 +21,8 @@ type Selection struct {
 	Project       fs.FS
 	Agent         agent.Agent
 	Tools, Skills []string
+	// Ignored are the project's paths that git ignores. A folder stands for all below it.
+	Ignored []string
 }
 
 type lifter struct {
@@ -168,9 +171,12 @@ func (l *lifter) liftAsset(from, to string, entry fs.DirEntry) error {
 	name := entry.Name()
 	private := name == agent.EnvFile || strings.HasPrefix(name, agent.EnvFile+".") && name != ".env.example" ||
 		slices.Contains([]string{".git", ".npmrc", "node_modules", ".DS_Store"}, name)
+	ignored := slices.ContainsFunc(l.Ignored, func(at string) bool { return files.Within(from, at) })
 	switch {
-	case private:
-		l.note("left out %s, which does not belong in a package", from)
+	case ignored && slices.Contains(l.manifest.Skills, strings.TrimSuffix(to, "/"+ability.SkillFile)):
+		return fmt.Errorf("git ignores %s, so it is not taken for publishing\ncommit the skill first", from)
+	case private || ignored:
+		l.note("left out %s, which %s", from, map[bool]string{true: "does not belong in a package", false: "git ignores"}[private])
 		if entry.IsDir() {
 			return fs.SkipDir
 		}

@@ -41,11 +41,11 @@ func (f *Fetcher) storeArchive(ctx context.Context, r io.Reader, subdir string, 
 			return err
 		}
 		u := unpacker{bundle: w}
-		isZip := string(start) == "PK\x03\x04"
+		isZip := string(start) == zipMagic
 		if isZip {
 			err = u.unzip(ctx, raw, f.cache)
 		} else {
-			err = u.untar(ctx, raw, strings.HasPrefix(string(start), "\x1f\x8b"))
+			err = u.untar(ctx, raw, strings.HasPrefix(string(start), gzipMagic))
 		}
 		if err != nil {
 			return err
@@ -59,6 +59,12 @@ func (f *Fetcher) storeArchive(ctx context.Context, r io.Reader, subdir string, 
 		return u.keepRoot(subdir)
 	})
 }
+
+const (
+	tarBlock  = 512
+	zipMagic  = "PK\x03\x04"
+	gzipMagic = "\x1f\x8b"
+)
 
 type unpacker struct {
 	listing
@@ -74,10 +80,18 @@ func (u *unpacker) untar(ctx context.Context, raw io.Reader, gzipped bool) error
 		}
 		content = limited(ctx, inflated, maxArchiveBytes, errTooLarge)
 	}
-	archive := tar.NewReader(content)
+	counted := &countedBody{r: content}
+	archive := tar.NewReader(counted)
 	for {
+		if _, err := io.Copy(io.Discard, archive); err != nil {
+			return damagedArchive(err)
+		}
+		entryEnd := counted.count.Load()
 		header, err := archive.Next()
 		switch {
+		case errors.Is(err, io.EOF) && !gzipped && counted.count.Load()-entryEnd < tarBlock:
+			// Only its closing blocks show that a plain archive is whole.
+			return damagedArchive(io.ErrUnexpectedEOF)
 		case errors.Is(err, io.EOF):
 			// The checksums cover what follows the last entry, too. Some tools pad the compressed stream.
 			if _, err = io.Copy(io.Discard, content); err == nil || errors.Is(err, gzip.ErrHeader) {

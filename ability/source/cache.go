@@ -8,8 +8,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -29,6 +31,8 @@ type cache struct {
 	tempDir func() string
 	loaded  memo[string, *Package]
 	damaged sync.Map
+	// full is set once its disk has run out of room.
+	full atomic.Bool
 
 	mu        sync.Mutex
 	open      []*os.File
@@ -63,10 +67,18 @@ func (c *cache) prepareTempDir() string {
 
 // temporary creates a file or folder beside the cache's entries if it can, and else in the system's place.
 func temporary[T any](c *cache, create func(dir, pattern string) (T, error)) (T, error) {
-	if created, err := create(c.tempDir(), tempPrefix); err == nil {
-		return created, nil
+	if !c.full.Load() {
+		if created, err := create(c.tempDir(), tempPrefix); err == nil {
+			return created, nil
+		}
 	}
 	return create("", tempPrefix)
+}
+
+// isDiskFull goes by the text, since the error may be git's.
+func isDiskFull(err error) bool {
+	return err != nil && slices.ContainsFunc([]string{"no space left on device", "disk quota exceeded", "out of diskspace", "not enough space on the disk"},
+		func(phrase string) bool { return strings.Contains(strings.ToLower(err.Error()), phrase) })
 }
 
 func (c *cache) path(kind, key string) string {

@@ -21,6 +21,12 @@ type Options struct {
 	// Project is the absolute root of the project. npm's configuration is looked up from there,
 	// and recorded paths are relative to it.
 	Project string
+	// Repository is the top of the work tree. A path inside it is recorded as a relative one.
+	Repository string
+	// ReadFile reads the package managers' settings. Nil means from the disk.
+	ReadFile func(name string) ([]byte, error)
+	// Notify, if set, tells the user why a fetch is waiting.
+	Notify func(string)
 	// Cwd is the base of the relative paths that the user types.
 	Cwd string
 	// Offline allows only the cache and paths on this machine.
@@ -58,11 +64,14 @@ type packageKey struct {
 
 // NewFetcher returns a Fetcher, which must be closed.
 func NewFetcher(options Options) *Fetcher {
+	if options.ReadFile == nil {
+		options.ReadFile = os.ReadFile
+	}
 	return &Fetcher{
 		options:  options,
 		cache:    newCache(),
 		progress: progress{terminal: options.Progress},
-		npm:      sync.OnceValues(func() (*npmrc.Config, error) { return npmrc.Load(options.Project) }),
+		npm:      sync.OnceValues(func() (*npmrc.Config, error) { return npmrc.Load(options.Project, options.ReadFile) }),
 	}
 }
 
@@ -84,7 +93,7 @@ func (f *Fetcher) Fetch(ctx context.Context, spec string) (*Package, error) {
 		}
 		s = s.WithPath(filepath.ToSlash(relative))
 	}
-	return f.fetch(ctx, s, false)
+	return f.fetch(ctx, f.portable(s), false)
 }
 
 // FetchRecorded is Fetch for a spec whose path is relative to the project.
@@ -93,7 +102,7 @@ func (f *Fetcher) FetchRecorded(ctx context.Context, spec string) (*Package, err
 	if err != nil {
 		return nil, err
 	}
-	return f.fetch(ctx, s, false)
+	return f.fetch(ctx, f.portable(s), false)
 }
 
 // FetchPinned gets exactly the pinned package, from the cache if it is there.
@@ -136,19 +145,13 @@ func parseResolved(pin Pin) (npmspec.Spec, error) {
 
 // fetch returns a Package of the caller's own. With fresh, its content does not come from the cache.
 func (f *Fetcher) fetch(ctx context.Context, s npmspec.Spec, fresh bool) (*Package, error) {
-	var content *Package
-	var err error
-	resolved := s
-	switch s.Kind {
-	case npmspec.Registry:
-		content, resolved, err = f.fromRegistry(ctx, s, fresh)
-	case npmspec.Git:
-		content, resolved, err = f.fromGit(ctx, s, fresh)
-	case npmspec.Path:
-		content, err = f.fromPath(ctx, s)
-		resolved.Location = "file:" + filepath.ToSlash(s.Path)
-	default:
-		content, err = f.fromURL(ctx, s, fresh)
+	content, resolved, err := f.fromSource(ctx, s, fresh)
+	if isDiskFull(err) {
+		// The system's folder for temporary files may be on another disk.
+		f.cache.full.Store(true)
+		f.packages.calls.Clear()
+		f.checkouts.calls.Clear()
+		content, resolved, err = f.fromSource(ctx, s, fresh)
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -162,6 +165,21 @@ func (f *Fetcher) fetch(ctx context.Context, s npmspec.Spec, fresh bool) (*Packa
 			strings.Join(s.Withheld, ", ")))
 	}
 	return p, nil
+}
+
+func (f *Fetcher) fromSource(ctx context.Context, s npmspec.Spec, fresh bool) (content *Package, resolved npmspec.Spec, err error) {
+	switch s.Kind {
+	case npmspec.Registry:
+		return f.fromRegistry(ctx, s, fresh)
+	case npmspec.Git:
+		return f.fromGit(ctx, s, fresh)
+	case npmspec.Path:
+		content, err = f.fromPath(ctx, s)
+		s.Location = "file:" + filepath.ToSlash(s.Path)
+	default:
+		content, err = f.fromURL(ctx, s, fresh)
+	}
+	return content, s, err
 }
 
 func cannotFetch(s npmspec.Spec, err error) error {
@@ -188,22 +206,6 @@ func (f *Fetcher) present(content *Package, source npmspec.Spec, spec, resolved 
 		p.Notes = append(p.Notes, fmt.Sprintf("the cached copy of %s %s was damaged, so it was fetched again", p.Name, p.Version))
 	}
 	return &p
-}
-
-func isRelative(path string) bool {
-	return path != "" && path[0] != '/' && !filepath.IsAbs(path) && path != "~" && !strings.HasPrefix(path, "~/")
-}
-
-// locate returns the absolute form of a recorded path.
-func (f *Fetcher) locate(path string) (string, error) {
-	if isRelative(path) {
-		return filepath.Join(f.options.Project, path), nil
-	}
-	if rest, ok := strings.CutPrefix(path, "~"); ok {
-		home, err := os.UserHomeDir()
-		return filepath.Join(home, rest), err
-	}
-	return filepath.Abs(path)
 }
 
 // memo computes each value once, however many goroutines ask for it.

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -15,6 +16,7 @@ import (
 
 	"git-loopengine/ability/source/npmspec"
 	"git-loopengine/ability/source/packlist"
+	"git-loopengine/ability/text"
 )
 
 // fromPath takes a snapshot, so that the installed version can still be had when the folder has moved on.
@@ -110,10 +112,12 @@ func listTree(ctx context.Context, tree fs.FS) (*Package, error) {
 	return p, err
 }
 
-const (
-	lfsPointerStart    = "version https://git-lfs.github.com/spec/v1\n"
-	maxLFSPointerBytes = 1024
-)
+const maxLFSPointerBytes = 1024
+
+// IsLFSPointer says whether a file holds only what Git LFS commits in place of the content.
+func IsLFSPointer(content []byte) bool {
+	return len(content) < maxLFSPointerBytes && bytes.HasPrefix(text.ToLF(content), []byte("version https://git-lfs.github.com/spec/v1\n"))
+}
 
 // commitTree is a tree that git reads best in one go. A file in it may be only a pointer to its content in Git LFS.
 type commitTree interface {
@@ -153,7 +157,7 @@ func copyCommit(w *bundleWriter, commit commitTree, files []File) error {
 	return commit.ReadEach(paths, func(i int, blob io.Reader) error {
 		file := files[i]
 		content.Reset(blob)
-		if start, _ := content.Peek(len(lfsPointerStart)); string(start) == lfsPointerStart && file.Size < maxLFSPointerBytes {
+		if start, _ := content.Peek(maxLFSPointerBytes); IsLFSPointer(start) {
 			w.Skipped = append(w.Skipped, Skipped{file.Path, SkippedLFS})
 			return nil
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"strings"
 
@@ -151,6 +152,7 @@ func (f *Fetcher) listRefs(ctx context.Context, s npmspec.Spec) (refList, error)
 // Only the last may prompt: a user whose ssh key works is not to be asked for an https password.
 func (f *Fetcher) tryAddresses(ctx context.Context, addresses []string, run func(ctx context.Context, address, dir string, prompt bool) error) error {
 	var failures []error
+	addresses = f.withSourceToken(addresses)
 	for i, address := range addresses {
 		dir, err := temporary(f.cache, os.MkdirTemp)
 		if err != nil {
@@ -167,6 +169,20 @@ func (f *Fetcher) tryAddresses(ctx context.Context, addresses []string, run func
 		failures = append(failures, err)
 	}
 	return errors.Join(failures...)
+}
+
+// withSourceToken puts first the address with the token of loopengine's own source for a GitHub owner, if there is one.
+func (f *Fetcher) withSourceToken(addresses []string) []string {
+	u, err := url.Parse(addresses[0])
+	if err != nil || u.Scheme != "https" || u.Host != "github.com" || u.User != nil {
+		return addresses
+	}
+	owner, _, _ := strings.Cut(strings.TrimPrefix(u.Path, "/"), "/")
+	if config, err := f.npm(); err == nil && config.GitHubToken(owner) != "" {
+		u.User = url.UserPassword("x-access-token", config.GitHubToken(owner))
+		return append([]string{u.String()}, addresses...)
+	}
+	return addresses
 }
 
 func (f *Fetcher) fromRemote(ctx context.Context, s, key npmspec.Spec, fresh bool) (found checkout, readErr error) {

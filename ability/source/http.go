@@ -1,27 +1,28 @@
 package source
 
 import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"git-loopengine/ability/source/npmrc"
+	"git-loopengine/ability/text"
 )
 
 const (
-	defaultRetries = 2
-	firstRetryWait = 200 * time.Millisecond
-	maxRetryWait   = 30 * time.Second
-	maxRedirects   = 10
+	idleTimeout  = 30 * time.Second
+	maxRedirects = 10
 )
 
 // request is one download. Errors name its host and never its URL, which may hold a secret.
@@ -67,11 +68,7 @@ func (f *Fetcher) download(ctx context.Context, r request, consume func(context.
 	if err != nil {
 		return err
 	}
-	retries, err := strconv.Atoi(config.Get("fetch-retries"))
-	if err != nil {
-		retries = defaultRetries
-	}
-	for wait := firstRetryWait; ; wait, retries = min(4*wait, maxRetryWait), retries-1 {
+	for attempt := 0; ; attempt++ {
 		body := &countedBody{}
 		err := f.watch(ctx, transfer{received: body.count.Load, limit: maxArchiveBytes}, func(ctx context.Context) error {
 			response, err := f.get(ctx, config, r)
@@ -80,16 +77,21 @@ func (f *Fetcher) download(ctx context.Context, r request, consume func(context.
 			}
 			defer response.Body.Close()
 			body.r = response.Body
-			if err = consume(ctx, body); err != nil && body.broken != nil {
+			content, err := decoded(body, response.Header.Get("Content-Encoding"))
+			if err == nil {
+				err = consume(ctx, content)
+			}
+			if err != nil && body.broken != nil {
 				return networkError{fmt.Errorf("the download from %s was cut short: %w", r.url.Host, body.broken)}
 			}
 			return err
 		})
-		if retries <= 0 || !mayPass(err) {
+		wait, again := retryWait(config, attempt, err)
+		if !again {
 			return err
 		}
-		if status, ok := errors.AsType[*statusError](err); ok {
-			wait = min(max(wait, status.retryAfter), maxRetryWait)
+		if wait >= time.Second && f.options.Notify != nil {
+			f.options.Notify(fmt.Sprintf("%s; waiting %s to try again", text.FirstLine(err.Error()), wait))
 		}
 		select {
 		case <-ctx.Done():
@@ -99,16 +101,21 @@ func (f *Fetcher) download(ctx context.Context, r request, consume func(context.
 	}
 }
 
-// mayPass reports whether the same request could succeed a moment later.
-func mayPass(err error) bool {
-	if status, ok := errors.AsType[*statusError](err); ok {
-		return status.code >= 500 || status.code == http.StatusRequestTimeout || status.code == http.StatusTooManyRequests
+// decoded undoes a server's compression of an archive. Some servers give that name to the tarball's own, which has to stay.
+func decoded(body io.Reader, encoding string) (io.Reader, error) {
+	if !strings.HasSuffix(strings.ToLower(encoding), "gzip") {
+		return body, nil
 	}
-	if dns, ok := errors.AsType[*net.DNSError](err); ok {
-		return !dns.IsNotFound
+	buffered := bufio.NewReader(body)
+	start, _ := buffered.Peek(buffered.Size()) // a failure comes again with the next read
+	magic := make([]byte, len(zipMagic))
+	if inner, err := gzip.NewReader(bytes.NewReader(start)); err == nil {
+		_, _ = io.ReadFull(inner, magic)
 	}
-	_, network := errors.AsType[networkError](err)
-	return network && !errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, errChecksum)
+	if string(magic) != zipMagic && !bytes.HasPrefix(magic, []byte(gzipMagic)) {
+		return buffered, nil
+	}
+	return gzip.NewReader(buffered)
 }
 
 // get follows redirects itself, so that each server gets only the credentials that are its own.
@@ -118,7 +125,7 @@ func (f *Fetcher) get(ctx context.Context, config *npmrc.Config, r request) (*ht
 		credentials := r.credentials(config, at)
 		transport, err := f.transports.get(credentials.CertFile, func() (*http.Transport, error) {
 			security, err := config.TLS(credentials)
-			return &http.Transport{Proxy: config.Proxy, TLSClientConfig: security, ForceAttemptHTTP2: true, IdleConnTimeout: maxRetryWait}, err
+			return &http.Transport{Proxy: config.Proxy, TLSClientConfig: security, ForceAttemptHTTP2: true, IdleConnTimeout: idleTimeout}, err
 		})
 		if err != nil {
 			return nil, err

@@ -3,9 +3,11 @@ package source
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"strings"
 
 	"git-loopengine/ability/source/npmrange"
+	"git-loopengine/ability/source/npmrc"
 	"git-loopengine/ability/source/npmspec"
 )
 
@@ -69,4 +71,60 @@ func SpecsAt(spec, name, version string) []string {
 		return []string{spec, npmspec.Spec{Kind: npmspec.Git, Location: repository, Range: version, Subdir: s.Subdir}.String()}
 	}
 	return []string{spec}
+}
+
+// FromRegistry says whether a recorded spec, which may be empty, leaves it to a registry what a name stands for.
+func FromRegistry(spec string) bool {
+	s, err := npmspec.Parse(spec)
+	return spec == "" || err == nil && s.Kind == npmspec.Registry
+}
+
+// NpmSpec returns a pin's spec as npm takes it. For a named registry that is the tarball's usual address:
+// given the bare name, npm would ask its default registry.
+func (p Pin) NpmSpec() string {
+	s, err := npmspec.Parse(p.Spec)
+	if err != nil || s.Kind != npmspec.Registry || s.Location == "" {
+		return p.Spec
+	}
+	return fmt.Sprintf("%s%s/-/%s-%s.tgz", s.Location, s.Name, path.Base(s.Name), p.Version)
+}
+
+// HasSpec says whether a spec in the record stands for the pin's.
+func (p Pin) HasSpec(recorded string) bool {
+	if recorded == p.Spec {
+		return true
+	}
+	folder, _, _ := strings.Cut(p.NpmSpec(), "/-/")
+	return p.NpmSpec() != p.Spec && strings.HasPrefix(recorded, folder+"/")
+}
+
+// Moved returns the two places if a package comes from another source than it did, whatever the versions.
+func Moved(before, after Pin) (was, is string, moved bool) {
+	for _, specs := range [][2]string{{before.Resolved, after.Resolved}, {before.Spec, after.Spec}} {
+		was, is = placeOf(specs[0]), placeOf(specs[1])
+		if was != is && was != "" && is != "" && !sameRegistry(was, is) && !sameRegistry(is, was) {
+			return was, is, true
+		}
+	}
+	return "", "", false
+}
+
+// sameRegistry allows for a place that names the host alone.
+func sameRegistry(place, other string) bool {
+	name, label, _ := strings.Cut(place, " on ")
+	registry, ok := npmrc.ParseRegistry(label)
+	return ok && other == name+" on "+registry.Private().Label
+}
+
+// placeOf returns where a spec leads, whichever version it asks for.
+func placeOf(spec string) string {
+	parsed, err := npmspec.Parse(spec)
+	if err != nil || spec == "" {
+		return spec
+	}
+	place := cmp.Or(parsed.Path, parsed.Location)
+	if parsed.Kind == npmspec.Registry {
+		place = strings.TrimSuffix(parsed.Name+" on "+place, " on ")
+	}
+	return strings.TrimSuffix(place+"//"+parsed.Subdir, "//")
 }

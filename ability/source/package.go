@@ -41,6 +41,8 @@ type Package struct {
 	Pin
 	// Origin is the registry, URL or folder that was used, for people to read.
 	Origin string
+	// Tarball is the address that a registry lists for it, if the spec named that registry and the address can hold no secret.
+	Tarball string
 	// Local says that the source is a path on this machine, which teammates may not have.
 	Local bool
 	// Files are the regular files, sorted by path.

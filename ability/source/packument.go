@@ -25,8 +25,7 @@ type packument struct {
 	registry npmrc.Registry
 	// defaultTag is npm's "tag" setting.
 	defaultTag string
-	// before hides later versions, unless it is zero.
-	before time.Time
+	age        npmrc.ReleaseAge
 }
 
 type published struct {
@@ -65,26 +64,26 @@ func (f *Fetcher) packument(ctx context.Context, s npmspec.Spec) (*packument, er
 	if err != nil {
 		return nil, err
 	}
-	question := registry.Label + "#" + s.Name
+	question := registry.Address() + "#" + s.Name
 	return f.packuments.get(question, func() (*packument, error) {
 		config, err := f.npm()
 		if err != nil {
 			return nil, err
 		}
 		list := &packument{}
-		before, err := config.Before()
+		age, err := config.ReleaseAge(s.Name)
 		if err != nil {
 			return nil, err
 		}
 		if f.options.Offline {
 			list, err = recall[*packument](f.cache, question)
-		} else if err = f.downloadPackument(ctx, registry, s.Name, !before.IsZero(), list); err == nil {
+		} else if err = f.downloadPackument(ctx, registry, s.Name, !age.Before.IsZero(), list); err == nil {
 			remember(f.cache, question, list.withoutURLs())
 		}
 		if err != nil {
 			return nil, err
 		}
-		list.registry, list.before, list.defaultTag = registry, before, cmp.Or(config.Get("tag"), "latest")
+		list.registry, list.age, list.defaultTag = registry, age, cmp.Or(config.Get("tag"), "latest")
 		return list, nil
 	})
 }
@@ -126,7 +125,7 @@ func (p *packument) withoutURLs() *packument {
 func (p *packument) offers(version string) bool {
 	_, listed := p.Versions[version]
 	at, err := time.Parse(time.RFC3339, string(p.Time[version]))
-	return listed && npmrange.Valid(version) && (p.before.IsZero() || err != nil || !at.After(p.before))
+	return listed && npmrange.Valid(version) && (p.age.Before.IsZero() || err != nil || !at.After(p.age.Before) || slices.Contains(p.age.Exempt, version))
 }
 
 // offered returns the versions in ascending order.
@@ -172,8 +171,8 @@ func (p *packument) pick(want string) (string, error) {
 
 func (p *packument) noMatch(want string) error {
 	hidden := ""
-	if !p.before.IsZero() {
-		hidden = " from before " + p.before.Format(time.DateOnly) + " (before or min-release-age in .npmrc)"
+	if !p.age.Before.IsZero() {
+		hidden = " from before " + p.age.Before.Format(time.DateOnly) + " (" + p.age.Setting + ")"
 	}
 	return fmt.Errorf("%s has no version%s that matches %s%s", p.registry.Label, hidden, cmp.Or(want, "*"), newest(p.offered()))
 }

@@ -45,12 +45,14 @@ func (f *Fetcher) fromRegistry(ctx context.Context, s npmspec.Spec, fresh bool) 
 	if p.Name != s.Name || npmrange.Compare(p.Version, version) != 0 {
 		return nil, s, fmt.Errorf("%s lists %s %s, but its tarball holds %s %s", list.registry.Label, s.Name, version, p.Name, p.Version)
 	}
+	release := *p
 	if reason := list.Versions[version].Deprecated; reason != "" && !fresh {
-		deprecated := *p
-		deprecated.Notes = []string{fmt.Sprintf("%s %s is deprecated: %.300q", p.Name, p.Version, reason)}
-		p = &deprecated
+		release.Notes = []string{fmt.Sprintf("%s %s is deprecated: %.300q", p.Name, p.Version, reason)}
 	}
-	return p, resolved, nil
+	if listed := list.Versions[version].Dist.Tarball; s.Location != "" && strings.HasPrefix(listed, s.Location+s.Name+"/") && !strings.Contains(listed, "?") {
+		release.Tarball = listed
+	}
+	return &release, resolved, nil
 }
 
 func (f *Fetcher) cachedRelease(resolved npmspec.Spec, published dist) *Package {
@@ -79,9 +81,14 @@ func (f *Fetcher) downloadRelease(ctx context.Context, registry npmrc.Registry, 
 	if tarball.Host != registry.URL.Host && strings.HasPrefix(tarball.Path, "/"+name+"/-/") && tarball.RawQuery == "" {
 		mirrored := registry.URL.JoinPath(tarball.EscapedPath())
 		p, err := f.downloadArchive(ctx, request{url: mirrored, registry: registry.URL}, "", expected)
-		if _, refused := errors.AsType[*statusError](err); !refused {
+		if err == nil || ctx.Err() != nil {
 			return p, err
 		}
+		p, listedErr := f.downloadArchive(ctx, request{url: tarball, registry: registry.URL}, "", expected)
+		if listedErr != nil && !isNotFound(err) {
+			listedErr = errors.Join(err, listedErr)
+		}
+		return p, listedErr
 	}
 	return f.downloadArchive(ctx, request{url: tarball, registry: registry.URL}, "", expected)
 }
@@ -96,7 +103,7 @@ func (f *Fetcher) registryOf(ctx context.Context, s npmspec.Spec) (npmrc.Registr
 	switch {
 	case s.Location == "" && errors.Is(err, npmrc.ErrNoRegistry):
 		return f.builtIn.get(struct{}{}, func() (npmrc.Registry, error) { return f.askNpmForRegistry(ctx) })
-	case s.Location == "" || s.Location == registry.Label:
+	case s.Location == "" || err == nil && registry.Is(s.Location):
 		return registry, err
 	}
 	registry, ok := npmrc.ParseRegistry(s.Location)
@@ -124,10 +131,10 @@ func (f *Fetcher) askNpmForRegistry(ctx context.Context) (npmrc.Registry, error)
 	if !ok {
 		return registry, fmt.Errorf("no registry is configured and `%s` gave no URL; put registry=URL in .npmrc", question)
 	}
-	if registry.URL.User == nil {
+	if registry.URL.User == nil && registry.URL.Path == "/" {
 		remember(f.cache, question, address)
 	}
-	return registry, nil
+	return registry.Private(), nil
 }
 
 func packumentURL(registry npmrc.Registry, name string) *url.URL {

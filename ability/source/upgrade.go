@@ -1,7 +1,9 @@
 package source
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"git-loopengine/ability/source/npmrange"
@@ -12,11 +14,78 @@ import (
 // FetchUpgrade gets what an installed package should move to. It returns nil if the source
 // has nothing new, or only something lower.
 func (f *Fetcher) FetchUpgrade(ctx context.Context, pin Pin) (*Package, error) {
+	pin.Spec = f.Portable(pin.Spec)
 	in, err := parsePin(pin)
 	if err != nil {
 		return nil, err
 	}
 	return f.successor(ctx, in, true)
+}
+
+// FetchVersion gets a version, or the best of a range, from the source that a package was installed from.
+func (f *Fetcher) FetchVersion(ctx context.Context, pin Pin, want string) (*Package, error) {
+	pin.Spec = f.Portable(pin.Spec)
+	in, err := parsePin(pin)
+	if err != nil {
+		return nil, err
+	}
+	target, recorded := in.onRecordedRegistry(), in.spec
+	switch in.spec.Kind {
+	case npmspec.Registry:
+		target.Want, recorded.Want = want, want
+		err = f.checkStillPublished(ctx, in)
+	case npmspec.Git:
+		var tag versionTag
+		if tag, err = f.tagFor(ctx, in, want); npmrange.Valid(want) {
+			recorded = byTag(recorded, tag)
+		} else {
+			recorded.Ref, recorded.Range = "", want
+		}
+		target = atTag(target, tag)
+	}
+	if err != nil {
+		return nil, cannotFetch(in.spec, err)
+	}
+	p, err := f.fetch(ctx, target, false)
+	if err != nil {
+		return nil, err
+	}
+	if wanted, err := npmrange.Parse(want); in.spec.Kind != npmspec.Registry && in.spec.Kind != npmspec.Git && (err != nil || !wanted.Contains(p.Version)) {
+		return nil, fmt.Errorf("%s has only %s %s\nname a source of %s with --spec", in.spec, p.Name, p.Version, want)
+	}
+	p.Spec = recorded.String()
+	return p, nil
+}
+
+func (f *Fetcher) tagFor(ctx context.Context, in installed, want string) (versionTag, error) {
+	refs, err := f.listRefs(ctx, in.spec)
+	if err != nil {
+		return versionTag{}, err
+	}
+	return refs.pick(refs.seriesOf(in.Name, in.resolved.Tag), want)
+}
+
+// errOtherPackage says that a registry's package only shares its name with the installed one, for all that can be shown.
+var errOtherPackage = errors.New("it does not have the installed version's content, so its package of that name may be a stranger's")
+
+// checkStillPublished holds a registry to the version that is installed. Anybody can publish a name that is private elsewhere, or was given up.
+func (f *Fetcher) checkStillPublished(ctx context.Context, in installed) error {
+	list, err := f.packument(ctx, in.onRecordedRegistry())
+	if err != nil {
+		return err
+	}
+	release, listed := list.Versions[cmp.Or(in.resolved.Want, in.Version)]
+	if listed && in.Resolved != "" {
+		if release.Dist.Integrity == in.Integrity {
+			return nil
+		}
+		if !release.Dist.isIdentity() {
+			if p, err := f.fetch(ctx, in.resolved, false); err != nil || p.Integrity == in.Integrity {
+				return err
+			}
+		}
+	}
+	return fmt.Errorf("%s: %w\nname the source that you trust with `upgrade %s --spec <spec>`", list.registry.Label, errOtherPackage, text.ShellWord(in.Name))
 }
 
 // successor stays inside the spec, unless release lets it leave an exact version or a version tag.
@@ -58,6 +127,9 @@ func (f *Fetcher) nextInRegistry(ctx context.Context, in installed, release bool
 	}
 	if npmrange.Compare(target.Want, in.Version) < 0 || list.Versions[target.Want].Dist.Integrity == in.Integrity {
 		return nil, nil
+	}
+	if err := f.checkStillPublished(ctx, in); err != nil {
+		return nil, cannotFetch(in.spec, err)
 	}
 	p, err := f.fetch(ctx, target, false)
 	if err != nil {
@@ -193,10 +265,13 @@ func (f *Fetcher) Releases(ctx context.Context, pin Pin) ([]Release, error) {
 	switch s := in.onRecordedRegistry(); in.spec.Kind {
 	case npmspec.Registry:
 		list, err := f.packument(ctx, s)
+		if err == nil && in.Resolved == "" {
+			err = f.checkStillPublished(ctx, in)
+		}
 		if err != nil {
 			return nil, cannotFetch(s, err)
 		}
-		if usual, err := f.registryOf(ctx, in.spec); err == nil && usual.Label == s.Location {
+		if usual, err := f.registryOf(ctx, in.spec); err == nil && usual.Is(s.Location) {
 			s = in.spec
 		}
 		for _, s.Want = range list.offered() {

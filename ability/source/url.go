@@ -41,6 +41,9 @@ func (f *Fetcher) fromWeb(ctx context.Context, s npmspec.Spec) (*Package, error)
 	if err != nil {
 		return nil, err
 	}
+	if config, err := f.npm(); err == nil && config.Get("allow-remote") == "none" {
+		return nil, errors.New("npm's setting allow-remote=none forbids packages from a URL")
+	}
 	address, err := url.Parse(s.URLs[0])
 	if err != nil {
 		return nil, errors.New("the URL is malformed")

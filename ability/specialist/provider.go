@@ -1,5 +1,10 @@
 package specialist
 
+import (
+	"slices"
+	"strings"
+)
+
 // Provider is a maker of models. All but Anthropic speak OpenAI's Chat Completions.
 type Provider struct {
 	Name string
@@ -41,3 +46,6 @@ func KeyVariables() []string {
 	}
 	return names
 }
+
+// IsModelKey says whether a variable is one of KeyVariables, in any case, as Windows reads them.
+func IsModelKey(name string) bool { return slices.Contains(KeyVariables(), strings.ToUpper(name)) }

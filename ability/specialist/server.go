@@ -65,7 +65,7 @@ func ParseServer(data []byte) (Server, finding.List) {
 		}
 	}
 	for _, variable := range s.Variables() {
-		if slices.Contains(KeyVariables(), variable) {
+		if IsModelKey(variable) {
 			r.fail("model-key", body.place("env", "headers", "args", "url"), "give the server a key of its own, in a variable of another name",
 				"${%s} is a model's key, which no server gets", variable)
 		}
@@ -142,6 +142,9 @@ func (s Server) Variables() []string {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
+
+// VariablesIn returns the names of the ${VAR}s in some settings, sorted.
+func VariablesIn(settings ...string) []string { return Server{Args: settings}.Variables() }
 
 // Expand returns the server with each ${VAR} replaced. Values are not expanded again.
 func (s Server) Expand(value func(name string) string) Server {

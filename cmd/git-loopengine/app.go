@@ -35,7 +35,7 @@ func isTerminal(file *os.File) bool {
 // workspace opens the repository around the user's folder, once.
 func (a *app) workspace() (w *gitops.Workspace, err error) {
 	if a.opened == nil {
-		options := gitops.Options{Offline: a.offline, Notify: func(message string) { a.hint("note: %s", message) }}
+		options := gitops.Options{Offline: a.offline, Notify: func(message string) { a.note(message) }}
 		if isTerminal(os.Stderr) {
 			options.Progress = os.Stderr
 		}

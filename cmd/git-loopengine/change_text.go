@@ -19,6 +19,9 @@ func (a *app) printResults(w *gitops.Workspace, results []*gitops.Result, option
 			a.say("")
 		}
 		a.say("%s", a.style.bold(headline(result, options.DryRun)))
+		if moved := result.SourceChange; moved != nil {
+			a.say("%s from %s to %s", a.style.yellow("The source changes"), moved.From, moved.To)
+		}
 		a.printFiles(w, result)
 		a.printPermissions(result)
 		a.printNeeds(w, result)
@@ -108,7 +111,10 @@ func (a *app) printNeeds(w *gitops.Workspace, r *gitops.Result) {
 			if variable.Secret {
 				description = strings.TrimSpace(description + " (secret)")
 			}
-			rows = append(rows, []styled{cell(variable.Name), cell(description)})
+			name := variable.Name
+			for _, line := range linesOf(description) {
+				rows, name = append(rows, []styled{cell(name), cell(line)}), ""
+			}
 		}
 		a.table("  ", rows)
 	}
@@ -136,7 +142,7 @@ func (a *app) printEnding(r *gitops.Result, options gitops.LandOptions) {
 		a.hint("%s %s:%d: %s", a.errStyle.yellow("warning: in the package,"), warning.File, warning.Line, warning.Message)
 	}
 	for _, note := range r.Notes {
-		a.hint("note: %s", note)
+		a.note(note)
 	}
 	if r.Outcome == gitops.Conflicted && !options.DryRun {
 		a.hint("Resolve and `git add` each conflict, then run `git loopengine upgrade --continue` or `git commit`.")

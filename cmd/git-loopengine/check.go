@@ -11,7 +11,7 @@ import (
 
 	"git-loopengine/ability/finding"
 	"git-loopengine/ability/text"
-	"git-loopengine/hooks/check"
+	"git-loopengine/gitops/check"
 	"git-loopengine/hooks/report"
 )
 

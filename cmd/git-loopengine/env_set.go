@@ -57,7 +57,7 @@ standard input. It refuses a file that git tracks or does not ignore.`,
 			a.hint("note: no ability here declares %s; did you mean %s?", target.Name, strings.Join(target.Near, " or "))
 		}
 		if dryRun {
-			a.say("Would set %s in %s.", target.Name, w.Shown(target.File))
+			a.say("Would set %s in %s.", target.Key, w.Shown(target.File))
 			a.noteDryRun(dryRun)
 			return nil
 		}
@@ -71,7 +71,7 @@ standard input. It refuses a file that git tracks or does not ignore.`,
 		if err != nil {
 			return err
 		}
-		a.say("Set %s in %s.", target.Name, w.Shown(target.File))
+		a.say("Set %s in %s.", target.Key, w.Shown(target.File))
 		for _, s := range unaffected {
 			if s.Set {
 				a.hint("note: %s still takes the value in %s", s.Agent, s.Where)

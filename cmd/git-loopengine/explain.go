@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"git-loopengine/ability/actauth"
-	"git-loopengine/hooks/check"
+	"git-loopengine/gitops/check"
 	"git-loopengine/hooks/explain"
 )
 

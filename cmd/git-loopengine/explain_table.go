@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"git-loopengine/ability/actauth"
-	"git-loopengine/hooks/check"
+	"git-loopengine/gitops/check"
 	"git-loopengine/hooks/explain"
 )
 

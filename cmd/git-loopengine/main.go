@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"runtime"
@@ -42,10 +43,15 @@ func run(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	a := newApp(ctx)
+	stdout := &checkedWriter{Writer: a.stdout}
+	a.stdout = stdout
 	root := newRoot(a)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	a.close()
+	if err == nil && stdout.err != nil {
+		a.started, err = true, fmt.Errorf("the output was lost: %w", stdout.err)
+	}
 	return a.exitStatus(cmd, err)
 }
 

@@ -93,6 +93,13 @@ func (a *app) lift(name, agentID string, selection scaffold.Selection) (*scaffol
 		return nil, err
 	}
 	selection.Project, selection.Agent = os.DirFS(w.Repo.Path(from.Project)), from.Agent
+	ignored, err := w.Repo.IgnoredIn(from.Path(""))
+	if err != nil {
+		return nil, err
+	}
+	for _, at := range ignored {
+		selection.Ignored = append(selection.Ignored, strings.TrimPrefix(at, from.Project+"/"))
+	}
 	return scaffold.Lift(name, selection)
 }
 
@@ -102,7 +109,7 @@ func (a *app) printDraft(verb string, draft *scaffold.Draft, dir string) {
 		a.say("  %s", file)
 	}
 	for _, note := range draft.Notes {
-		a.hint("note: %s", note)
+		a.note(note)
 	}
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -63,6 +64,31 @@ func (a *app) say(format string, args ...any) {
 // hint prints a line that is not part of the result.
 func (a *app) hint(format string, args ...any) {
 	fmt.Fprintln(a.stderr, safely(format, args...))
+}
+
+// note prints a note. Its further lines are indented, so that none can pass for a line of ours.
+func (a *app) note(note string) {
+	label := "note:"
+	for _, line := range linesOf(note) {
+		a.hint("%-5s %s", label, line)
+		label = ""
+	}
+}
+
+func linesOf(words string) []string {
+	return strings.Split(strings.ReplaceAll(strings.TrimRight(words, "\r\n"), "\r\n", "\n"), "\n")
+}
+
+// checkedWriter remembers a failed write, so that a command whose result was lost does not end well.
+type checkedWriter struct {
+	io.Writer
+	err error
+}
+
+func (w *checkedWriter) Write(data []byte) (int, error) {
+	n, err := w.Writer.Write(data)
+	w.err = cmp.Or(w.err, err)
+	return n, err
 }
 
 // noteDryRun ends the text of every command that takes --dry-run.

@@ -47,7 +47,7 @@ rules file. Whatever is left out is named on standard error.`,
 
 func (a *app) printPatch(patch *provenance.Patch) error {
 	for _, note := range patch.Notes {
-		a.hint("note: %s", note)
+		a.note(note)
 	}
 	mail := patch.Mail
 	if mail == "" {

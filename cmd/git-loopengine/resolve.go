@@ -19,20 +19,28 @@ func resolveCommand(a *app) *cobra.Command {
 tools/index.ts, actauth.yml and the record of abilities by structure, and stage
 each that comes out clean. What really clashes keeps its conflict markers.
 
+Where the two sides have different versions of one ability, keep the higher one
+with the edits of both, so that a tool which only the other has does not stay behind.
+
 The exit status is 1 while any path is still unmerged.`,
 		Example: `  git merge topic
   git loopengine resolve && git merge --continue`,
 		Args: takes(0, 0),
 	}
 	force := cmd.Flags().BoolP("force", "f", false, "also replace files that were edited since git stopped")
+	keep := cmd.Flags().String("keep", "", "keep the version of an ability that this `side` has: ours or theirs")
 	var dryRun bool
 	dryRunFlag(cmd, &dryRun)
 	cmd.RunE = func(*cobra.Command, []string) error {
+		side := gitops.Side(*keep)
+		if side != "" && side != gitops.Ours && side != gitops.Theirs {
+			return usage("--keep takes ours or theirs")
+		}
 		w, err := a.workspace()
 		if err != nil {
 			return err
 		}
-		resolutions, err := hooks.Resolve(w, hooks.ResolveOptions{Force: *force, DryRun: dryRun})
+		resolutions, notes, err := hooks.Resolve(w, hooks.ResolveOptions{Force: *force, DryRun: dryRun, Keep: side})
 		if err != nil {
 			return err
 		}
@@ -41,6 +49,9 @@ The exit status is 1 while any path is still unmerged.`,
 			return nil
 		}
 		defer a.noteDryRun(dryRun)
+		for _, note := range notes {
+			a.note(note)
+		}
 		if left := a.printResolutions(w, resolutions); left > 0 {
 			a.hint("%s left to resolve by hand; `git add` each when done.", text.Count(left, "file"))
 			return errReported

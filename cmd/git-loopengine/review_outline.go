@@ -58,7 +58,7 @@ func outlineReview(report *review.Report) []block {
 	if report.Base != report.Head {
 		verdict.rows = [][]phrases{{ours("Commits"), theirs(report.Base.Short() + ".." + report.Head.Short())}}
 	}
-	blocks := []block{verdict}
+	blocks := []block{verdict, reachBlock(report.Reach)}
 	for _, agent := range report.Agents {
 		name := path.Join(agent.Project, "agents", agent.ID)
 		heading := block{depth: 2, title: theirs(name), urgent: agent.Counts != review.Counts{}}
@@ -68,7 +68,7 @@ func outlineReview(report *review.Report) []block {
 			heading.title = heading.title.and(ours(", " + string(agent.Change)))
 		}
 		heading.rows = labelled("Note", ours, agent.Notes)
-		blocks = append(blocks, heading, permissionsBlock(agent), doubtsBlock(agent), specialistsBlock(agent), reachBlock(agent))
+		blocks = append(blocks, heading, permissionsBlock(agent), doubtsBlock(agent), specialistsBlock(agent), reachBlock(agent.Reach))
 		for _, ability := range agent.Abilities {
 			blocks = append(blocks, abilityBlocks(ability, name)...)
 		}
@@ -81,7 +81,7 @@ func outlineReview(report *review.Report) []block {
 }
 
 func verdictOf(report *review.Report) phrases {
-	if len(report.Agents) == 0 {
+	if len(report.Agents)+len(report.Reach) == 0 {
 		return ours("No agent changes")
 	}
 	verdict := ours("No loosening")
@@ -95,6 +95,9 @@ func verdictOf(report *review.Report) phrases {
 	}
 	if report.Unverified > 0 {
 		verdict = verdict.and(ours(", "), alarm(text.Count(report.Unverified, "ability")+" not verified"))
+	}
+	if len(report.Agents) == 0 {
+		return verdict
 	}
 	return verdict.and(ours(" in " + text.Count(len(report.Agents), "agent")))
 }
@@ -157,9 +160,9 @@ func specialistsBlock(agent *review.Agent) block {
 	return b
 }
 
-func reachBlock(agent *review.Agent) block {
+func reachBlock(found []review.Reach) block {
 	b := block{depth: 3, title: ours("New reach (read from the source text; not a proof)"), columns: []string{"Kind", "What", "Where", "Ability"}, urgent: true}
-	for _, reach := range agent.Reach {
+	for _, reach := range found {
 		where := reach.File
 		if reach.Line > 0 {
 			where += fmt.Sprint(":", reach.Line)

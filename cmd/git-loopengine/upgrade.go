@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/source/npmspec"
 	"git-loopengine/gitops"
 )
 
@@ -17,7 +18,7 @@ func upgradeCommand(a *app) *cobra.Command {
 	var land gitops.LandOptions
 	var options gitops.UpgradeOptions
 	cmd := &cobra.Command{
-		Use:        "upgrade (<ability>... | --all | --continue | --abort)",
+		Use:        "upgrade (<ability>[@<version>]... | --all | --continue | --abort)",
 		Aliases:    []string{"upgrade-ability"},
 		SuggestFor: []string{"update"},
 		GroupID:    groupChange,
@@ -28,12 +29,13 @@ Without --spec, a bare name or an exact version goes to latest, a range stays in
 the range, a git branch goes to its tip, a version tag to the highest version tag,
 and a commit id stays. It never goes down, and never changes registry.
 With --all, an exact version, a tag or a commit id is held where it is.
+<ability>@<version> goes up or down to a version or range on the installed source.
 
 A conflict leaves git's usual markers and state. Resolve it and run "git commit" or
 --continue, or undo it with --abort. Where several abilities are upgraded, one that
 would conflict is skipped and the rest go on.`,
 		Example: `  git loopengine upgrade @acme/order-tools
-  git loopengine upgrade @acme/order-tools --spec @acme/order-tools@1.4.0
+  git loopengine upgrade @acme/order-tools@1.4.0
   git loopengine upgrade --all --branch abilities/upgrades`,
 		ValidArgsFunction: a.completeAbilities,
 		RunE: func(cmd *cobra.Command, names []string) error {
@@ -50,6 +52,9 @@ would conflict is skipped and the rest go on.`,
 				return usage("name an ability to upgrade, or pass --all")
 			case len(names) != 1 && options.Spec+options.Base != "":
 				return usage("--spec and --base are for one ability")
+			}
+			if options.Versions = cutVersions(names); len(options.Versions) > 0 && options.Spec != "" {
+				return usage("give the version after the name or in --spec, not both")
 			}
 			options.HoldPinned = all && options.Spec == ""
 			go agent.PrepareParser()
@@ -76,6 +81,17 @@ would conflict is skipped and the rest go on.`,
 	installFlags(cmd, &options.InstallOptions)
 	baseFlag(cmd, &options.Base)
 	return cmd
+}
+
+// cutVersions takes the version off each name that has one.
+func cutVersions(names []string) map[string]string {
+	versions := map[string]string{}
+	for i, name := range names {
+		if s, err := npmspec.Parse(name); err == nil && s.Kind == npmspec.Registry && s.Want != "" && s.Alias+s.Location == "" {
+			names[i], versions[s.Name] = s.Name, s.Want
+		}
+	}
+	return versions
 }
 
 func (a *app) finishUpgrade(abort, noVerify bool) error {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"git-loopengine/ability/procgroup"
@@ -49,6 +50,15 @@ func (s *search) runOn(candidate state) (verdict Verdict, reason string, err err
 			return "", "", err
 		}
 		s.Starting()
+	}
+	if !s.WithEnv {
+		var withheld []string
+		if s.Runs == 0 {
+			withheld = s.sandbox.withholdSecrets(s.w, s.w.Head.Tree)
+		}
+		if withheld = append(withheld, s.sandbox.withholdSecrets(s.w, candidate.tree)...); len(withheld) > 0 {
+			s.w.Notify("the command does not get " + strings.Join(withheld, ", ") + "; --with-env passes them on")
+		}
 	}
 	dir, err := s.sandbox.show(candidate)
 	if err != nil {

@@ -4,6 +4,7 @@ package envvars
 import (
 	"os"
 
+	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/text"
 	"git-loopengine/gitops"
@@ -20,6 +21,8 @@ type Status struct {
 	Where string `json:"where,omitempty"`
 	// Note says why a variable that looks set is not, or that its value will not do.
 	Note string `json:"note,omitempty"`
+
+	route agent.EnvRoute
 }
 
 // SetCommand is the command line that sets the variable where its scope suggests.
@@ -74,8 +77,13 @@ func List(agents []*gitops.Agent, repo *git.Repo) ([]Status, error) {
 			return nil, err
 		}
 		for _, need := range needs {
-			value, where, set := env.Lookup(need.Name)
-			status := Status{Project: a.Project, Agent: a.ID, EnvNeed: need, Set: set, Where: where}
+			route := agent.RouteUnknown
+			for _, tool := range need.Tools {
+				source, _ := os.ReadFile(repo.Path(a.Path(ability.ToolPath(tool)))) // a deleted tool reads nothing
+				route = max(route, agent.RouteOf(source, a.Name, need.EnvVar))
+			}
+			value, where, set := env.LookupBy(route, need.Name)
+			status := Status{Project: a.Project, Agent: a.ID, EnvNeed: need, Set: set, Where: where, route: route}
 			switch {
 			case !set:
 				status.Note = env.WhyUnset(need.Name)

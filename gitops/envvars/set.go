@@ -23,14 +23,14 @@ const MaxValueSize = 1 << 20
 // Target is the file that a variable is to be written to.
 type Target struct {
 	agent.EnvVar
-	// File is a path in the repository.
-	File string
+	// File is a path in the repository, and Key the name in it, which may have an agent's prefix.
+	File, Key string
 	// Near has declared names that resemble one which is not declared.
 	Near []string
 
 	declared bool
 	repo     *git.Repo
-	// agents are set for the project's file, which all of them may read.
+	// agents are those that the value is meant for.
 	agents []*gitops.Agent
 }
 
@@ -57,18 +57,23 @@ func Locate(w *gitops.Workspace, agentID, name string) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Target{EnvVar: agent.EnvVar{Name: name}, File: agent.EnvFile, repo: w.Repo}
-	if err := t.choose(all, only); err != nil {
+	t := &Target{EnvVar: agent.EnvVar{Name: name}, File: agent.EnvFile, Key: name, repo: w.Repo}
+	if err := t.choose(all, agents, only); err != nil {
 		return nil, err
 	}
-	if t.File == agent.EnvFile {
-		t.agents = agents
+	if t.agents = agents; only != nil {
+		t.agents = []*gitops.Agent{only}
 	}
-	t.File = path.Join(project, t.File)
+	shared := t.File == agent.EnvFile
+	if t.File = path.Join(project, t.File); !shared {
+		if err := t.checkOwn(path.Join(project, agent.EnvFile), agents); err != nil {
+			return nil, err
+		}
+	}
 	return t, t.checkIgnored()
 }
 
-func (t *Target) choose(all []Status, only *gitops.Agent) error {
+func (t *Target) choose(all []Status, agents []*gitops.Agent, only *gitops.Agent) error {
 	name := t.Name
 	var users, others []Status
 	var names []string
@@ -88,16 +93,54 @@ func (t *Target) choose(all []Status, only *gitops.Agent) error {
 		t.Near = slices.DeleteFunc(text.Near(name, names), func(near string) bool { return near == name })
 	}
 
-	ownFile := func(id string) string { return path.Join(agent.AgentsDir, id, agent.EnvFile) }
 	switch {
+	case only != nil:
+		route := agent.RouteUnknown
+		if t.declared {
+			route = users[0].route
+		}
+		// Where no tool shows how it reads a shared variable, a library may take it from the process.
+		alone := t.Scope == agent.ScopeShared && users[0].Where != ownFile(only.ID) && (len(agents) == 1 || route == agent.RouteUnknown && len(others) == 0)
+		return t.chooseFor(only.ID, route, alone, all)
 	case len(users) == 1 && (t.Scope == agent.ScopeAgent || users[0].Where == ownFile(users[0].Agent)):
-		t.File = ownFile(users[0].Agent)
-	case only != nil && t.Scope != agent.ScopeShared:
-		t.File = ownFile(only.ID)
-	case t.declared && !slices.ContainsFunc(users, func(s Status) bool { return s.Scope != agent.ScopeAgent }):
+		return t.chooseFor(users[0].Agent, users[0].route, false, all)
+	case t.declared && !slices.ContainsFunc(users, func(s Status) bool { return s.Scope != agent.ScopeAgent || s.route == agent.RouteProcess }):
 		return fmt.Errorf("each agent needs its own %s\nrun `git loopengine env set %[1]s --agent %s`, and so on for the others", name, text.ShellWord(users[0].Agent))
-	case slices.ContainsFunc(others, func(s Status) bool { return s.Where == agent.EnvFile }):
-		return fmt.Errorf("%s has one value for the whole project, and other agents use it\nrun `git loopengine env set %[1]s` to change it for all", name)
+	}
+	return nil
+}
+
+func ownFile(agentID string) string { return path.Join(agent.AgentsDir, agentID, agent.EnvFile) }
+
+// chooseFor picks the place that one agent's tools read, and refuses one that another agent reads too.
+func (t *Target) chooseFor(id string, route agent.EnvRoute, alone bool, all []Status) error {
+	switch {
+	case route == agent.RoutePrefixed:
+		t.Key = agent.PrefixedName(path.Base(id), t.Name)
+	case route != agent.RouteProcess && !alone:
+		t.File = ownFile(id)
+		return nil
+	}
+	for _, other := range all {
+		if other.Agent != id && (other.Name == t.Key || agent.PrefixedName(path.Base(other.Agent), other.Name) == t.Key) {
+			return fmt.Errorf("the tools of %s read %s from the process, which %s shares, so nothing was written\nrun `git loopengine env set %[2]s` to change it for both",
+				id, t.Key, other.Agent)
+		}
+	}
+	return nil
+}
+
+// checkOwn refuses an agent's file that a link makes the project's or another agent's too.
+func (t *Target) checkOwn(projectFile string, agents []*gitops.Agent) error {
+	others := []string{projectFile}
+	for _, a := range agents {
+		others = append(others, a.Path(agent.EnvFile))
+	}
+	own, missing := os.Stat(t.path())
+	for _, other := range others {
+		if info, err := os.Stat(t.repo.Path(other)); missing == nil && err == nil && other != t.File && os.SameFile(own, info) {
+			return fmt.Errorf("%s and %s are one file, so the value would reach other agents; nothing was written\nput a copy in place of the link", t.File, other)
+		}
 	}
 	return nil
 }
@@ -161,7 +204,7 @@ func (t *Target) Write(value string) (unaffected []Status, err error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	next, err := agent.SetDotEnv(current, t.Name, value)
+	next, err := agent.SetDotEnv(current, t.Key, value)
 	if err != nil {
 		return nil, fmt.Errorf("%s was not changed: %w", t.File, err)
 	}
@@ -169,5 +212,7 @@ func (t *Target) Write(value string) (unaffected []Status, err error) {
 		return nil, err
 	}
 	all, err := List(t.agents, t.repo)
-	return slices.DeleteFunc(all, func(s Status) bool { return s.Name != t.Name || s.Where == agent.EnvFile }), err
+	return slices.DeleteFunc(all, func(s Status) bool {
+		return s.Name != t.Name || path.Join(s.Project, strings.TrimSuffix(s.Where, " as "+t.Key)) == t.File
+	}), err
 }

@@ -16,9 +16,13 @@ func (r *Repo) NewCommit(tree Tree, message string, parents ...ID) (ID, error) {
 	if err != nil {
 		return "", err
 	}
+	user, err := r.variables()
+	if err != nil {
+		return "", err
+	}
 	sign := config.Bool("commit.gpgsign")
-	if !sign && config.namesUser() {
-		return r.putCommit(tree, parents, config["GIT_AUTHOR_IDENT"], config["GIT_COMMITTER_IDENT"], message), nil
+	if !sign && config.namesUser() && user.author != "" && user.committer != "" {
+		return r.putCommit(tree, parents, user.author, user.committer, message), nil
 	}
 
 	// Only git can sign, or judge an identity that it would have to guess.
@@ -40,6 +44,11 @@ func (r *Repo) NewCommit(tree Tree, message string, parents ...ID) (ID, error) {
 	return ID(bytes.TrimSpace(out)), err
 }
 
+// PrepareCommit asks git what NewCommit needs, for a caller that has time to spare now. An error comes again there.
+func (r *Repo) PrepareCommit() {
+	_, _ = r.variables()
+}
+
 func (c Config) namesUser() bool {
 	for _, role := range []string{"author", "committer"} {
 		for _, part := range []string{"name", "email"} {
@@ -48,7 +57,7 @@ func (c Config) namesUser() bool {
 			}
 		}
 	}
-	return c["GIT_AUTHOR_IDENT"] != "" && c["GIT_COMMITTER_IDENT"] != ""
+	return true
 }
 
 // CheckMessage shows a message to the user's commit-msg hook, and returns it as the hook leaves it.
@@ -84,8 +93,8 @@ func (r *Repo) hasHook(event string) (bool, error) {
 	return noScript == nil || noProgram == nil, err
 }
 
-// CommitResolved makes the commit that a conflict is waiting for, with the message that waits with it.
-func (r *Repo) CommitResolved(noVerify bool) error {
+// RefuseUnresolved names the files that are unmerged, or were staged with their markers.
+func (r *Repo) RefuseUnresolved() error {
 	status, err := r.Status()
 	if err != nil {
 		return err
@@ -107,12 +116,17 @@ func (r *Repo) CommitResolved(noVerify bool) error {
 	if len(unresolved) > 0 {
 		return fmt.Errorf("these files are still in conflict:\n  %s\nresolve each and `git add` it (or `git rm` it), then run this again", strings.Join(unresolved, "\n  "))
 	}
+	return nil
+}
+
+// CommitResolved makes the commit that a conflict is waiting for, with the message that waits with it.
+func (r *Repo) CommitResolved(noVerify bool) error {
 	// The message is UTF-8 and holds no comments, whatever the user's settings say.
 	args := []string{"commit", "--quiet", "--no-edit", "--cleanup=whitespace"}
 	if noVerify {
 		args = append(args, "--no-verify")
 	}
-	_, err = r.asUser().WithConfig("i18n.commitEncoding=UTF-8").Output(r.ctx, args...)
+	_, err := r.asUser().WithConfig("i18n.commitEncoding=UTF-8").Output(r.ctx, args...)
 	return err
 }
 

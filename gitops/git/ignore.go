@@ -1,5 +1,7 @@
 package git
 
+import "strings"
+
 // Exposure says whether `git add -A` would take a path's content.
 type Exposure int
 
@@ -21,4 +23,16 @@ func (r *Repo) Exposure(path string) (Exposure, error) {
 		return NotIgnored, nil
 	}
 	return Ignored, err
+}
+
+// IgnoredIn lists the untracked paths below a folder that git ignores. A folder stands for all below it.
+func (r *Repo) IgnoredIn(dir string) ([]string, error) {
+	out, err := r.Output(r.ctx, "status", "--porcelain", "-z", "--ignored=matching", "--untracked-files=all", "--no-renames", "--", dir)
+	var ignored []string
+	for _, line := range Fields(out) {
+		if at, ok := strings.CutPrefix(line, "!! "); ok {
+			ignored = append(ignored, strings.TrimSuffix(at, "/"))
+		}
+	}
+	return ignored, err
 }

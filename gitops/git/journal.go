@@ -2,10 +2,12 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -20,6 +22,10 @@ type journal struct {
 	Refs    []RefUpdate
 	Files   []journalFile
 	Message string
+	// Autostash is the stash entry that holds the uncommitted work meanwhile.
+	Autostash ID `json:",omitempty"`
+	// RefsOnly marks a move that leaves the index and the files alone, and so can leave nothing but locks.
+	RefsOnly bool `json:",omitempty"`
 }
 
 type journalFile struct {
@@ -50,14 +56,14 @@ func (r *Repo) writeJournal(log journal) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.Create(r.journalFile())
+	config, err := r.Config()
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(data); err == nil && r.durable {
-		err = file.Sync()
-	}
-	return errors.Join(err, file.Close())
+	return r.writeThenName(r.journalFile(), 0o666, r.durable || config.syncs("index"), func(to io.Writer) (string, error) {
+		_, err := to.Write(data)
+		return r.journalFile(), err
+	})
 }
 
 // Harden makes the objects and the journal that are written from now on reach the disk before
@@ -65,15 +71,24 @@ func (r *Repo) writeJournal(log journal) error {
 // move rewrites uncommitted work, of which they are then the only copy.
 func (r *Repo) Harden() {
 	config, _ := r.Config() // its error comes again when the commit is made
-	r.Runner = r.WithConfig("core.fsync=loose-object,index," + config["core.fsync"])
+	r.Runner = r.WithConfig("core.fsync=loose-object,index,reference," + config["core.fsync"])
 	r.runner, r.durable = r.Runner, true
 }
 
+// writeMessage keeps the waiting commit message in step with CHERRY_PICK_HEAD.
 func (r *Repo) writeMessage(log journal) error {
-	if log.Message == "" {
+	file := filepath.Join(r.GitDir, "MERGE_MSG")
+	i := slices.IndexFunc(log.Refs, func(update RefUpdate) bool { return update.Name == CherryPickHead })
+	switch {
+	case i < 0:
 		return nil
+	case log.Refs[i].New == "":
+		return os.RemoveAll(file)
 	}
-	return os.WriteFile(filepath.Join(r.GitDir, "MERGE_MSG"), []byte(log.Message), 0o666)
+	if err := os.WriteFile(file, []byte(log.Message), 0o666); err != nil {
+		return err
+	}
+	return r.share(file)
 }
 
 // repair runs under the lock, so whatever is in the work folder belongs to a command that died.
@@ -85,7 +100,7 @@ func (r *Repo) repair() (repaired string, err error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	// A journal that was cut short means that no file had been touched yet.
+	// Without a whole journal, no file had been touched yet.
 	var log journal
 	if json.Unmarshal(data, &log) == nil {
 		if repaired, err = r.repairMove(r.ctx, log); err != nil {
@@ -111,22 +126,35 @@ func (r *Repo) endMove() error {
 }
 
 func (r *Repo) repairMove(ctx context.Context, log journal) (string, error) {
-	undisturbed := r.holdsIndexLock()
-	if undisturbed {
-		r.removeRefLocks(ctx, log)
+	r.removeRefLocks(ctx, log)
+	if log.RefsOnly {
+		return fmt.Sprintf("%q was interrupted; its locks were removed, and `git branch` shows whether it landed", log.Reason), nil
 	}
+	repaired, whole, err := r.undoOrFinish(ctx, log)
+	switch {
+	case err != nil || log.Autostash == "":
+		return repaired, err
+	case whole:
+		return repaired, r.dropStash(ctx, log.Autostash)
+	}
+	return repaired + "\nyour uncommitted work as it was before is in `git stash list`", nil
+}
+
+// undoOrFinish also says whether the work tree is now wholly as before the move, or as after it.
+func (r *Repo) undoOrFinish(ctx context.Context, log journal) (repaired string, whole bool, err error) {
 	objects := NewObjects(ctx, r.Runner)
 	defer objects.Close()
 	var waiting []RefUpdate
+	pruned := false
 	for _, update := range log.Refs {
-		now, err := objects.Headers(update.Name)
+		now, err := objects.Headers(update.Name, cmp.Or(string(update.New), "HEAD"))
 		switch {
 		case err != nil:
-			return "", err
+			return "", false, err
 		case now[0].ID == update.Old:
-			waiting = append(waiting, update)
+			waiting, pruned = append(waiting, update), pruned || now[1].ID == ""
 		case now[0].ID != update.New && !update.Optional:
-			return fmt.Sprintf("%q was interrupted, and HEAD has moved since; `git status` shows anything that it left", log.Reason), nil
+			return fmt.Sprintf("%q was interrupted, and HEAD has moved since; `git status` shows anything that it left", log.Reason), false, nil
 		}
 	}
 	if exists(r.nextIndex()) {
@@ -135,22 +163,26 @@ func (r *Repo) repairMove(ctx context.Context, log journal) (string, error) {
 		if len(kept) > 0 {
 			repaired += "\nthese files were edited since and are left as they are:\n  " + strings.Join(kept, "\n  ")
 		}
-		return repaired, err
+		return repaired, len(kept) == 0, err
 	}
+	if pruned {
+		return fmt.Sprintf("%q was interrupted, and `git gc` has since deleted its commit; `git status` shows what it had staged", log.Reason), false, nil
+	}
+	undisturbed := r.holdsIndexLock()
 	if !undisturbed {
 		// The user has deleted our lock, and may have reset the index since.
 		if staged, err := r.stagesAny(log.Files); err != nil || !staged {
-			return fmt.Sprintf("%q was interrupted, and nothing of it is staged any more; `git log` shows whether it landed", log.Reason), err
+			return fmt.Sprintf("%q was interrupted, and nothing of it is staged any more; `git log` shows whether it landed", log.Reason), false, err
 		}
 	}
 	if err := r.writeMessage(log); err != nil {
-		return "", err
+		return "", false, err
 	}
 	refs, _, err := r.lockRefs(ctx, r.beginRefs(ctx, log.Reason), waiting)
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
-	return fmt.Sprintf("%q was interrupted and has now been finished", log.Reason), refs.commit()
+	return fmt.Sprintf("%q was interrupted and has now been finished", log.Reason), undisturbed, refs.commit()
 }
 
 func (r *Repo) stagesAny(files []journalFile) (bool, error) {
@@ -160,29 +192,6 @@ func (r *Repo) stagesAny(files []journalFile) (bool, error) {
 		staged[file.Path] = file.Staged
 	}
 	return slices.ContainsFunc(files, func(file journalFile) bool { return staged[file.Path] }), err
-}
-
-// removeRefLocks clears up after a git that was killed along with us. Nobody else can have
-// been committing, since our index.lock is still there.
-func (r *Repo) removeRefLocks(ctx context.Context, log journal) {
-	locks := []string{filepath.Join(r.CommonDir, "reftable", "tables.list"), filepath.Join(r.GitDir, "reftable", "tables.list")}
-	if branch, err := r.Line(ctx, "symbolic-ref", "-q", "HEAD"); err == nil {
-		locks = append(locks, filepath.Join(r.CommonDir, branch))
-	}
-	for _, update := range log.Refs {
-		if !strings.HasPrefix(update.Name, "refs/") {
-			locks = append(locks, filepath.Join(r.GitDir, update.Name))
-			continue
-		}
-		locks = append(locks, filepath.Join(r.CommonDir, update.Name))
-		if update.New == "" {
-			locks = append(locks, filepath.Join(r.CommonDir, "packed-refs"))
-			_ = os.Remove(filepath.Join(r.CommonDir, "packed-refs.new"))
-		}
-	}
-	for _, lock := range locks {
-		_ = os.Remove(lock + ".lock")
-	}
 }
 
 // undo puts back the files that a move wrote, wholly or in part. It returns those that it
@@ -240,11 +249,17 @@ func (r *Repo) isStartOf(ctx context.Context, objects *Objects, at string, versi
 	starts := func(content []byte) bool {
 		return bytes.HasPrefix(content, onDisk) && (len(onDisk) == len(content) || len(onDisk)%diskBlock == 0)
 	}
+	whole := r.PutBlob(onDisk)
 	for _, version := range versions {
 		if !version.Exists() {
 			continue
+		} else if version.ID == whole {
+			return true, nil
 		}
 		content, err := objects.Blob(version.ID)
+		if errors.Is(err, ErrMissing) {
+			continue // `git gc` has deleted what was never committed
+		}
 		if err == nil && !starts(content) {
 			content, err = r.Output(ctx, "cat-file", "--filters", "--path="+at, string(version.ID))
 		}

@@ -21,6 +21,8 @@ type Move struct {
 	Refs     []RefUpdate
 	// Carried are the paths where From has the work tree's uncommitted content, with what is to be staged there.
 	Carried Edits
+	// Autostash is a commit of NewStash. It is in the stash list while the files are being rewritten.
+	Autostash ID
 	// Conflicts are left unmerged in the index, and Message waits for the commit that resolves them.
 	Conflicts []Conflict
 	Message   string
@@ -61,10 +63,11 @@ func (r *Repo) Apply(move Move) (dropped []string, err error) {
 	defer func() {
 		// While a move waits to be repaired, the lock keeps git from committing half of it.
 		if !r.scratch.keep {
+			_ = r.dropStash(ctx, move.Autostash) // an entry too many loses nothing
 			err = errors.Join(err, r.endMove())
 		}
 	}()
-	log := journal{Reason: move.Reason, Refs: move.Refs, Files: files, Message: move.Message}
+	log := journal{Reason: move.Reason, Refs: move.Refs, Files: files, Message: move.Message, Autostash: move.Autostash}
 	if err := errors.Join(copyIndex(r.IndexFile, r.nextIndex()), r.ctx.Err()); err != nil {
 		return nil, err
 	}
@@ -72,7 +75,10 @@ func (r *Repo) Apply(move Move) (dropped []string, err error) {
 		return nil, err
 	}
 
-	refs, dropped, err := r.lockRefs(ctx, begun, move.Refs)
+	var refs *refTransaction
+	if err = r.storeStash(ctx, log); err == nil {
+		refs, dropped, err = r.lockRefs(ctx, begun, move.Refs)
+	}
 	if err != nil {
 		if wasKilled(err) {
 			r.removeRefLocks(ctx, log)
@@ -101,7 +107,7 @@ func (r *Repo) Apply(move Move) (dropped []string, err error) {
 }
 
 func (m Move) objects() []ID {
-	ids := []ID{m.From.ID, m.To.ID}
+	ids := []ID{m.From.ID, m.To.ID, m.Autostash}
 	for _, update := range m.Refs {
 		ids = append(ids, update.New)
 	}
@@ -146,7 +152,7 @@ func (r *Repo) checkOut(ctx context.Context, move Move, changes []Change) error 
 		if err != nil {
 			return err
 		}
-		before, after = append(before, r.indexLine(path, entry, 0)), append(after, r.indexLine(path, staged, 0))
+		before, after = append(before, r.indexLine(path, unlessDir(entry), 0)), append(after, r.indexLine(path, staged, 0))
 	}
 	for _, conflict := range move.Conflicts {
 		after = append(after, r.indexLine(conflict.Path, Entry{}, 0))

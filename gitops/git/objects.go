@@ -1,6 +1,8 @@
 package git
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -125,6 +127,21 @@ func (o *Objects) Preload(ids []ID) error {
 // holding it in memory. visit must not read other objects.
 func (o *Objects) Stream(names []string, visit func(i int, header Header, content io.Reader) error) error {
 	return o.ask("contents", names, visit)
+}
+
+// ReadMany is Stream in any order, and for pending objects too.
+func (o *Objects) ReadMany(ids []ID, visit func(i int, header Header, content io.Reader) error) error {
+	var names []string
+	var positions []int
+	for i, id := range ids {
+		object, inMemory, err := o.fromMemory(id)
+		if !inMemory {
+			names, positions = append(names, string(id)), append(positions, i)
+		} else if err = cmp.Or(err, visit(i, object.Header, bytes.NewReader(object.Data))); err != nil {
+			return err
+		}
+	}
+	return o.Stream(names, func(i int, header Header, content io.Reader) error { return visit(positions[i], header, content) })
 }
 
 // Headers describes what each name stands for. A name that leads nowhere gets the zero Header.

@@ -42,7 +42,7 @@ func (r *Repo) CanApply(move Move) error {
 }
 
 // survey notes how each path looks before a move. It refuses what read-tree lets pass: an ignored
-// file in the way, and a deletion that is not committed.
+// file in the way, a link in place of a folder, and a deletion that is not committed.
 func (r *Repo) survey(changes []Change) ([]journalFile, error) {
 	leaving := map[string]bool{}
 	for _, change := range changes {
@@ -56,13 +56,11 @@ func (r *Repo) survey(changes []Change) ([]journalFile, error) {
 	seenDirs := map[string]bool{".": true}
 	for i, change := range changes {
 		files[i] = journalFile{Change: change, Before: r.stamp(change.Path)}
-		if change.From.Exists() {
-			if !files[i].Before.Exists {
-				missing = append(missing, change)
-			}
-			continue
+		if !change.From.Exists() {
+			untracked = append(untracked, r.filesAt(change.Path, leaving)...)
+		} else if !files[i].Before.Exists {
+			missing = append(missing, change)
 		}
-		untracked = append(untracked, r.filesAt(change.Path, leaving)...)
 		for dir := path.Dir(change.Path); !seenDirs[dir]; dir = path.Dir(dir) {
 			seenDirs[dir] = true
 			if info, err := os.Lstat(r.Path(dir)); err == nil && !info.IsDir() && !leaving[dir] {

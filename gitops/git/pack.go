@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -37,15 +36,13 @@ type packed struct {
 // index, which therefore comes last.
 func (r *Repo) addPack(objectsDir string, objects []*pendingObject, options packOptions) error {
 	dir := filepath.Join(objectsDir, "pack")
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
+	temporary := filepath.Join(dir, "tmp_pack_") // `git gc` knows this name, in case we are killed
 	var places []packed
 	var checksum []byte
 	name := func(extension string) string {
 		return filepath.Join(dir, fmt.Sprintf("pack-%x%s", checksum, extension))
 	}
-	err := writeThenName(dir, options.sync, func(to io.Writer) (string, error) {
+	err := r.writeThenName(temporary, 0o444, options.sync, func(to io.Writer) (string, error) {
 		var err error
 		places, checksum, err = r.writePack(to, objects, options.level)
 		return name(".pack"), err
@@ -53,38 +50,10 @@ func (r *Repo) addPack(objectsDir string, objects []*pendingObject, options pack
 	if err != nil {
 		return err
 	}
-	return writeThenName(dir, options.sync, func(to io.Writer) (string, error) {
+	return r.writeThenName(temporary, 0o444, options.sync, func(to io.Writer) (string, error) {
 		_, err := to.Write(r.packIndex(places, checksum))
 		return name(".idx"), err
 	})
-}
-
-// writeThenName makes a read-only file whose name depends on its content. If we are killed, `git gc`
-// knows the temporary name.
-func writeThenName(dir string, sync bool, write func(io.Writer) (string, error)) error {
-	info, err := os.Stat(dir)
-	if err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(dir, "tmp_pack_")
-	if err != nil {
-		return err
-	}
-	name, err := write(file)
-	if err == nil && sync {
-		err = file.Sync()
-	}
-	// Whoever may read the folder may read the file, which is what core.sharedRepository comes to.
-	err = errors.Join(err, file.Close(), os.Chmod(file.Name(), info.Mode().Perm()&0o444))
-	if err == nil {
-		// Windows does not replace a file that is open, and one of this name has this content.
-		if err = os.Rename(file.Name(), name); err == nil {
-			return nil
-		} else if exists(name) {
-			err = nil
-		}
-	}
-	return errors.Join(err, os.Remove(file.Name()))
 }
 
 // packWriter counts a pack's bytes, and sums those of the current object.

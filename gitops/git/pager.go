@@ -16,7 +16,11 @@ func (r *Repo) Pager(terminal, stderr *os.File) (io.WriteCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	command := config["GIT_PAGER"]
+	variables, err := r.variables()
+	if err != nil {
+		return nil, err
+	}
+	command := variables.pager
 	// Git itself acts on pager.loopengine before it starts us.
 	if _, decided := config["pager.loopengine"]; decided || command == "" || command == "cat" {
 		return nil, nil

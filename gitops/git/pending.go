@@ -109,14 +109,19 @@ func areFew(objects []*pendingObject) bool {
 	return len(objects) < fewObjects && size < fewBytes
 }
 
-// Flush writes the pending objects that roots lead to into the repository, as one pack. Like git,
-// it waits for the disk for many objects but not for a commit's few.
+// Flush writes the pending objects that roots lead to into the repository, as one pack.
+// To core.fsync, a commit's few objects count as the loose ones that git would write.
 func (r *Repo) Flush(roots ...ID) error {
 	objects := r.unflushed(roots)
 	if len(objects) == 0 {
 		return nil
 	}
-	if err := r.addPack(r.objectsDir, objects, packOptions{level: zlib.BestSpeed, sync: r.durable || !areFew(objects)}); err != nil {
+	config, err := r.Config()
+	if err != nil {
+		return err
+	}
+	sync := r.durable || config.syncs("loose-object") || !areFew(objects) && config.syncs("pack")
+	if err := r.addPack(r.objectsDir, objects, packOptions{level: zlib.BestSpeed, sync: sync}); err != nil {
 		return err
 	}
 	r.mu.Lock()

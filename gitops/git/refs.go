@@ -2,7 +2,9 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -53,6 +55,28 @@ func (r *Repo) Branches(refs ...string) (map[string]Branch, error) {
 	return branches, err
 }
 
+// BranchesWith returns the local branches, but the one that is checked out here, that have a file.
+func (r *Repo) BranchesWith(file string) ([]string, error) {
+	out, err := r.Output(r.ctx, "for-each-ref", "--format=%(HEAD)%(refname)", "refs/heads/")
+	var refs, names []string
+	for line := range strings.Lines(string(out)) {
+		if ref, other := strings.CutPrefix(strings.TrimSuffix(line, "\n"), " "); other {
+			refs, names = append(refs, ref), append(names, ref+":"+file)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	headers, err := r.Headers(names...)
+	var found []string
+	for i, header := range headers {
+		if header.ID != "" {
+			found = append(found, strings.TrimPrefix(refs[i], "refs/heads/"))
+		}
+	}
+	return found, err
+}
+
 // WorkedOn says whether the reflog shows a commit, merge or rebase that was made on a branch by hand.
 func (r *Repo) WorkedOn(ref string) (bool, error) {
 	log, _ := os.ReadFile(filepath.Join(r.CommonDir, "logs", filepath.FromSlash(ref)))
@@ -81,12 +105,24 @@ func (r *Repo) CheckNewBranch(name string) error {
 }
 
 // UpdateRefs makes all of the updates or none, and returns the optional ones that it dropped.
+// The repository must be locked.
 func (r *Repo) UpdateRefs(reason string, updates []RefUpdate) (dropped []string, err error) {
-	transaction, dropped, err := r.lockRefs(r.ctx, r.beginRefs(r.ctx, reason), updates)
-	if err != nil {
+	var tips []ID
+	for _, update := range updates {
+		tips = append(tips, update.New)
+	}
+	log, ctx := journal{Reason: reason, Refs: updates, RefsOnly: true}, context.WithoutCancel(r.ctx)
+	if err := cmp.Or(r.Flush(tips...), r.writeJournal(log)); err != nil {
 		return nil, err
 	}
-	return dropped, transaction.commit()
+	transaction, dropped, err := r.lockRefs(ctx, r.beginRefs(ctx, reason), updates)
+	if err == nil {
+		err = transaction.commit()
+	}
+	if wasKilled(err) {
+		r.removeRefLocks(ctx, log)
+	}
+	return dropped, errors.Join(err, r.endMove())
 }
 
 // refTransaction holds the locks of refs that git has found it can update.
@@ -104,14 +140,6 @@ func (r *Repo) beginRefs(ctx context.Context, reason string) *refTransaction {
 }
 
 func (r *Repo) lockRefs(ctx context.Context, begun *refTransaction, updates []RefUpdate) (transaction *refTransaction, dropped []string, err error) {
-	var roots []ID
-	for _, update := range updates {
-		roots = append(roots, update.New)
-	}
-	if err := r.Flush(roots...); err != nil {
-		begun.abort()
-		return nil, nil, err
-	}
 	if transaction, err = r.prepare(begun, updates); err == nil || wasKilled(err) {
 		return transaction, nil, err
 	}

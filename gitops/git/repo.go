@@ -32,6 +32,7 @@ type Repo struct {
 	// Config reads the settings once.
 	Config func() (Config, error)
 
+	variables  func() (variables, error)
 	ctx        context.Context
 	scratch    scratch
 	attributes attributeReader
@@ -44,6 +45,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	inDir := Runner{Dir: dir, Env: Environ()}
 	repo := &Repo{ctx: ctx, Objects: NewObjects(ctx, inDir)}
 	repo.Config = sync.OnceValues(func() (Config, error) { return readConfig(ctx, inDir) })
+	repo.variables = sync.OnceValues(func() (variables, error) { return readVariables(ctx, inDir) })
 	var warm sync.WaitGroup
 	defer warm.Wait()
 	warm.Go(func() { _, _ = repo.Head() }) // its error comes again when a caller asks
@@ -117,6 +119,9 @@ type Operation string
 // CherryPick is the operation that a conflicting upgrade leaves under way.
 const CherryPick Operation = "cherry-pick"
 
+// CherryPickHead is the ref that names the commit which a stopped cherry-pick is bringing in.
+const CherryPickHead = "CHERRY_PICK_HEAD"
+
 // UnderWay returns the operation that waits to be finished, or "".
 func (r *Repo) UnderWay() (Operation, error) {
 	for _, marker := range []struct {
@@ -128,7 +133,7 @@ func (r *Repo) UnderWay() (Operation, error) {
 		}
 	}
 	// These two are refs, which need not be files.
-	heads, err := r.Headers("REVERT_HEAD", "CHERRY_PICK_HEAD")
+	heads, err := r.Headers("REVERT_HEAD", CherryPickHead)
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("reading the repository's state: %w", err)

@@ -35,20 +35,6 @@ func ReadStaged(ctx context.Context, dir string) (Staged, error) {
 	return staged, err
 }
 
-// StagedWith returns the files of the index that hold some text and whose paths have one of the endings.
-func StagedWith(ctx context.Context, dir, text string, endings ...string) ([]string, error) {
-	args := []string{"grep", "--cached", "-l", "-z", "--full-name", "--no-color", "--no-recurse-submodules", "-F", "-e", text, "--"}
-	for _, ending := range endings {
-		// Git matches one leading star by comparing the ends, many times faster than any other pattern.
-		args = append(args, ":(top)*"+ending)
-	}
-	out, err := Runner{Dir: dir}.WithEnv("GIT_LITERAL_PATHSPECS=0").Output(ctx, args...)
-	if ExitCode(err) == 1 {
-		return nil, nil
-	}
-	return Fields(out), err
-}
-
 // HeadTree returns HEAD's tree, which is empty before the first commit.
 func (r *Repo) HeadTree() (Tree, error) {
 	head, err := r.Head()

@@ -3,6 +3,7 @@ package git
 import (
 	"bytes"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 )
@@ -66,4 +67,47 @@ func (r *Repo) OnDisk(files []Uncommitted) (Edits, error) {
 		edits[incoming[i].Path] = Entry{Mode: edits[incoming[i].Path].Mode, ID: id}
 	}
 	return edits, err
+}
+
+// AsOnDisk returns what the work tree has at some paths, whatever the index says of them. A folder counts as nothing.
+func (r *Repo) AsOnDisk(paths []string) (Edits, error) {
+	files := make([]Uncommitted, len(paths))
+	for i, at := range paths {
+		files[i] = Uncommitted{Path: at, Unstaged: true, diskMode: r.diskMode(at)}
+	}
+	return r.OnDisk(files)
+}
+
+func (r *Repo) diskMode(at string) Mode {
+	switch info, err := os.Lstat(r.Path(at)); {
+	case err != nil:
+	case info.Mode().IsRegular():
+		return FileMode(info.Mode()&0o100 != 0)
+	case info.Mode()&fs.ModeSymlink != 0:
+		return ModeLink
+	}
+	return ""
+}
+
+// Unwatched lists the files below some folders that Status passes over, since they are marked
+// assume-unchanged or skip-worktree. They may or may not have changed.
+func (r *Repo) Unwatched(dirs ...string) ([]Uncommitted, error) {
+	out, err := r.WithEnv("GIT_FLUSH=0").Output(r.ctx, append([]string{"ls-files", "-z", "-v", "--stage", "--sparse", "--"}, dirs...)...)
+	var files []Uncommitted
+	for _, line := range Fields(out) {
+		// tag mode id stage, where H is an ordinary file and M an unmerged one
+		if line[0] == 'H' || line[0] == 'M' {
+			continue
+		}
+		info, at, _ := strings.Cut(line, "\t")
+		file := Uncommitted{Path: at, Unstaged: true, diskMode: r.diskMode(at)}
+		if tracked := Mode(strings.Fields(info)[1]); (Entry{Mode: tracked}).IsFile() && file.diskMode != "" && file.diskMode != ModeLink {
+			file.diskMode = tracked
+		}
+		// A sparse checkout lacks its skipped files.
+		if file.diskMode != "" || line[0] == 'h' {
+			files = append(files, file)
+		}
+	}
+	return files, err
 }

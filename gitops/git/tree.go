@@ -134,6 +134,19 @@ func (t Tree) Entry(at string) (Entry, error) {
 	return entry, nil
 }
 
+// FilesAt returns what is at each of the paths. A folder counts as nothing.
+func (t Tree) FilesAt(paths []string) (Edits, error) {
+	files := Edits{}
+	for _, at := range paths {
+		entry, err := t.Entry(at)
+		if err != nil {
+			return nil, err
+		}
+		files[at] = unlessDir(entry)
+	}
+	return files, nil
+}
+
 // SameAt says whether two trees have the same thing at a path, or both nothing.
 func (t Tree) SameAt(other Tree, at string) (bool, error) {
 	here, err := t.Entry(at)

@@ -129,7 +129,7 @@ func ourVersion(w *gitops.Workspace, a *gitops.Agent, edit gitops.Edit) (ours gi
 }
 
 func (d *Diff) upstream(w *gitops.Workspace, installed gitops.Installed, spec string) error {
-	pkg, err := w.Successor(installed, spec)
+	pkg, err := w.Successor(installed, gitops.UpgradeOptions{Spec: spec})
 	if err != nil || pkg == nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 // memoFormat changes whenever the same commits would give other events.
-const memoFormat = 2
+const memoFormat = 3
 
 // batchSize is how many commits are read together. Git unpacks one batch while another is compared.
 const batchSize = 100
@@ -67,7 +67,7 @@ func (r *Reader) history(tip git.ID) ([]Event, error) {
 	}
 	events := append(slices.Concat(byCommit...), last.Events...)
 	if data, err := json.Marshal(memo{key, tip, events}); err == nil {
-		_ = files.Write(file, data, 0o644)
+		_ = r.repo.WriteState("log.json", data) // without it the next run is only slower
 	}
 	return events, nil
 }

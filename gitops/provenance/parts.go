@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
@@ -25,7 +26,9 @@ type content struct {
 	// early is set on a rule that stands before one for the same tool which was published ahead of it.
 	early  bool
 	wiring wiring
-	mcp    *agent.RecordMCP
+	// remarks are what a person wrote into an index entry.
+	remarks string
+	mcp     *agent.RecordMCP
 }
 
 // wiring is how tools/index.ts lists a tool.
@@ -41,7 +44,7 @@ func (c content) exists() bool { return c != content{} }
 
 func (c content) equal(other content) bool {
 	if c.rule != nil && other.rule != nil {
-		return c.rule.Equal(*other.rule) && c.early == other.early
+		return c.rule.Equal(*other.rule) && c.early == other.early && c.rule.Remarks == other.rule.Remarks
 	}
 	if c.mcp != nil {
 		return c.mcp.Equal(other.mcp)
@@ -143,7 +146,7 @@ func (h *holding) readIndex(all parts) error {
 		case index == nil:
 			p.unknown = true
 		case index.Wired(tool):
-			p.actual.wiring = wired
+			p.actual.wiring, p.actual.remarks = wired, strings.Join(index.Remarks(tool), " ")
 		case index.Customised(tool):
 			p.actual.wiring = customised
 		}

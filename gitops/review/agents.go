@@ -63,7 +63,7 @@ func (r *reviewer) touchedProjects() (map[string][]string, error) {
 	inProject := err == nil
 	if inProject {
 		touched[here] = nil
-	} else if here = r.w.Repo.Prefix; !errors.Is(err, gitops.ErrNoProject) {
+	} else if here = r.w.Repo.Prefix; !errors.Is(err, agent.ErrNoProject) {
 		return nil, err
 	}
 	base, errBase := r.base.Subtree(here)

@@ -82,6 +82,11 @@ func (r *reviewer) fillDiffs(agents []*Agent) error {
 		if from, to := file.sides.From.Mode, file.sides.To.Mode; to != "" && to != cmp.Or(from, git.ModeFile) {
 			file.Diff = fmt.Sprintf("new mode %s\n", to)
 		}
+		if holdsValues(file.Path) || holdsValues(file.From) {
+			if hunks[i], err = r.namesOnly(file.sides); err != nil {
+				return err
+			}
+		}
 		file.Diff += hunks[i]
 	}
 	return nil

@@ -41,6 +41,7 @@ func Range(w *gitops.Workspace, revisions string, options Options) (*Report, err
 			return nil, err
 		}
 	}
+	w.SettingsFrom(base.Tree, head.Tree)
 	report, err := Trees(w, base.Tree, head.Tree, options)
 	if err == nil {
 		report.Base, report.Head = base.ID, head.ID

@@ -10,7 +10,6 @@ import (
 
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/source/npmspec"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/gitops/git"
 )
@@ -158,10 +157,8 @@ func (a *Ability) changedSource() []Reach {
 	}
 	var what string
 	before, after := *a.Before, *a.After
-	for _, specs := range [][2]string{{before.Spec, after.Spec}, {before.Resolved, after.Resolved}} {
-		if was, is := placeOf(specs[0]), placeOf(specs[1]); was != is && was != "" && is != "" {
-			what = "changed from " + was + " to " + is
-		}
+	if was, is, moved := source.Moved(before, after); moved {
+		what = "changed from " + was + " to " + is
 	}
 	bothPinned := before.Integrity != "" && after.Integrity != ""
 	switch {
@@ -179,16 +176,3 @@ func (a *Ability) changedSource() []Reach {
 }
 
 func samePackage(a, b source.Pin) bool { return a.Version == b.Version && a.Integrity == b.Integrity }
-
-// placeOf returns where a spec leads, whichever version it asks for.
-func placeOf(spec string) string {
-	parsed, err := npmspec.Parse(spec)
-	if err != nil || spec == "" {
-		return spec
-	}
-	place := cmp.Or(parsed.Path, parsed.Location)
-	if parsed.Kind == npmspec.Registry {
-		place = strings.TrimSuffix(parsed.Name+" on "+place, " on ")
-	}
-	return strings.TrimSuffix(place+"//"+parsed.Subdir, "//")
-}

@@ -13,6 +13,8 @@ type Report struct {
 	Base git.ID `json:"base,omitempty"`
 	Head git.ID `json:"head,omitempty"`
 	Counts
+	// Reach is what changes for all agents at once. Its paths are the repository's.
+	Reach []Reach `json:"reach,omitempty"`
 	// Agents are those that changed, the most worrying first.
 	Agents []*Agent `json:"agents"`
 }
@@ -73,6 +75,7 @@ type ReachKind string
 // The kinds of reach, in the order in which they are listed.
 const (
 	ReachSource     ReachKind = "source"
+	ReachRegistry   ReachKind = "registry setting"
 	ReachToolName   ReachKind = "tool name"
 	ReachHidden     ReachKind = "hidden Unicode"
 	ReachSecret     ReachKind = "secret"

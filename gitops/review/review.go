@@ -43,6 +43,9 @@ func Trees(w *gitops.Workspace, base, head git.Tree, options Options) (*Report, 
 		return nil, err
 	}
 	report := &Report{Agents: []*Agent{}}
+	if report.Reach, err = r.changedSettings(); err != nil {
+		return nil, err
+	}
 	var abilities []*Ability
 	for _, p := range pairs {
 		if err := r.reviewAgent(p); err != nil {
@@ -103,6 +106,7 @@ func (r *reviewer) completeAbility(a *Ability) error {
 }
 
 func (report *Report) sumUp() {
+	report.NewReach = len(report.Reach)
 	for _, a := range report.Agents {
 		a.count()
 		report.Loosenings += a.Loosenings

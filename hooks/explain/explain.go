@@ -11,7 +11,7 @@ import (
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/text"
 	"git-loopengine/gitops"
-	"git-loopengine/hooks/check"
+	"git-loopengine/gitops/check"
 )
 
 // Agent is an agent as it is in the work tree.

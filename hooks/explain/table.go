@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"git-loopengine/ability/actauth"
-	"git-loopengine/hooks/check"
+	"git-loopengine/gitops/check"
 )
 
 // Table is the agent's tools against the scopes that its rules tell apart.

@@ -1,4 +1,4 @@
-// Package npmrc reads npm's configuration: which registry, which credentials, which way there.
+// Package npmrc reads the configuration of npm, pnpm, Yarn, Bun and loopengine: which registry, which credentials, which way there.
 package npmrc
 
 import (
@@ -15,39 +15,51 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"gopkg.in/yaml.v3"
 
 	"git-loopengine/ability/text"
 )
 
-// Config is npm's configuration for one project.
+// Config is the configuration of npm, and of the other package managers, for one project.
 type Config struct {
-	project string
-	// layers are ordered strongest first.
+	project  string
+	readFile func(name string) ([]byte, error)
+	// layers are ordered by manager, npm first, and then strongest first.
 	layers []layer
 }
 
 type layer struct {
 	// origin says where the settings are written, for messages.
-	origin   string
+	origin  string
+	manager string
+	// private marks the user's own settings, which a commit must not repeat.
+	private  bool
 	settings settings
 }
 
-// Load reads the environment and the .npmrc files of the project, its workspace, the user and the machine.
-// A file that cannot be read is an error: without it, a private name might go to a public registry.
-func Load(project string) (*Config, error) {
-	c := &Config{project: project, layers: []layer{environment()}}
+const (
+	npm            = "npm"
+	environmentVar = "the npm_config_* variables"
+)
+
+// Load reads the environment and the settings of the project, its workspace, the user and the machine.
+// readFile reads each file, by its absolute path. One that cannot be read is an error: without it,
+// a private name might go to a public registry.
+func Load(project string, readFile func(name string) ([]byte, error)) (*Config, error) {
+	c := &Config{project: project, readFile: readFile, layers: []layer{environment()}}
 	if err := c.addProject(); err != nil {
 		return nil, err
 	}
-	if err := c.addFile(cmp.Or(c.path("userconfig"), c.resolve("~/.npmrc"))); err != nil {
+	if err := c.addFile(cmp.Or(c.path("userconfig"), c.resolve("~/.npmrc")), npmrcFormat, true); err != nil {
 		return nil, err
 	}
 	global := c.path("globalconfig")
 	if global == "" {
 		global = c.globalFile()
 	}
-	return c, c.addFile(global)
+	if err := c.addFile(global, npmrcFormat, true); err != nil {
+		return nil, err
+	}
+	return c, c.addOtherManagers()
 }
 
 func environment() layer {
@@ -64,31 +76,37 @@ func environment() layer {
 		}
 		found[key] = []string{strings.TrimSpace(value)}
 	}
-	return layer{"the npm_config_* variables", found}
+	return layer{origin: environmentVar, manager: npm, private: true, settings: found}
 }
 
 // addProject reads the project's file and its workspace's. Under pnpm the project's is the stronger.
 // npm reads only the workspace's; here the project's fills in what that leaves open.
 func (c *Config) addProject() error {
-	own := filepath.Join(c.project, ".npmrc")
-	for dir := c.project; ; dir = filepath.Dir(dir) {
-		shared, pnpm := filepath.Join(dir, ".npmrc"), filepath.Join(dir, "pnpm-workspace.yaml")
-		if _, err := os.Stat(pnpm); err == nil {
-			return errors.Join(c.addFile(own), c.addPnpmWorkspace(pnpm), c.addFile(shared))
+	add := func(dir string, f format) error { return c.addFile(filepath.Join(dir, f.file), f, false) }
+	for _, dir := range upward(c.project) {
+		if _, err := c.readFile(filepath.Join(dir, pnpmFormat.file)); !errors.Is(err, fs.ErrNotExist) {
+			return errors.Join(add(c.project, npmrcFormat), add(dir, pnpmFormat), add(dir, npmrcFormat))
 		}
-		if dir != c.project && hasWorkspace(dir, c.project) {
-			return errors.Join(c.addFile(shared), c.addFile(own))
-		}
-		if dir == filepath.Dir(dir) {
-			return c.addFile(own)
+		if dir != c.project && c.hasWorkspace(dir) {
+			return errors.Join(add(dir, npmrcFormat), add(c.project, npmrcFormat))
 		}
 	}
+	return add(c.project, npmrcFormat)
 }
 
-// hasWorkspace reports whether root's package.json counts member among its workspaces.
-func hasWorkspace(root, member string) bool {
+// upward returns a folder and those above it.
+func upward(dir string) []string {
+	dirs := []string{dir}
+	for ; filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {
+		dirs = append(dirs, filepath.Dir(dir))
+	}
+	return dirs
+}
+
+// hasWorkspace reports whether root's package.json counts the project among its workspaces.
+func (c *Config) hasWorkspace(root string) bool {
 	var manifest struct{ Workspaces json.RawMessage }
-	data, err := readText(filepath.Join(root, "package.json"))
+	data, err := c.readText(filepath.Join(root, "package.json"))
 	if err != nil || json.Unmarshal(data, &manifest) != nil {
 		return false
 	}
@@ -96,44 +114,34 @@ func hasWorkspace(root, member string) bool {
 	if json.Unmarshal(manifest.Workspaces, &workspaces.Packages) != nil && json.Unmarshal(manifest.Workspaces, &workspaces) != nil {
 		return false
 	}
-	relative, err := filepath.Rel(root, member)
+	relative, err := filepath.Rel(root, c.project)
 	return err == nil && slices.ContainsFunc(workspaces.Packages, func(pattern string) bool {
 		return doublestar.PathMatchUnvalidated(filepath.Clean(pattern), relative)
 	})
 }
 
-func (c *Config) addFile(name string) error {
-	data, err := readText(name)
-	c.layers = append(c.layers, layer{name, parse(string(data))})
-	return err
-}
-
-func (c *Config) addPnpmWorkspace(name string) error {
-	data, err := readText(name)
-	if err != nil {
+func (c *Config) addFile(name string, f format, private bool) error {
+	data, err := c.readText(name)
+	if err != nil || len(data) == 0 {
 		return err
 	}
-	var workspace struct {
-		Registry   string
-		Registries map[string]string
-	}
-	if err := yaml.Unmarshal(data, &workspace); err != nil {
+	written, err := f.parse(data)
+	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	found := settings{}
-	if address := cmp.Or(workspace.Registries["default"], workspace.Registry); address != "" {
-		found["registry"] = []string{address}
+	for key, values := range written {
+		found[expand(key)] = values
 	}
-	for scope, address := range workspace.Registries {
-		found[scope+":registry"] = []string{address}
-	}
-	c.layers = append(c.layers, layer{name, found})
+	// A project in the home folder finds the user's files above it.
+	private = private || filepath.Dir(name) == c.resolve("~/")
+	c.layers = append(c.layers, layer{origin: name, manager: f.manager, private: private, settings: found})
 	return nil
 }
 
 // readText returns nothing for a file that does not exist.
-func readText(name string) ([]byte, error) {
-	data, err := os.ReadFile(name)
+func (c *Config) readText(name string) ([]byte, error) {
+	data, err := c.readFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -171,6 +179,11 @@ func (c *Config) written(key string) (values []string, origin string) {
 	return nil, ""
 }
 
+// list returns the items of a setting that may be written many times, or once with commas.
+func (c *Config) list(key string) []string {
+	return strings.FieldsFunc(c.Get(key), func(r rune) bool { return r == ',' || r == '\n' })
+}
+
 // Get returns a setting, or nothing if it is unset.
 func (c *Config) Get(key string) string {
 	values, _ := c.written(key)
@@ -198,10 +211,14 @@ func (c *Config) resolve(name string) string {
 	return filepath.Join(c.project, name)
 }
 
-// invalid reports a bad setting without repeating its value, which may be a secret.
 func (c *Config) invalid(key, problem string) error {
 	_, origin := c.written(key)
-	if variable := unsetVariable(c.Get(key)); variable != "" {
+	return invalid(key, origin, c.Get(key), problem)
+}
+
+// invalid reports a bad setting without repeating its value, which may be a secret.
+func invalid(key, origin, value, problem string) error {
+	if variable := unsetVariable(value); variable != "" {
 		problem = "needs the variable " + variable + ", which is not set"
 	}
 	return fmt.Errorf("%s in %s %s", key, origin, problem)

@@ -56,7 +56,7 @@ func load(t *testing.T, files map[string]string, env ...string) *Config {
 			t.Fatal("cannot write", name)
 		}
 	}
-	config, err := Load(filepath.Join(home, "work", "apps", "bot"))
+	config, err := Load(filepath.Join(home, "work", "apps", "bot"), os.ReadFile)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -25,7 +25,7 @@ func parse(content string) settings {
 		if value = unquote(value); !hasValue {
 			value = "true"
 		}
-		key, isList := strings.CutSuffix(expand(key), "[]")
+		key, isList := strings.CutSuffix(key, "[]")
 		if isList {
 			found[key] = append(found[key], value)
 		} else {

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -62,6 +63,9 @@ func (c *Config) credentialsAt(prefix string) (found Credentials, ok bool) {
 	switch {
 	case get("_authToken") != "":
 		field, found.Authorization = "_authToken", "Bearer "+get("_authToken")
+	case strings.Contains(get("_auth"), ":"): // Yarn and Bun take the pair unencoded
+		user, password, _ := strings.Cut(get("_auth"), ":")
+		field, found.Authorization = "_auth", basic(user, password)
 	case get("_auth") != "":
 		field, found.Authorization = "_auth", "Basic "+get("_auth")
 	case get("username") != "" && get("_password") != "":
@@ -120,7 +124,11 @@ func (c *Config) TLS(credentials Credentials) (*tls.Config, error) {
 	var certificate tls.Certificate
 	switch {
 	case credentials.CertFile != "":
-		certificate, err = tls.LoadX509KeyPair(credentials.CertFile, credentials.KeyFile)
+		public, errPublic := c.readFile(credentials.CertFile)
+		private, errPrivate := c.readFile(credentials.KeyFile)
+		if err = errors.Join(errPublic, errPrivate); err == nil {
+			certificate, err = tls.X509KeyPair(public, private)
+		}
 	case c.Get("cert") != "" && c.Get("key") != "":
 		certificate, err = tls.X509KeyPair([]byte(c.Get("cert")), []byte(c.Get("key")))
 	default:
@@ -139,7 +147,7 @@ func (c *Config) roots() (*x509.CertPool, error) {
 	if name := c.path("cafile"); name != "" {
 		var err error
 		key = "cafile"
-		if certificates, err = os.ReadFile(name); err != nil {
+		if certificates, err = c.readFile(name); err != nil {
 			return nil, c.invalid(key, "cannot be read: "+err.Error())
 		}
 	}
@@ -150,7 +158,7 @@ func (c *Config) roots() (*x509.CertPool, error) {
 		}
 		return pool, nil
 	}
-	extra, err := readText(os.Getenv("NODE_EXTRA_CA_CERTS"))
+	extra, err := c.readText(os.Getenv("NODE_EXTRA_CA_CERTS"))
 	if len(extra) == 0 {
 		return nil, err
 	}

@@ -2,15 +2,16 @@ package npmrc
 
 import (
 	"errors"
+	"fmt"
 	"net/url"
-	"strconv"
+	"slices"
 	"strings"
-	"time"
 )
 
 // Registry is where packages are asked for.
 type Registry struct {
-	// Label is the address with a final slash and no secret, for people and commits.
+	// Label is the address with a final slash and no secret, for people and commits. Some registries take
+	// a token in the path, so it is the host alone unless the project's own files spell the address out.
 	Label string
 	URL   *url.URL
 }
@@ -18,26 +19,78 @@ type Registry struct {
 // ErrNoRegistry says that no setting names a registry, so npm's built-in one applies.
 var ErrNoRegistry = errors.New("no registry is configured")
 
-// Registry returns the registry configured for a package.
+// claim is the address that a manager has for a scope, or as its default, before variables are put in.
+type claim struct {
+	key, address, origin string
+	private              bool
+}
+
+func (c *Config) claimOf(manager, key string) claim {
+	for _, l := range c.layers {
+		if values, set := l.settings[key]; set && l.manager == manager {
+			if values[0] == "null" || expand(values[0]) == "" {
+				break
+			}
+			return claim{key, values[0], l.origin, l.private}
+		}
+	}
+	return claim{}
+}
+
+// claims returns what each manager says of a key.
+func (c *Config) claims(key string) []claim {
+	var claims []claim
+	for _, f := range []format{npmrcFormat, sourcesFormat, yarnFormat, yarn1Format, bunFormat} {
+		if found := c.claimOf(f.manager, key); found.address != "" {
+			claims = append(claims, found)
+		}
+	}
+	return claims
+}
+
+// Registry returns the registry configured for a package. Two managers that name different ones are an error.
 func (c *Config) Registry(name string) (Registry, error) {
 	scope, _, _ := strings.Cut(name, "/")
-	for _, key := range []string{scope + ":registry", "@" + strings.TrimPrefix(c.Get("scope"), "@") + ":registry", "registry"} {
-		address := c.Get(key)
-		if address == "" {
+	for _, key := range []string{scope + ":registry", scoped(c.Get("scope")) + "registry", "registry"} {
+		claims := c.claims(key)
+		if len(claims) == 0 {
 			continue
 		}
-		registry, ok := ParseRegistry(address)
-		if !ok || unsetVariable(address) != "" {
-			return Registry{}, c.invalid(key, "is not an http or https URL")
+		ofProject := slices.DeleteFunc(slices.Clone(claims), func(one claim) bool { return one.private })
+		switch {
+		case key == "registry" && len(ofProject) > 0 && (claims[0].origin != environmentVar || !c.projectSets(key)):
+			claims = ofProject // the user's default is for projects that name none
+		case claims[0].origin == environmentVar:
+			claims = claims[:1]
 		}
-		// Some registries take the token as part of the path, so a variable there stays a variable.
-		written, _ := c.written(key)
-		if parts := strings.SplitN(written[0], "/", 4); len(parts) == 4 && strings.Contains(parts[3], "${") {
-			registry.Label = registry.URL.Scheme + "://" + registry.URL.Host + "/" + strings.TrimRight(strings.ReplaceAll(parts[3], "?}", "}"), "/") + "/"
-		}
-		return registry, nil
+		return agreed(name, claims)
 	}
 	return Registry{}, ErrNoRegistry
+}
+
+// projectSets says whether one of the project's files for npm has a key.
+func (c *Config) projectSets(key string) bool {
+	return slices.ContainsFunc(c.layers, func(l layer) bool { return l.manager == npm && !l.private && l.settings[key] != nil })
+}
+
+func agreed(name string, claims []claim) (first Registry, err error) {
+	for i, one := range claims {
+		address := expand(one.address)
+		registry, ok := ParseRegistry(address)
+		if !ok || unsetVariable(address) != "" {
+			return Registry{}, invalid(one.key, one.origin, address, "is not an http or https URL")
+		}
+		if one.private || address != one.address {
+			registry = registry.Private()
+		}
+		if i == 0 {
+			first = registry
+		} else if registry.Address() != first.Address() {
+			return Registry{}, fmt.Errorf("%s and %s name different registries for it, %s and %s, so neither was asked\nmake them agree, or write the spec as registry+URL#%s",
+				claims[0].origin, one.origin, first.Label, registry.Label, name)
+		}
+	}
+	return first, nil
 }
 
 // ParseRegistry reads a registry's address.
@@ -46,25 +99,24 @@ func ParseRegistry(address string) (registry Registry, ok bool) {
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.RawQuery != "" || u.Fragment != "" {
 		return Registry{}, false
 	}
-	return Registry{Label: u.Scheme + "://" + u.Host + u.EscapedPath(), URL: u}, true
+	registry.URL = u
+	registry.Label = registry.Address()
+	return registry, true
 }
 
-// Before returns the time after which versions are hidden, by "before" or "min-release-age". It is zero if neither is set.
-func (c *Config) Before() (time.Time, error) {
-	if value := c.Get("before"); value != "" {
-		for _, layout := range []string{time.RFC3339, time.DateOnly} {
-			if before, err := time.Parse(layout, value); err == nil {
-				return before, nil
-			}
-		}
-		return time.Time{}, c.invalid("before", "is not a date such as 2026-01-31")
-	}
-	if value := c.Get("min-release-age"); value != "" && value != "0" {
-		days, err := strconv.ParseFloat(value, 64)
-		if err != nil {
-			return time.Time{}, c.invalid("min-release-age", "is not a number of days")
-		}
-		return time.Now().Add(-time.Duration(days * float64(24*time.Hour))), nil
-	}
-	return time.Time{}, nil
+// Address is the whole address less its user and password. It may still hold a secret.
+func (r Registry) Address() string {
+	return r.URL.Scheme + "://" + r.URL.Host + r.URL.EscapedPath()
+}
+
+// Private returns the registry with only its host for a label.
+func (r Registry) Private() Registry {
+	r.Label = r.URL.Scheme + "://" + r.URL.Host + "/"
+	return r
+}
+
+// Is says whether a label that was recorded, here or by a teammate with other settings, stands for the registry.
+func (r Registry) Is(label string) bool {
+	host := r.Private().Label
+	return label == host || label == r.Address() || strings.HasPrefix(label, host) && strings.Contains(label, "${")
 }

@@ -197,7 +197,11 @@ func parseArchiveURL(kind Kind, text string) (Spec, error) {
 		key, value, hasValue := strings.Cut(parameter, "=")
 		switch {
 		case slices.Contains(recordable, strings.ToLower(key)):
-			recorded = append(recorded, parameter)
+			// Some servers read a semicolon as they do an ampersand.
+			kept, _, more := strings.Cut(parameter, ";")
+			if recorded = append(recorded, kept); more {
+				s.Withheld = append(s.Withheld, "what follows "+key)
+			}
 		case hasValue:
 			s.Withheld = append(s.Withheld, key)
 		default:

@@ -6,6 +6,7 @@ const (
 	IDMissingExport   = "missing-export"
 	IDSecretCommitted = "secret-committed"
 	IDForeignRule     = "foreign-rule"
+	IDCaseClash       = "case-clash"
 )
 
 // The ids of its warnings.
@@ -17,5 +18,4 @@ const (
 	IDEnvUndeclared   = "env-undeclared"
 	IDConfigOverride  = "config-override"
 	IDRulesNotRead    = "rules-not-read"
-	IDNotPacked       = "not-packed"
 )

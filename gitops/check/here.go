@@ -10,7 +10,6 @@ import (
 
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/files"
-	"git-loopengine/gitops"
 	"git-loopengine/gitops/git"
 )
 
@@ -80,7 +79,7 @@ func (h *Here) noProject() error {
 	if found, _ := onDisk(h.Top, nil).Projects(h.Dir); h.disk == nil && len(found) > 0 {
 		return errors.New("there is no project here in the index or commit that was asked for, only in the work tree\n`git add` its package.json and agents/, or run `git loopengine check` alone")
 	}
-	return fmt.Errorf("%w, or name an ability's folder", gitops.ErrNoProject)
+	return fmt.Errorf("%w, or name an ability's folder", agent.ErrNoProject)
 }
 
 func idsOf(targets []Target) []string {

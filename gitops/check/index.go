@@ -70,7 +70,8 @@ func (v *view) readIndex(s *Survey, scripts []string, toolsInline bool) {
 		return
 	}
 	if data != nil {
-		v.checkImports(file, scripts)
+		index := v.script(file)
+		v.checkImports(file, "the index", slices.Concat(index.Imports, index.TypeImports), scripts)
 	}
 	importedAt := map[string]place{}
 	for _, imported := range index.imports {
@@ -96,6 +97,12 @@ func (v *view) readIndex(s *Survey, scripts []string, toolsInline bool) {
 		s.mayHaveMore = true
 		if delete(wired, file); data != nil {
 			v.reach(file, wired)
+		}
+	}
+	for name := range wired {
+		if name != file {
+			// What is loaded on demand may be optional.
+			v.checkImports(name, "the file", slices.DeleteFunc(slices.Clone(v.script(name).Imports), func(i agent.Import) bool { return i.OnDemand }), scripts)
 		}
 	}
 	for _, name := range scripts {
@@ -129,13 +136,12 @@ func (v *view) toolNames(element agent.IndexTool, source string) []string {
 	return element.Names(*v.script(source))
 }
 
-func (v *view) checkImports(index string, scripts []string) {
-	script := v.script(index)
-	for _, imported := range slices.Concat(script.Imports, script.TypeImports) {
-		at := place{index, imported.Line, imported.Column}
-		target, known := v.resolveImport(index, imported.Path)
+func (v *view) checkImports(file, who string, imports []agent.Import, scripts []string) {
+	for _, imported := range imports {
+		at := place{file, imported.Line, imported.Column}
+		target, known := v.resolveImport(file, imported.Path)
 		if known && target == "" {
-			v.fail(at, IDImportMissing, v.missingFileFix(imported.Path, scripts), "the index imports %s, which is not there, so the agent would not start", imported.Path)
+			v.fail(at, IDImportMissing, v.missingFileFix(file, imported.Path, scripts), "%s imports %s, which is not there, so the agent would not start", who, imported.Path)
 		}
 		if target == "" || !agent.IsScript(target) {
 			continue
@@ -154,14 +160,17 @@ func (v *view) checkImports(index string, scripts []string) {
 	}
 }
 
-func (v *view) missingFileFix(specifier string, scripts []string) string {
+func (v *view) missingFileFix(from, specifier string, scripts []string) string {
 	stems := make([]string, len(scripts))
 	for i, name := range scripts {
 		stems[i] = stem(name)
 	}
-	fix := "restore the file, or remove the import and its entry in `tools`"
-	if v.snapshot.disk == nil {
-		fix = "`git add` the file, or remove the import and its entry in `tools`"
+	fix := "restore the file, or remove the import"
+	if v.snapshot.disk == nil && v.snapshot.planned == nil {
+		fix = "`git add` the file, or remove the import"
+	}
+	if stem(from) == "index" {
+		fix += " and its entry in `tools`"
 	}
 	if near := text.Near(stem(specifier), stems); len(near) > 0 && near[0] != stem(specifier) {
 		return fix + "; or did you mean " + near[0] + "?"

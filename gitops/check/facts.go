@@ -13,14 +13,12 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
 	"git-loopengine/ability"
-	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/files"
 	"git-loopengine/ability/finding"
@@ -45,10 +43,16 @@ const (
 	asText     reading = "text"
 	asScript   reading = "script"
 	asTrailers reading = "trailers"
+	// asTokens is asScript for a file whose own faults are not wanted.
+	asTokens reading = "tokens"
 )
 
 func (r reading) analyse(name string, data []byte) *facts {
-	f := &facts{Findings: conflictMarkers(name, data)}
+	if r == asTokens {
+		script := agent.Scan(data)
+		return &facts{Script: &script}
+	}
+	f := &facts{Findings: text.ConflictMarkers(name, data)}
 	if r == asScript {
 		script := agent.Scan(data)
 		if f.Script = &script; f.Findings == nil {
@@ -67,35 +71,15 @@ func (r reading) analyse(name string, data []byte) *facts {
 	return f
 }
 
-// conflictMarkers finds a whole conflict. In a Markdown code block it takes one without
-// the base, which our merges always show, for an example.
-func conflictMarkers(name string, data []byte) finding.List {
-	if !bytes.Contains(data, []byte(">>>>>>>")) {
-		return nil
-	}
-	var start, number int
-	var fenced, example, divided bool
-	for line := range strings.Lines(strings.TrimPrefix(string(data), text.BOM)) {
-		switch number++; {
-		case strings.HasPrefix(line, "<<<<<<<"):
-			start, example, divided = number, fenced, false
-		case strings.HasPrefix(line, "|||||||"):
-			example = false
-		case strings.HasPrefix(line, "======="):
-			divided = true
-		case strings.HasPrefix(line, ">>>>>>>") && start > 0 && divided && !example:
-			return finding.List{place{line: start}.finding(finding.Error, actauth.IDConflictMarker,
-				"keep one side and delete the marker lines", "a merge conflict is not resolved")}
-		case files.IsMarkdown(name) && (strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~")):
-			fenced = !fenced
-		}
-	}
-	return nil
-}
-
 // analyse finds the facts of files, on every core. Content that was analysed before, in this
 // run or an earlier one, is not parsed again, and in a tree it is not even read.
 func (v *view) analyse(how reading, names ...string) {
+	if planned := v.snapshot.planned; planned != nil && how != asTokens {
+		if how == asScript {
+			v.analyse(asTokens, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return planned[name] })...)
+		}
+		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !planned[name] })
+	}
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return v.facts[name] != nil })
 	found := make([]*facts, len(names))
 	var group errgroup.Group
@@ -108,19 +92,19 @@ func (v *view) analyse(how reading, names ...string) {
 		}
 	}
 	if tree, ok := v.files.(linkedTree); ok {
-		var ids []string
+		var ids []git.ID
 		var unknown []int
 		for i, name := range names {
 			if _, entry, err := tree.resolve(name); !v.failed(err) {
 				if found[i] = v.recall(key(i, string(entry.ID))); found[i] == nil {
-					ids, unknown = append(ids, string(entry.ID)), append(unknown, i)
+					ids, unknown = append(ids, entry.ID), append(unknown, i)
 				}
 			}
 		}
-		v.failed(v.snapshot.repo.Stream(ids, func(n int, header git.Header, content io.Reader) error {
+		v.failed(v.snapshot.repo.ReadMany(ids, func(n int, header git.Header, content io.Reader) error {
 			data, err := how.read(names[unknown[n]], header.Size, content)
 			if err == nil {
-				group.Go(func() error { learn(unknown[n], key(unknown[n], ids[n]), data); return nil })
+				group.Go(func() error { learn(unknown[n], key(unknown[n], string(ids[n])), data); return nil })
 			}
 			return err
 		}))
@@ -199,7 +183,9 @@ func (r reading) read(name string, size int64, content io.Reader) ([]byte, error
 func (v *view) report(how reading, names ...string) {
 	v.analyse(how, names...)
 	for _, name := range names {
-		v.found = append(v.found, v.facts[name].Findings.In(name)...)
+		if known := v.facts[name]; known != nil {
+			v.found = append(v.found, known.Findings.In(name)...)
+		}
 	}
 }
 

@@ -24,6 +24,8 @@ type Snapshot struct {
 	stagedEnv []string
 	// scratch marks a snapshot that is read only for comparison, and leaves the cache as it is.
 	scratch bool
+	// planned is set for a tree that is about to be committed. It holds the files whose own content may have new faults.
+	planned map[string]bool
 	// analysed holds what is known of each content, so that equal files are parsed once.
 	analysed *sync.Map
 }

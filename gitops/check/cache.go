@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"sync"
 
 	"git-loopengine/ability/files"
@@ -22,9 +21,9 @@ import (
 type cache struct {
 	snapshot *Snapshot
 	target   Target
-	// file is "" when there is no place to keep it.
-	file    string
-	earlier func() map[string][]byte
+	// name is that of a state file, and file its place. Both are "" when there is no place to keep it.
+	name, file string
+	earlier    func() map[string][]byte
 
 	mu      sync.Mutex
 	needs   map[string]git.ID
@@ -53,9 +52,10 @@ var build = sync.OnceValue(func() string {
 
 func (s *Snapshot) cacheOf(target Target) *cache {
 	c := &cache{snapshot: s, target: target, needs: map[string]git.ID{}, current: map[string]*facts{}}
-	if s.repo != nil && build() != "" {
+	if s.repo != nil && s.planned == nil && build() != "" {
 		name := sha256.Sum256(fmt.Append(nil, s.disk == nil, target.dir()))
-		c.file = filepath.Join(s.repo.StateFile("check"), fmt.Sprintf("%.12x", name))
+		c.name = fmt.Sprintf("check/%.12x", name)
+		c.file = s.repo.StateFile(c.name)
 	}
 	c.earlier = sync.OnceValue(c.readFacts)
 	return c
@@ -149,7 +149,6 @@ func (c *cache) learned(key string, f *facts) *facts {
 	return f
 }
 
-// save replaces the file in one step, so that runs side by side never read half of one.
 func (c *cache) save(found finding.List) {
 	key := c.key()
 	if c.file == "" || c.snapshot.scratch || key == "" && !c.grew {
@@ -163,6 +162,6 @@ func (c *cache) save(found finding.List) {
 		err = errors.Join(err, lines.Encode(known))
 	}
 	if err == nil {
-		_ = files.WriteCached(c.file, data.Bytes(), 0o644)
+		_ = c.snapshot.repo.WriteState(c.name, data.Bytes())
 	}
 }

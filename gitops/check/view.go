@@ -7,6 +7,7 @@ import (
 	"path"
 	"syscall"
 
+	"git-loopengine/ability/files"
 	"git-loopengine/ability/finding"
 	"git-loopengine/ability/text"
 )
@@ -76,6 +77,7 @@ func (v *view) filesIn(dir string) []string {
 func (v *view) walk(names []string, dir string, followLinks bool) []string {
 	entries, err := fs.ReadDir(v.files, dir)
 	v.failed(err)
+	v.checkCase(dir, entries)
 	for _, entry := range entries {
 		name, mode := path.Join(dir, entry.Name()), entry.Type()
 		isLink := mode&fs.ModeSymlink != 0
@@ -91,6 +93,17 @@ func (v *view) walk(names []string, dir string, followLinks bool) []string {
 		}
 	}
 	return names
+}
+
+func (v *view) checkCase(dir string, entries []fs.DirEntry) {
+	spelled := make(map[string]string, len(entries))
+	for _, entry := range entries {
+		folded := files.Fold(entry.Name())
+		if other, twice := spelled[folded]; twice {
+			v.fail(place{file: path.Join(dir, entry.Name())}, IDCaseClash, "rename one of them", "%s and %s would be one file on macOS and Windows", other, entry.Name())
+		}
+		spelled[folded] = entry.Name()
+	}
 }
 
 // place is where a finding is.

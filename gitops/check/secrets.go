@@ -10,15 +10,9 @@ import (
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/finding"
 	"git-loopengine/ability/sets"
+	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/text"
 )
-
-// isEnvFile accepts .env and its variants, such as .env.local, but not templates.
-func isEnvFile(name string) bool {
-	name = path.Base(name)
-	return name == agent.EnvFile || strings.HasPrefix(name, agent.EnvFile+".") &&
-		!slices.Contains([]string{".example", ".sample", ".template", ".dist", ".vault"}, path.Ext(name))
-}
 
 // envFiles returns the .env files that git tracks in the agents' folders and above them,
 // and those beside any that is being committed elsewhere in their projects.
@@ -39,7 +33,7 @@ func (s *Snapshot) envFiles(targets []Target) ([]string, error) {
 			return nil, err
 		}
 		for _, entry := range entries {
-			if entry.Type().IsRegular() && isEnvFile(entry.Name()) {
+			if entry.Type().IsRegular() && agent.IsEnvFile(entry.Name()) {
 				files = append(files, path.Join(dir, entry.Name()))
 			}
 		}
@@ -86,10 +80,16 @@ func secretsIn(file string, data []byte, secrets map[string]bool, exposed, fix s
 	decoded, _ := text.Decode(data) // as much as can be read
 	for _, set := range agent.ParseDotEnv(decoded) {
 		// dotenvx commits values that it has encrypted.
-		if secrets[set.Name] && set.Value != "" && !strings.HasPrefix(set.Value, "encrypted:") {
+		if (secrets[set.Name] || isModelKey(set)) && set.Value != "" && !strings.HasPrefix(set.Value, "encrypted:") {
 			found = append(found, place{file, set.Line, 1}.finding(finding.Error, IDSecretCommitted, fix,
 				"the secret %s has a value in a file that %s", set.Name, exposed))
 		}
 	}
 	return found
+}
+
+// isModelKey allows for an agent's prefix. A short value is a stand-in, as a local server takes.
+func isModelKey(set agent.Assignment) bool {
+	return len(set.Value) >= specialist.ShortestKey && !strings.HasPrefix(set.Value, "${") &&
+		slices.ContainsFunc(specialist.KeyVariables(), func(key string) bool { return strings.HasSuffix("_"+set.Name, "_"+key) })
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"bytes"
 	"cmp"
 	"io/fs"
 	"path"
@@ -10,6 +11,7 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/files"
 	"git-loopengine/ability/finding"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/text"
@@ -157,11 +159,24 @@ func (s *Survey) readConfigDefault(config []byte) {
 }
 
 func (v *view) readRecord(s *Survey) {
+	file := v.File(agent.RecordFile)
+	data := v.read(file)
 	var err error
-	s.Record, err = parseOnce(v, agent.RecordFile, v.read(v.File(agent.RecordFile)), agent.ParseRecord)
-	if s.recordReadable = v.parsed(v.File(agent.RecordFile), err); !s.recordReadable {
+	s.Record, err = parseOnce(v, agent.RecordFile, data, agent.ParseRecord)
+	if s.recordReadable = v.parsed(file, err); !s.recordReadable {
 		s.Record, _ = agent.ParseRecord(nil)
 		s.mayHaveMore = true
+	}
+	if bytes.HasPrefix(data, []byte(text.BOM)) {
+		v.fail(place{file: file}, "record-syntax", "save the file as UTF-8 without one", "the record starts with a byte order mark, so the runtime cannot parse it")
+	}
+	spelled := map[string]string{}
+	for _, name := range s.Record.Names() {
+		if other, twice := spelled[files.Fold(name)]; twice {
+			v.fail(place{file, s.Record.Line(name), 1}, IDCaseClash, "remove one of them",
+				"the abilities %s and %s differ only in case, so they would share files on macOS and Windows", other, name)
+		}
+		spelled[files.Fold(name)] = name
 	}
 }
 
@@ -176,6 +191,7 @@ func (v *view) readOtherTools(s *Survey, toolsInline bool) {
 	}
 	entries, err := fs.ReadDir(v.files, v.dir())
 	v.failed(err)
+	v.checkCase(v.dir(), entries)
 	for _, entry := range entries {
 		// A gateway's provider names its tools when the agent runs.
 		s.mayHaveMore = s.mayHaveMore || strings.Contains(entry.Name(), "gateway")

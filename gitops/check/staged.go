@@ -24,7 +24,7 @@ func stagedSnapshot(repo *git.Repo, staged git.Staged) (*Snapshot, error) {
 		tree, err = tree.Edit(staged.Edits)
 	}
 	s := inTree(repo, tree)
-	s.stagedEnv = slices.DeleteFunc(slices.Collect(maps.Keys(staged.Edits)), func(file string) bool { return !isEnvFile(file) })
+	s.stagedEnv = slices.DeleteFunc(slices.Collect(maps.Keys(staged.Edits)), func(file string) bool { return !agent.IsEnvFile(file) })
 	return s, err
 }
 
@@ -67,14 +67,14 @@ func touchedBy(ctx context.Context, dir string, staged git.Staged) ([]string, er
 }
 
 func mayConcernAgent(file string) bool {
-	return isEnvFile(file) || slices.Contains(strings.Split(path.Dir(file), "/"), agent.AgentsDir)
+	return agent.IsEnvFile(file) || slices.Contains(strings.Split(path.Dir(file), "/"), agent.AgentsDir)
 }
 
 // affected returns the agents whose findings a change to files can alter.
 func (s *Snapshot) affected(files []string) ([]Target, error) {
 	projects := map[string]bool{}
 	for _, file := range files {
-		if isEnvFile(file) {
+		if agent.IsEnvFile(file) {
 			found, err := s.Projects(path.Dir(file))
 			if err != nil {
 				return nil, err
@@ -92,7 +92,7 @@ func (s *Snapshot) affected(files []string) ([]Target, error) {
 		return nil, err
 	}
 	return slices.DeleteFunc(targets, func(t Target) bool {
-		return !slices.ContainsFunc(files, func(file string) bool { return t.owns(file) || isEnvFile(file) && t.mayUse(file) })
+		return !slices.ContainsFunc(files, func(file string) bool { return t.owns(file) || agent.IsEnvFile(file) && t.mayUse(file) })
 	}), nil
 }
 

@@ -10,7 +10,6 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/files"
 	"git-loopengine/ability/finding"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
@@ -49,16 +48,9 @@ func checkPackage(dir string) (finding.List, []source.Skipped, error) {
 	}) {
 		found = append(found, packageRules(loaded, rulesFile)...)
 	}
-	for _, skipped := range pkg.Skipped {
-		for _, skill := range loaded.Skills {
-			if skipped.Reason == source.SkippedIgnored && files.Within(skipped.Path, skill.Dir) && !isLitter(skipped.Path) {
-				found = append(found, place{file: skipped.Path}.finding(finding.Warning, IDNotPacked, `add it to "files" in package.json, or delete it`,
-					"the skill %s will be installed without this file, which npm leaves out", skill.ID))
-			}
-		}
-	}
+	found = slices.DeleteFunc(found, func(f finding.Finding) bool { return f.ID == ability.IDNotPacked && isLitter(f.File) })
 	for _, file := range pkg.Files {
-		if isEnvFile(file.Path) {
+		if agent.IsEnvFile(file.Path) {
 			found = append(found, secretsIn(file.Path, read(file.Path), secrets, "npm would publish",
 				`list only the ability's own files under "files" in package.json`)...)
 		}

@@ -1,0 +1,74 @@
+package actauth
+
+import (
+	"fmt"
+	"slices"
+
+	"git-loopengine/ability/sets"
+)
+
+// guardRetargeted makes a conflict of a rule that one side turned to another tool, if the other
+// side's edit would make that tool freer than the first side left it.
+func (m *merger) guardRetargeted(s *slot) {
+	for _, mine := range [...]side{ours, theirs} {
+		was, turned := s.rule(base), s.rule(mine.other())
+		if turned.Tool == was.Tool || s.rule(mine).Tool != was.Tool {
+			continue
+		}
+		published := &File{Default: m.files[mine.other()].doc.defaultDecision()}
+		edited := *published
+		for _, at := range m.lists[mine.other()] {
+			if rule := at.rule(mine.other()); at == s {
+				published.Rules, edited.Rules = append(published.Rules, *rule), append(edited.Rules, *s.outcome[mine])
+			} else if at.any().isItem && rule.Tool == turned.Tool {
+				published.Rules, edited.Rules = append(published.Rules, *rule), append(edited.Rules, *rule)
+			}
+		}
+		if slices.ContainsFunc(Compare(m.Agent, published, &edited), func(c Change) bool { return c.Loosened }) {
+			s.outcome[mine.other()] = turned
+			s.conflict = fmt.Sprintf("%s was loosened by hand for %s, and in %s it is for %s", s.rule(mine).Label(), was.Tool, m.label(mine.other()), turned.Tool)
+		}
+	}
+}
+
+// guardPossibleRenames does for the merge driver what RenamedTools does for an upgrade. Three texts
+// cannot show a rename, so any tool that is new on the other side may stand for one whose rule it took away.
+func (m *merger) guardPossibleRenames(list []*slot, mine side) {
+	named, dropped, edited := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	successors := map[string][]string{}
+	for _, s := range m.slots() {
+		was, own, other := s.rule(base), s.rule(mine), s.rule(mine.other())
+		if !s.any().isItem {
+			continue
+		}
+		for _, rule := range []*Rule{was, own} {
+			if rule != nil {
+				named[rule.Tool], edited[rule.Tool] = true, edited[rule.Tool] || !equal(was, own)
+			}
+		}
+		if was != nil && other == nil {
+			dropped[was.Tool] = true
+		} else if was != nil && other.Tool != was.Tool {
+			successors[was.Tool] = append(successors[was.Tool], other.Tool)
+		}
+	}
+	var arrived []string
+	for _, rule := range rulesOf(items(m.files[mine.other()].entries)) {
+		if !named[rule.Tool] {
+			arrived, named[rule.Tool] = append(arrived, rule.Tool), true
+		}
+	}
+	for _, from := range sets.SortedKeys(edited) {
+		candidates := successors[from]
+		if candidates == nil && dropped[from] {
+			candidates = arrived
+		}
+		for _, to := range candidates {
+			if edited[from] && slices.Contains(arrived, to) {
+				m.RenamedTools = map[string]string{from: to}
+				m.guard(list, mine)
+			}
+		}
+	}
+	m.RenamedTools = nil
+}

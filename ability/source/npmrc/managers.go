@@ -1,0 +1,74 @@
+package npmrc
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/sets"
+)
+
+// addOtherManagers reads the files in which a project that does not use npm, or loopengine itself, names registries.
+func (c *Config) addOtherManagers() error {
+	sources := cmp.Or(c.resolve(os.Getenv("LOOPENGINE_ABILITY_SOURCES_FILE")), filepath.Join(c.project, sourcesFormat.file))
+	errs := []error{c.addFile(sources, sourcesFormat, false)}
+
+	yarn := layer{origin: "the YARN_NPM_* variables", manager: yarnFormat.manager, private: true, settings: settings{}}
+	yarnRegistry{os.Getenv("YARN_NPM_REGISTRY_SERVER"), os.Getenv("YARN_NPM_AUTH_TOKEN"), os.Getenv("YARN_NPM_AUTH_IDENT")}.addTo(yarn.settings, "")
+	c.layers = append(c.layers, yarn)
+	for _, f := range []format{yarnFormat, yarn1Format, bunFormat} {
+		for _, dir := range upward(c.project) {
+			errs = append(errs, c.addFile(filepath.Join(dir, f.file), f, false))
+		}
+		errs = append(errs, c.addFile(c.resolve("~/."+strings.TrimPrefix(f.file, ".")), f, true))
+	}
+	if dir := os.Getenv("XDG_CONFIG_HOME"); dir != "" {
+		errs = append(errs, c.addFile(filepath.Join(dir, "."+bunFormat.file), bunFormat, true))
+	}
+	errs = append(errs, c.addSourceTokens())
+	c.bindCredentials()
+	return errors.Join(errs...)
+}
+
+// addSourceTokens takes the tokens of loopengine's sources from the project's .env too, as the runtime's process does.
+func (c *Config) addSourceTokens() error {
+	for _, l := range c.layers {
+		if l.manager != sourcesFormat.manager {
+			continue
+		}
+		data, err := c.readText(filepath.Join(c.project, agent.EnvFile))
+		if err != nil {
+			return err
+		}
+		for key, values := range l.settings {
+			if !strings.HasSuffix(key, "registry") && expand(values[0]) == "" {
+				value, _ := agent.ParseDotEnv(data).Lookup(strings.Trim(values[0], "${?}"))
+				l.settings[key] = []string{value}
+			}
+		}
+	}
+	return nil
+}
+
+// bindCredentials files a scope's credentials under the address that the same manager has for it, in any of its files.
+func (c *Config) bindCredentials() {
+	for _, l := range c.layers {
+		for _, key := range sets.SortedKeys(l.settings) {
+			scope, field, isCredential := strings.Cut(key, "_auth")
+			if l.manager == npm || !isCredential || strings.HasPrefix(key, "//") {
+				continue
+			}
+			if address := cmp.Or(c.claimOf(l.manager, scope+"registry"), c.claimOf(l.manager, "registry")).address; address != "" {
+				l.settings[credentialsPrefix(expand(address))+"_auth"+field] = l.settings[key]
+			}
+		}
+	}
+}
+
+// GitHubToken returns the token of loopengine's source for an owner's repositories, or "".
+func (c *Config) GitHubToken(owner string) string {
+	return c.Get(gitHubTokenKey(owner))
+}

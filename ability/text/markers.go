@@ -1,0 +1,37 @@
+package text
+
+import (
+	"bytes"
+	"strings"
+
+	"git-loopengine/ability/files"
+	"git-loopengine/ability/finding"
+)
+
+// ConflictMarkers finds a whole conflict. In a Markdown code block it takes one without
+// the base, which our merges always show, for an example.
+func ConflictMarkers(name string, data []byte) finding.List {
+	if !bytes.Contains(data, []byte(">>>>>>>")) {
+		return nil
+	}
+	var start, number int
+	var fenced, example, divided bool
+	for line := range strings.Lines(strings.TrimPrefix(string(data), BOM)) {
+		switch number++; {
+		case strings.HasPrefix(line, "<<<<<<<"):
+			start, example, divided = number, fenced, false
+		case strings.HasPrefix(line, "|||||||"):
+			example = false
+		case strings.HasPrefix(line, "======="):
+			divided = true
+		case strings.HasPrefix(line, ">>>>>>>") && start > 0 && divided && !example:
+			return finding.List{{
+				ID: "conflict-marker", Severity: finding.Error, Line: start, Column: 1,
+				Message: "a merge conflict is not resolved", Fix: "keep one side and delete the marker lines",
+			}}
+		case files.IsMarkdown(name) && (strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~")):
+			fenced = !fenced
+		}
+	}
+	return nil
+}

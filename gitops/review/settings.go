@@ -1,0 +1,81 @@
+package review
+
+import (
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/files"
+	"git-loopengine/ability/sets"
+	"git-loopengine/ability/source/npmrc"
+	"git-loopengine/ability/text"
+	"git-loopengine/gitops/git"
+)
+
+// changedSettings finds the changes in where the projects' packages come from.
+func (r *reviewer) changedSettings() ([]Reach, error) {
+	changes, err := r.base.Diff(r.head)
+	changes = slices.DeleteFunc(changes, func(change git.Change) bool { return !npmrc.IsSettingsFile(change.Path) })
+	if err != nil || len(changes) == 0 {
+		return nil, err
+	}
+	projects, err := r.w.Projects(r.head)
+	if err != nil && !errors.Is(err, agent.ErrNoProject) {
+		return nil, err
+	}
+	var found []Reach
+	for _, change := range changes {
+		dir := path.Dir(change.Path)
+		if !hasProject(r.head, dir) && !slices.ContainsFunc(projects, func(project string) bool { return files.Within(project, dir) }) {
+			continue
+		}
+		before, errBefore := r.base.Content(change.Path)
+		after, errAfter := r.head.Content(change.Path)
+		described := npmrc.Changes(change.Path, before, after)
+		if errBefore != nil || errAfter != nil {
+			described = []string{"it is or was a link, which was not read"}
+		}
+		for _, what := range described {
+			found = append(found, Reach{Kind: ReachRegistry, What: what, File: change.Path})
+		}
+	}
+	return found, nil
+}
+
+// holdsValues says whether a file is one whose values a report must not repeat.
+func holdsValues(file string) bool {
+	name := strings.ToLower(path.Base(file))
+	return strings.HasPrefix(name, agent.EnvFile) || strings.HasSuffix(name, agent.EnvFile) || npmrc.IsSettingsFile(name)
+}
+
+// namesOnly stands in for the diff of a file that holdsValues.
+func (r *reviewer) namesOnly(change git.Change) (string, error) {
+	var sides [2]map[string]string
+	for i, entry := range []git.Entry{change.From, change.To} {
+		if sides[i] = map[string]string{}; !entry.IsFile() {
+			continue
+		}
+		data, err := r.w.Repo.Blob(entry.ID)
+		if err != nil {
+			return "", err
+		}
+		decoded, _ := text.Decode(data) // as much as can be read
+		for _, set := range agent.ParseDotEnv(decoded) {
+			// Anything else may be a line of a value.
+			if agent.ValidEnvName(set.Name) && !strings.HasPrefix(set.Value, "=") {
+				sides[i][set.Name] = "=" + set.Value
+			}
+		}
+	}
+	diff := "Its values are not shown\n"
+	for _, name := range sets.SortedKeys(sides[0], sides[1]) {
+		for i, sign := range []string{"-", "+"} {
+			if sides[i][name] != "" && sides[0][name] != sides[1][name] {
+				diff += sign + name + "=...\n"
+			}
+		}
+	}
+	return diff, nil
+}

@@ -1,0 +1,203 @@
+package gitops
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability"
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/sets"
+	"git-loopengine/ability/source/npmrange"
+	"git-loopengine/gitops/git"
+)
+
+// Side is one of the two that git merges.
+type Side string
+
+// The sides, as git names them.
+const (
+	Ours   Side = "ours"
+	Theirs Side = "theirs"
+)
+
+// Settlement is a stopped merge of two versions of some abilities, done again with all three
+// sides at one version. Left to git, a tool that only the other version has would stay behind.
+type Settlement struct {
+	// Notes say which version each ability gets.
+	Notes []string
+	// Unsettled says why, for the trailer file of each ability that is left as it is.
+	Unsettled map[string]string
+	// Files are the results, by path. Those in Conflicts have not merged.
+	Files     git.Edits
+	Conflicts []Conflict
+
+	w *Workspace
+	// raw are the sides as git merged them, and aligned the same at the chosen versions.
+	raw, aligned git.TreeSides
+	// tangled are the files that a side's edits kept from being aligned.
+	tangled map[string][]string
+}
+
+// SettleVersions works out the settlement for the trailer files among unmerged. With no side to keep, the higher version wins.
+func (w *Workspace) SettleVersions(unmerged []git.Conflict, keep Side) (*Settlement, error) {
+	sides, known, err := w.Repo.Interrupted()
+	if err != nil {
+		return nil, err
+	}
+	s := &Settlement{w: w, raw: sides, aligned: sides, Unsettled: map[string]string{}, Files: git.Edits{}, tangled: map[string][]string{}}
+	for _, conflict := range unmerged {
+		a, name := w.trailersOwner(conflict.Path)
+		if a == nil {
+			continue
+		}
+		if !known {
+			s.Unsettled[conflict.Path] = "git has kept no record of what it merged; run a plain `git merge`, which does"
+		} else if err := s.align(a, name, keep); err != nil {
+			s.Unsettled[conflict.Path] = err.Error()
+		}
+	}
+	if len(s.Notes) == 0 {
+		return s, w.ctx.Err()
+	}
+	return s, s.merge()
+}
+
+// trailersOwner returns the agent of HEAD and the ability that a path is the trailer file of, or nil.
+func (w *Workspace) trailersOwner(at string) (*Agent, string) {
+	dir, file, _ := strings.Cut(at, "/"+agent.TrailersDir+"/")
+	name, isTrailers := strings.CutSuffix(file, ability.TrailersSuffix)
+	for above := dir; isTrailers && above != ""; above = parent(above) {
+		if project, err := w.Head.Tree.Subtree(parent(above)); err == nil && path.Base(above) == agent.AgentsDir {
+			if where, ok := agent.Find(project, strings.TrimPrefix(dir, above+"/")); ok {
+				return NewAgent(w.Repo, w.Head.Tree, parent(above), where), name
+			}
+		}
+	}
+	return nil, ""
+}
+
+// align upgrades the base and one side to what the other side has of an ability.
+func (s *Settlement) align(a *Agent, name string, keep Side) error {
+	aligned, tangled := s.aligned, maps.Clone(s.tangled)
+	trees := []*git.Tree{&aligned.Base, &aligned.Ours, &aligned.Theirs}
+	var versions [3]Installed
+	for i, tree := range trees {
+		found, _, err := a.At(*tree).Ability(name)
+		if err != nil {
+			return err
+		} else if (found.Install == nil) != (found.Entry == nil) {
+			return fmt.Errorf("on one side another installer has changed %s; run `git loopengine adopt` there, and merge again", name)
+		}
+		versions[i] = Installed{Agent: a.At(*tree), Name: name, Install: found.Install, Entry: found.Entry}
+	}
+	winner, err := chooseVersion(versions[1], versions[2], keep)
+	if err == nil && winner.Install != nil {
+		err = s.w.RestoreBase(winner, "")
+	}
+	for i := 0; err == nil && i < len(versions); i++ {
+		var same bool
+		if same, err = trees[i].SameAt(winner.Agent.Root, a.Path(ability.TrailersPath(name))); same || err != nil {
+			continue
+		}
+		c := &Change{Before: versions[i].Agent, Result: &Result{}, entry: *cmp.Or(winner.Entry, &agent.RecordEntry{})}
+		if err = c.buildSides(s.w, versions[i], winner.Install, ""); err == nil {
+			err = c.mergeSides()
+		}
+		if err == nil {
+			*trees[i] = c.After.Root
+			for _, conflict := range c.conflicts {
+				tangled[conflict.Path] = conflict.Reasons
+			}
+		}
+	}
+	if err != nil {
+		return err
+	}
+	s.aligned, s.tangled = aligned, tangled
+	note := fmt.Sprintf("%s stays removed from %s", name, a.ID)
+	if winner.Install != nil {
+		note = fmt.Sprintf("%s keeps %s %s, with the edits of both sides", a.ID, name, winner.Install.Version)
+	}
+	s.Notes = append(s.Notes, note)
+	return nil
+}
+
+func chooseVersion(ours, theirs Installed, keep Side) (Installed, error) {
+	order := map[Side]int{Ours: 1, Theirs: -1}[keep]
+	if order == 0 && ours.Install != nil && theirs.Install != nil {
+		order = npmrange.Compare(ours.Install.Version, theirs.Install.Version)
+	}
+	switch {
+	case order > 0:
+		return ours, nil
+	case order < 0:
+		return theirs, nil
+	}
+	return ours, fmt.Errorf("ours is %s, and theirs %s; choose with `git loopengine resolve --keep ours` or `--keep theirs`",
+		versionLabel(ours.Name, ours.Install), versionLabel(ours.Name, theirs.Install))
+}
+
+// merge covers each file that aligning changed on any side.
+func (s *Settlement) merge() error {
+	paths := sets.Of(slices.Collect(maps.Keys(s.tangled)))
+	for _, pair := range [][2]git.Tree{{s.raw.Base, s.aligned.Base}, {s.raw.Ours, s.aligned.Ours}, {s.raw.Theirs, s.aligned.Theirs}} {
+		changes, err := pair[0].Diff(pair[1])
+		if err != nil {
+			return err
+		}
+		for _, change := range changes {
+			paths[change.Path] = true
+		}
+	}
+	for _, at := range sets.SortedKeys(paths) {
+		trees := s.aligned
+		if s.tangled[at] != nil {
+			trees = s.raw
+		}
+		stages, err := entriesAt(trees, at)
+		if err != nil {
+			return err
+		}
+		var reasons []string
+		if s.Files[at], reasons, err = s.w.mergeFile(stages); err != nil {
+			return err
+		}
+		// An edit that the base has too was settled when the chosen version came in.
+		if reasons == nil && (!stages.Base.Exists() || stages.Ours != stages.Base && stages.Theirs != stages.Base) {
+			reasons = s.tangled[at]
+		}
+		if len(reasons) > 0 {
+			s.Conflicts = append(s.Conflicts, Conflict{Path: at, Reasons: reasons, stages: stages})
+		}
+	}
+	return nil
+}
+
+// Edited returns the settlement's files that the user has changed since git stopped.
+func (s *Settlement) Edited() ([]string, error) {
+	paths := sets.SortedKeys(s.Files)
+	left, errLeft := s.w.Repo.AsGitLeftIt()
+	onDisk, err := s.w.Repo.AsOnDisk(paths)
+	return slices.DeleteFunc(paths, func(at string) bool {
+		was, _ := left.Entry(at) // what cannot be read counts as edited
+		return onDisk[at].ID == was.ID || onDisk[at].ID == s.Files[at].ID
+	}), errors.Join(errLeft, err)
+}
+
+// Apply writes the files, and stages those that merged. The workspace must be locked.
+func (s *Settlement) Apply() error {
+	move := git.Move{Reason: "loopengine: resolve"}
+	for _, conflict := range s.Conflicts {
+		move.Conflicts = append(move.Conflicts, conflict.stages)
+	}
+	move, err := s.w.Repo.Overwrite(move, s.Files)
+	if err == nil {
+		_, err = s.w.Repo.Apply(move)
+	}
+	return err
+}
