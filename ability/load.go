@@ -15,6 +15,7 @@ import (
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/source/npmrange"
 	"git-loopengine/ability/source/npmspec"
+	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/text"
 )
 
@@ -26,11 +27,22 @@ type Ability struct {
 	Tools       []Tool
 	Skills      []Skill
 	Definitions []Definition
+	Servers     []specialist.Server
 	// Rules are as published, and an ask rule for each specialist that has none.
 	Rules        []actauth.Rule
 	MCP          *agent.RecordMCP
 	Env          []agent.EnvVar
 	Dependencies []Dependency
+	// generated holds each release's version of the tool files that we write, the newest first.
+	generated map[string][]source.File
+}
+
+// Contents returns what an install of this package may have had for a published path.
+func (a *Ability) Contents(published string) []source.File {
+	if file, found := a.File(published); found && a.generated[published] == nil {
+		return []source.File{file}
+	}
+	return a.generated[published]
 }
 
 // Dependency is an npm package that an ability's tools need.
@@ -81,7 +93,7 @@ func (a *Ability) Parses(known func(source []byte) bool) bool {
 }
 
 func load(pkg *source.Package, parse bool) (*Ability, finding.List) {
-	l := &loader{Ability: &Ability{Package: pkg}, parse: parse}
+	l := &loader{Ability: &Ability{Package: pkg, generated: map[string][]source.File{}}, parse: parse}
 	if l.readManifest() {
 		l.readDependencies()
 		l.readRules()
@@ -100,7 +112,7 @@ func load(pkg *source.Package, parse bool) (*Ability, finding.List) {
 // Outline reads the tools and rules that a package names, as far as it can. It is for
 // telling an author about a package that Load refuses, and must not be installed.
 func Outline(pkg *source.Package) *Ability {
-	l := &loader{Ability: &Ability{Package: pkg}}
+	l := &loader{Ability: &Ability{Package: pkg, generated: map[string][]source.File{}}}
 	if l.readManifest() {
 		for _, read := range []func(){l.readRules, l.readTools, l.readSkills, l.readDefinitions, l.readMCP} {
 			read()

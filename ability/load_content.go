@@ -2,6 +2,7 @@ package ability
 
 import (
 	"fmt"
+	"io"
 	"path"
 	"runtime"
 	"slices"
@@ -16,18 +17,30 @@ import (
 	"git-loopengine/ability/text"
 )
 
-// maxScannedAsset keeps data files out of memory. Markdown is scanned whatever its size.
-const maxScannedAsset = 8 << 20
+const (
+	// maxScannedAsset keeps data files out of memory. Markdown is meant for a model, so it is scanned or refused.
+	maxScannedAsset  = 8 << 20
+	maxMarkdownBytes = 16 << 20
+	// maxToolBytes bounds all of a package's tools together.
+	maxToolBytes = 32 << 20
+)
 
 // checkContent parses the tools and looks for hidden text, on every core.
 func (l *loader) checkContent() {
 	var checks []func(*loader)
-	for i := range l.Tools {
-		checks = append(checks, func(l *loader) { l.checkTool(&l.Tools[i]) })
+	var toolBytes int64
+	for i, tool := range l.Tools {
+		checks, toolBytes = append(checks, func(l *loader) { l.checkTool(&l.Tools[i]) }), toolBytes+min(tool.File.Size, agent.MaxScriptBytes)
+	}
+	if toolBytes > maxToolBytes {
+		l.refuse("tools", "too-large", fmt.Sprintf("the tools together are past the limit of %d MiB", maxToolBytes>>20), "move shared code into an npm dependency")
+		return
 	}
 	for _, skill := range l.Skills {
 		for _, file := range skill.Files {
-			if file.Size <= maxScannedAsset || files.IsMarkdown(file.Path) {
+			if files.IsMarkdown(file.Path) && file.Size > maxMarkdownBytes {
+				l.report(finding.Error, file.Path, "too-large", fmt.Sprintf("the file is past the limit of %d MiB for Markdown", maxMarkdownBytes>>20), "split it")
+			} else if file.Size <= maxScannedAsset || files.IsMarkdown(file.Path) {
 				checks = append(checks, func(l *loader) { l.checkVisible(file) })
 			}
 		}
@@ -62,12 +75,15 @@ func (l *loader) checkVisible(file source.File) {
 
 func (l *loader) checkTool(tool *Tool) {
 	file := tool.File.Path
-	data, err := tool.File.Bytes()
+	data, err := io.ReadAll(io.LimitReader(tool.File.Open(), agent.MaxScriptBytes+1))
 	if l.failed(file, err) {
 		return
 	}
 	script := agent.Scan(data)
-	tool.Script = script
+	if tool.Script = script; script.Unread != "" {
+		l.findings = append(l.findings, agent.LimitFinding(file, script.Unread))
+		return
+	}
 	var findings finding.List
 	if l.parse {
 		findings = agent.CheckSyntax(file, data)

@@ -188,6 +188,7 @@ func (l *loader) readDefinitions() {
 	})
 	l.readDefinitionsOf(specialist.ServersDir, l.Manifest.MCPServers, func(_ string, data []byte) (string, finding.List) {
 		parsed, findings := specialist.ParseServer(data)
+		l.Servers = append(l.Servers, parsed)
 		return parsed.Name, findings
 	})
 }
@@ -222,8 +223,11 @@ func (l *loader) addSpecialistTool(typed string, parsed specialist.Specialist) {
 		l.refuse(typed, "bad-tool-name", "a specialist cannot be called index", "rename it")
 		return
 	}
-	generated := specialist.ToolFile(parsed)
-	l.addTool(typed, source.File{Path: generatedDir + "/" + parsed.Name + ".ts", Size: int64(len(generated)), Content: bytes.NewReader(generated)})
+	at := generatedDir + "/" + parsed.Name + ".ts"
+	for _, content := range specialist.ToolFiles(parsed) {
+		l.generated[at] = append(l.generated[at], source.File{Path: at, Size: int64(len(content)), Content: bytes.NewReader(content)})
+	}
+	l.addTool(typed, l.generated[at][0])
 	if !slices.ContainsFunc(l.Rules, func(rule actauth.Rule) bool { return rule.Tool == parsed.Name }) {
 		l.Rules = append(l.Rules, actauth.Rule{Scope: "*/*", Tool: parsed.Name, Decision: actauth.Ask})
 	}

@@ -3,7 +3,6 @@ package gitops
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"git-loopengine/ability"
@@ -79,42 +78,36 @@ func (w *Workspace) missingFiles(installed Installed) ([]ability.File, error) {
 
 // storeMatching stores the package's content of the wanted files, and returns those that it does not have.
 func (w *Workspace) storeMatching(a *Agent, pkg *source.Package, wanted []ability.File) ([]ability.File, error) {
-	loaded, _ := ability.Load(pkg)
+	outline := ability.Outline(pkg) // today's checks may refuse what was installed
 	var unmatched []ability.File
 	for _, file := range wanted {
-		content, found := pkg.File(file.Published)
-		if file.Generated() && loaded != nil {
-			if i := slices.IndexFunc(loaded.Tools, func(tool ability.Tool) bool { return tool.File.Path == file.Published }); i >= 0 {
-				content, found = loaded.Tools[i].File, true
-			}
-		}
-		var err error
-		if found {
-			found, err = w.StoreAs(a, file, content)
-		}
-		if err != nil {
+		if found, err := w.StoreAs(a, file, outline.Contents(file.Published)...); err != nil {
 			return wanted, err
-		}
-		if !found {
+		} else if !found {
 			unmatched = append(unmatched, file)
 		}
 	}
 	return unmatched, nil
 }
 
-// StoreAs stores a package's file and says whether it is the content that the trailer file names.
+// StoreAs stores a package's file and says whether one of its versions is the content that the trailer file names.
 // Whoever installed it may have had other line-end settings than this clone has.
-func (w *Workspace) StoreAs(a *Agent, file ability.File, content source.File) (bool, error) {
-	data, err := content.Bytes()
-	if err != nil {
-		return false, err
-	}
+func (w *Workspace) StoreAs(a *Agent, file ability.File, versions ...source.File) (bool, error) {
 	wanted := git.ID(file.ID)
-	if w.Repo.PutBlob(data) == wanted || w.Repo.PutBlob(text.ToLF(data)) == wanted {
-		return true, nil
+	for _, content := range versions {
+		data, err := content.Bytes()
+		if err != nil {
+			return false, err
+		}
+		if w.Repo.PutBlob(data) == wanted || w.Repo.PutBlob(text.ToLF(data)) == wanted {
+			return true, nil
+		}
+		ids, err := w.Repo.Store([]git.Incoming{{Path: a.Path(file.Installed), Size: content.Size, Open: content.Open}})
+		if err != nil || ids[0] == wanted {
+			return err == nil, err
+		}
 	}
-	ids, err := w.Repo.Store([]git.Incoming{{Path: a.Path(file.Installed), Size: content.Size, Open: content.Open}})
-	return err == nil && ids[0] == wanted, err
+	return false, nil
 }
 
 // prepareStore starts git for store while a package is on its way. An error comes again there.

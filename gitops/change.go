@@ -12,7 +12,6 @@ import (
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/merging"
 	"git-loopengine/ability/source"
-	"git-loopengine/gitops/git"
 )
 
 // InstallOptions say how a version of an ability is brought in.
@@ -184,16 +183,7 @@ func (c *Change) mergeSides() (err error) {
 	if c.Result.Conflicts = m.conflicts; len(m.conflicts) > 0 {
 		c.Result.Outcome = Conflicted
 	}
-	// Grants follow upstream's files, which parse even when the merged ones are in conflict.
-	edits := git.Edits{}
-	if err := c.Before.dropStaleGrants(edits, m.base, m.theirs); err != nil || len(edits) == 0 {
-		return err
-	}
-	if m.theirs, err = m.theirs.edit(edits); err != nil {
-		return err
-	}
-	c.After, err = c.After.edit(edits)
-	return err
+	return c.lapseGrants()
 }
 
 func (c *Change) refuseForeignRules(installed Installed) error {
@@ -223,8 +213,8 @@ func (c *Change) refuseForeignRules(installed Installed) error {
 		c.to.Name, c.to.Version, strings.Join(foreign, "\n  "))
 }
 
-// asksInsideSpecialist recognises an ask rule for a tool that only a specialist has. The
-// agent's default does not apply in there, so the rule restricts.
+// asksInsideSpecialist recognises an ask rule for a tool that only a specialist has. In
+// there a tool that no rule names is allowed, so the rule restricts.
 func (c *Change) asksInsideSpecialist(change actauth.Change) (bool, error) {
 	specialists, err := c.theirs.Specialists()
 	if err != nil || change.After.Has(actauth.Allow) || !specialists.IsInnerTool(change.Tool) {

@@ -177,6 +177,7 @@ func (c *Change) describeConfig() error {
 
 func (c *Change) describeEnv(w *Workspace) error {
 	needed := c.placement.Ability.Env
+	needed = slices.Concat(needed, ability.ServerVariables(c.to.MCP, c.placement.Ability.Servers, needed))
 	if len(needed) == 0 {
 		return nil
 	}

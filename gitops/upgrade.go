@@ -2,11 +2,15 @@ package gitops
 
 import (
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"git-loopengine/ability"
 	"git-loopengine/ability/source"
+	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/text"
+	"git-loopengine/gitops/git"
 )
 
 // UpgradeOptions say where an upgrade goes.
@@ -58,7 +62,7 @@ func (w *Workspace) Successor(installed Installed, options UpgradeOptions) (pkg 
 	case version != "":
 		pkg, err = fetcher.FetchVersion(w.ctx, install.Pin, version)
 	default:
-		if pkg, err = fetcher.FetchUpgrade(w.ctx, install.Pin); pkg == nil && err == nil && install.Partial && install.Resolved != "" {
+		if pkg, err = fetcher.FetchUpgrade(w.ctx, install.Pin); pkg == nil && err == nil && install.Resolved != "" && (install.Partial || w.hasOldToolFile(install)) {
 			pkg, err = fetcher.FetchPinned(w.ctx, install.Pin)
 		}
 	}
@@ -66,6 +70,17 @@ func (w *Workspace) Successor(installed Installed, options UpgradeOptions) (pkg 
 		return nil, fmt.Errorf("%s is the package %s, not %s, so nothing was changed\nto replace one with the other, remove %[3]s and add %[2]s", pkg.Origin, pkg.Name, install.Name)
 	}
 	return pkg, err
+}
+
+// hasOldToolFile says whether a tool file that we generated for a specialist is due for renewal.
+func (w *Workspace) hasOldToolFile(install *ability.Install) bool {
+	return slices.ContainsFunc(install.Files, func(file ability.File) bool {
+		if !file.Generated() {
+			return false
+		}
+		content, _ := w.Repo.Blob(git.ID(file.ID)) // without it, the next version renews the file
+		return specialist.IsOldToolFile(content)
+	})
 }
 
 // UpgradeEach upgrades what it can. An ability that would conflict, or that fails, is reported and the rest go on.

@@ -198,60 +198,6 @@ func rerecord(data []byte, from, to *ability.Install, entry *agent.RecordEntry) 
 	return record.Bytes(), nil
 }
 
-// dropStaleGrants adds to edits the removal of the grants of specialists and domains that come
-// or go between before and after, so that none inherits what another of its name was granted.
-func (a *Agent) dropStaleGrants(edits git.Edits, before, after *Agent) error {
-	return a.rewrite(edits, specialist.GrantsFile, func(grants []byte) ([]byte, error) {
-		if grants == nil {
-			return nil, nil
-		}
-		had, err := before.Specialists()
-		if err != nil {
-			return nil, err
-		}
-		has, err := after.Specialists()
-		if err != nil {
-			return nil, err
-		}
-		return specialist.RemoveGrants(grants,
-			inOnlyOne(specialist.Names(had.Specialists), specialist.Names(has.Specialists)),
-			inOnlyOne(specialist.Names(had.Domains), specialist.Names(has.Domains)))
-	})
-}
-
-// dropGrantsOf adds to edits the removal of the grants of an ability's specialists and domains, which after
-// no longer has. Their files may be broken, renamed inside or gone, so the published ones are asked too.
-func (a *Agent) dropGrantsOf(edits git.Edits, install *ability.Install, after *Agent) error {
-	return a.rewrite(edits, specialist.GrantsFile, func(grants []byte) ([]byte, error) {
-		if grants == nil {
-			return nil, nil
-		}
-		published := git.Edits{}
-		var specialists, domains []string
-		for _, file := range install.Files {
-			if published[a.Path(file.Installed)] = FileEntry(file); file.Generated() {
-				specialists = append(specialists, ability.ToolName(file.Published))
-			}
-		}
-		restored, err := after.edit(published)
-		if err != nil {
-			return nil, err
-		}
-		for _, version := range []*Agent{a, restored} {
-			set, err := version.Specialists()
-			if err != nil {
-				return nil, err
-			}
-			specialists, domains = append(specialists, specialist.Names(set.Specialists)...), append(domains, specialist.Names(set.Domains)...)
-		}
-		left, err := after.Specialists()
-		if err != nil {
-			return nil, err
-		}
-		return specialist.RemoveGrants(grants, without(specialists, specialist.Names(left.Specialists)), without(domains, specialist.Names(left.Domains)))
-	})
-}
-
 // Specialists returns the agent's specialists, domains, servers and grants, less those that do not parse.
 func (a *Agent) Specialists() (*specialist.Set, error) {
 	folder, err := a.Folder()
@@ -261,8 +207,4 @@ func (a *Agent) Specialists() (*specialist.Set, error) {
 
 func without(all, some []string) []string {
 	return slices.DeleteFunc(slices.Clone(all), func(item string) bool { return slices.Contains(some, item) })
-}
-
-func inOnlyOne(a, b []string) []string {
-	return append(without(a, b), without(b, a)...)
 }

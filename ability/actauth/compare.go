@@ -21,7 +21,12 @@ type Change struct {
 }
 
 // Compare returns the differences in effect between two files, by tool, with OtherTools last.
+// Past MaxScopes it says only that anything may be looser.
 func Compare(agent string, before, after *File) []Change {
+	if crossings(before.Rules, after.Rules) > MaxScopes {
+		anything := Of(Deny, Ask, Allow)
+		return []Change{{OtherTools, AnyScope, anything, anything, true}}
+	}
 	named := func(tool string) bool { return tool != OtherTools }
 	was, is := before.policies(agent, named), after.policies(agent, named)
 	tools := slices.AppendSeq(slices.Collect(maps.Keys(was.byTool)), maps.Keys(is.byTool))

@@ -138,14 +138,31 @@ func whyLost(agent, callScope string, rule Rule, beaten string) string {
 	return fmt.Sprintf("its scope does not match %s", callScope)
 }
 
-// Strictest returns the strictest decision that a rule for any of a tool's names may give, or
-// Allow when none has a rule. It is for calls that the default does not govern.
+// Strictest returns the strictest decision that a tool inside a run may get, by a rule for any of its names.
+// One that no rule names at all is allowed. One that a rule names falls to the default wherever none applies.
 func (f *File) Strictest(agent, callScope string, names ...string) Decision {
-	possible := Of(Allow)
-	for _, name := range names {
-		for _, rule := range f.Decide(agent, callScope, name).Winners {
+	possible, named, covered := Of(Allow), false, false
+	for _, name := range slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" }) {
+		verdict := f.Decide(agent, callScope, name)
+		named, covered = named || len(verdict.Winners)+len(verdict.Losers) > 0, covered || !verdict.Default
+		for _, rule := range verdict.Winners {
 			possible |= Of(rule.Decision)
 		}
 	}
+	if named && !covered {
+		possible |= Of(f.Default)
+	}
 	return possible.List()[0]
+}
+
+// Inside returns the rules as a run applies them to the tools that either file names: with an allow for those that this one does not.
+func (f *File) Inside(other *File) *File {
+	inside, named := &File{Default: f.Default, Rules: slices.Clone(f.Rules)}, map[string]bool{}
+	for i, rule := range slices.Concat(f.Rules, other.Rules) {
+		if i >= len(f.Rules) && !named[rule.Tool] {
+			inside.Rules = append(inside.Rules, Rule{Scope: AnyScope, Tool: rule.Tool, Decision: Allow})
+		}
+		named[rule.Tool] = true
+	}
+	return inside
 }

@@ -65,6 +65,9 @@ func Merge(sides merging.Sides, options MergeOptions) (merging.Result, error) {
 			return merging.Result{}, err
 		}
 	}
+	if crossings(rulesOf(items(m.files[base].entries)), rulesOf(items(m.files[ours].entries)), rulesOf(items(m.files[theirs].entries))) > MaxScopes {
+		return m.wholeConflict("the two sides together have too many scopes to compare"), nil
+	}
 	m.align()
 	for _, s := range m.slots() {
 		m.settle(s)

@@ -46,6 +46,9 @@ func Parse(data []byte) (*File, finding.List) {
 		if rules, ok := lookUp(top, keyRules); ok {
 			file.Rules = p.rules(resolve(rules.value), doc.remarks(resolve(rules.value)))
 		}
+		if found := tooManyScopes(file.Rules); found != nil {
+			return &File{Default: Deny, Unreadable: true}, found
+		}
 	}
 	return file, p.sorted()
 }
@@ -95,6 +98,9 @@ func ParseList(data []byte) ([]Rule, finding.List) {
 	}
 	p := parser{problems}
 	rules := p.rules(doc.root, nil)
+	if found := tooManyScopes(rules); found != nil {
+		return nil, found
+	}
 	return rules, p.sorted()
 }
 

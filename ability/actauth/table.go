@@ -2,8 +2,12 @@ package actauth
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
+
+	"git-loopengine/ability/finding"
 )
 
 // Cell is a row of a tool's table. A call takes the most specific row that matches it.
@@ -31,6 +35,37 @@ func (p policy) table() []Cell {
 		cells = append(cells, Cell{s.String(), d})
 	})
 	return cells
+}
+
+// MaxScopes bounds the scopes that the rules of a file tell apart, over all its tools. A tool with
+// rules for t tenants and for e environments has t times e.
+const MaxScopes = 1_000_000
+
+// crossings counts the scopes in which a rule for a whole tenant meets one for a whole environment.
+func crossings(rules ...[]Rule) int {
+	type axis struct {
+		tool     string
+		isTenant bool
+	}
+	seen, counts, total := map[[2]string]bool{}, map[axis]int{}, 0
+	for _, rule := range slices.Concat(rules...) {
+		tenant, rest, _ := strings.Cut(rule.Scope, "/")
+		environment, _, _ := strings.Cut(rest, "/")
+		if s := (scope{tenant, environment}); s.specificity() == 1 && !seen[[2]string{rule.Tool, s.String()}] {
+			seen[[2]string{rule.Tool, s.String()}] = true
+			counts[axis{rule.Tool, tenant != wildcard}]++
+			total += counts[axis{rule.Tool, tenant == wildcard}]
+		}
+	}
+	return total
+}
+
+func tooManyScopes(rules []Rule) finding.List {
+	if crossings(rules) <= MaxScopes {
+		return nil
+	}
+	return finding.List{problem(IDTooLarge, 1, 1, fmt.Sprintf("the rules for tenants and those for environments cross in more than the limit of %d scopes", MaxScopes),
+		"write fewer tenant/* or */environment rules for one tool")}
 }
 
 // classes returns one scope for each set of calls that the policies can tell apart, the least specific first.

@@ -63,6 +63,9 @@ func (c *constants) literal(s span, bracket string) (int, bool) {
 	return s.from, c.at(s.from).text == bracket && c.next(s.from) == s.to
 }
 
+// unknownSpread is a key of an object that may have further properties.
+const unknownSpread = "..."
+
 type property struct {
 	key   token
 	value span
@@ -100,6 +103,7 @@ func (c *constants) object(s span) map[string]property {
 				for name, earlier := range properties {
 					properties[name] = property{key: earlier.key}
 				}
+				properties[unknownSpread] = property{key: key}
 			}
 			maps.Copy(properties, spread)
 		case item.to == item.from+1:

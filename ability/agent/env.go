@@ -195,3 +195,11 @@ func (e *Env) process(name string) (value, where string, ok bool) {
 	}
 	return "", "", false
 }
+
+// NeedsDeclaring reports whether an ability that reads a variable should declare it: it is
+// not one that the system, Node or the runtime provides.
+func NeedsDeclaring(name string) bool {
+	ambient := strings.Fields("APPDATA CI HOME LANG PATH PWD TEMP TMP TMPDIR TZ USER USERPROFILE")
+	family, _, _ := strings.Cut(name, "_")
+	return ValidEnvName(name) && !slices.Contains(ambient, name) && !slices.Contains([]string{"LOOPENGINE", "NODE", "XDG"}, family)
+}

@@ -55,6 +55,9 @@ func ParseIndex(index []byte) (*Index, error) {
 			return nil, unresolvedConflict(index, t.start)
 		}
 	}
+	if x.unread != "" {
+		return nil, finding.List{LimitFinding("", x.unread)}
+	}
 	if x.brokenAt >= 0 {
 		return nil, x.problem(x.brokenAt, "script-syntax", "a bracket, string or comment is not closed, or this is not UTF-8 text", "correct the syntax")
 	}

@@ -26,6 +26,9 @@ const (
 	SubagentsDir = "subagents"
 )
 
+// DefaultTenant is loopengine's tenant for a call that names none.
+const DefaultTenant = "default"
+
 // AgentsDir is the folder of a project that holds its agents.
 const AgentsDir = "agents"
 

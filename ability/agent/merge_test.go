@@ -159,7 +159,7 @@ func TestMergeIndexLosesAndDoublesNothing(t *testing.T) {
 		base := replace(t, start, nil, inBase)
 		ours, theirs := replace(t, base, inBase, inOurs), replace(t, base, inBase, inTheirs)
 		for _, sides := range []merging.Sides{sidesOf(base, ours, theirs), sidesOf(base, theirs, ours)} {
-			result, err := mergeIndex(sides, merging.Options{})
+			result, err := mergeIndex(sides, merging.Options{Upgrade: true}) // otherwise a tool in place of another may be a rename
 			if err != nil || result.Conflicts != nil {
 				t.Fatalf("%v %v\n%s", err, result.Conflicts, result.Text)
 			}

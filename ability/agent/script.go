@@ -28,6 +28,8 @@ type Script struct {
 	Hosts []string
 	// ToolNames are the static names of the exported objects that are tools.
 	ToolNames []string
+	// Unread names the limit that kept the rest of it from being read, if one did.
+	Unread string `json:",omitempty"`
 }
 
 // Import is a module that a script loads. Names are as that module exports them; a default
@@ -56,6 +58,9 @@ func (s Script) MayExport(name string) bool {
 // CheckSyntax parses a script with esbuild, as the runtime's loader does. It costs many
 // times what Scan does, and is safe to call from several goroutines.
 func CheckSyntax(file string, source []byte) finding.List {
+	if why := lex(source).unparsable(); why != "" {
+		return finding.List{LimitFinding(file, why)}
+	}
 	var found finding.List
 	for _, message := range transform(file, source, api.TransformOptions{}).Errors {
 		f := finding.Finding{
@@ -72,6 +77,9 @@ func CheckSyntax(file string, source []byte) finding.List {
 
 // Compiled returns a script as it runs, which is the same for any layout of it.
 func Compiled(file string, source []byte) (string, bool) {
+	if lex(source).unparsable() != "" {
+		return "", false
+	}
 	result := transform(file, source, api.TransformOptions{MinifyWhitespace: true, MinifySyntax: true, LegalComments: api.LegalCommentsNone})
 	return string(result.Code), len(result.Errors) == 0
 }
@@ -98,7 +106,7 @@ var PrepareParser = sync.OnceFunc(func() {
 func Scan(source []byte) Script {
 	m := parseModule(source)
 	c := &constants{module: m}
-	s := Script{ExportsMore: m.exportsMore}
+	s := Script{ExportsMore: m.exportsMore, Unread: m.unparsable()}
 	s.Imports, s.TypeImports = m.staticImports()
 	for _, e := range m.exports {
 		local, declared := m.bindings[e.local]

@@ -45,7 +45,7 @@ func TestScan(t *testing.T) {
 			{"left-pad", nil, 14, 36, true},
 		},
 		TypeImports: []Import{{"loopengine", []string{"ToolDefinition"}, 1, 37, false}},
-		EnvReads:    []EnvRead{{"FIRST", 6, 27, true}, {"SECOND", 6, 34, true}, {"DOT", 15, 64, true}, {"INDEXED", 15, 83, true}, {"BY_CONST", 15, 110, true}},
+		EnvReads:    []EnvRead{{"FIRST", 6, 27, true}, {"SECOND", 6, 34, true}, {"DOT", 15, 64, true}, {"INDEXED", 15, 83, true}, {"BY_CONST", 15, 110, false}},
 		Hosts:       []string{"api.example.test"},
 		ToolNames:   []string{"get_order"},
 	}
@@ -74,9 +74,38 @@ export const config = { ...base, name, model, systemPrompt,
   // rules: [],
   'tools': [], nested: { skillsDirs: [] },
 } satisfies AgentConfig`))
-	want := Config{"desk", "It's\né😀up to 1000", true, "openai", "m-desk", 1000, 3, []Override{{"tools", 8, 3}}}
+	want := Config{
+		Name: "desk", SystemPrompt: "It's\né😀up to 1000", SystemPromptKnown: true,
+		Provider: "openai", Model: "m-desk", MaxTokens: 1000, MaxTurns: 3, Overrides: []Override{{"tools", 8, 3}},
+	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("%+v", got)
+	}
+}
+
+func TestConfigValuesAreReadOrMarkedComputed(t *testing.T) {
+	for written, want := range map[string]Value{
+		"":                                     {},
+		"baseURL: 'https://a.test'":            {Text: "https://a.test"},
+		"baseURL: process.env.GATEWAY!":        {Variable: "GATEWAY"},
+		"baseURL: process.env['GATEWAY'] ?? x": {Variable: "GATEWAY", Text: "local"},
+		"baseURL: process.env.GATEWAY + '/v1'": {Computed: true},
+		"baseURL: gateway()":                   {Computed: true},
+		"...imported":                          {Computed: true},
+	} {
+		if got := ReadConfig([]byte("const x = 'local'\nexport const config = { model: { provider: 'xai', " + written + " } }")).BaseURL; got != want {
+			t.Errorf("%s: %+v, want %+v", written, got, want)
+		}
+	}
+}
+
+func TestOnlyAConfigThatIsSeenWholeHasNoTenants(t *testing.T) {
+	for config, want := range map[string]bool{
+		"{ name: 'a' }": false, "{ tenantFor: (r) => r.org }": true, "{ tenantFor(r) { return r.org } }": true, "{ ...shared }": true, "build()": true,
+	} {
+		if got := ReadConfig([]byte("export const config = " + config)).MayHaveTenants; got != want {
+			t.Errorf("%s: %t", config, got)
+		}
 	}
 }
 

@@ -45,6 +45,8 @@ type tokens struct {
 	list   []token
 	// brokenAt is the offset of an unclosed string, comment or bracket, or -1.
 	brokenAt int
+	// unread names the limit at which lexing stopped, if it did.
+	unread string
 }
 
 // at returns a token, or an empty one beyond either end, so that looking ahead needs no checks.
@@ -71,6 +73,11 @@ func (ts *tokens) isMember(i int) bool { return ts.at(i-1).isOneOf(".", "?.") }
 
 func lex(source []byte) *tokens {
 	ts := &tokens{source: string(source), list: make([]token, 0, min(len(source)/6, 4096)), brokenAt: -1}
+	if len(source) > MaxScriptBytes {
+		ts.brokenAt, ts.unread = 0, tooLarge
+		return ts
+	}
+	var gauge depthGauge
 	offset := len(source) - len(bytes.TrimPrefix(source, []byte(text.BOM)))
 	// The lexer knows neither decorators nor a #! line. Texts come from the source, not this copy.
 	input := bytes.ReplaceAll(source[offset:], []byte("@"), []byte("_"))
@@ -117,6 +124,7 @@ func lex(source []byte) *tokens {
 		case js.TemplateEndToken:
 			closes = js.TemplateStartToken
 		}
+		endsStatement := ts.at(i-1).text == "}" || startsLine && !closedCondition && ts.at(i-1).endsOperand()
 		startsLine, closedCondition = false, false
 		if closes != js.ErrorToken {
 			if len(open) == 0 || ts.list[open[len(open)-1]].kind != closes {
@@ -127,6 +135,10 @@ func lex(source []byte) *tokens {
 			open = open[:len(open)-1]
 			ts.list[opener].closer = i
 			closedCondition = ts.at(opener-1).isOneOf("if", "while", "for") && !ts.isMember(opener-1)
+		}
+		if ts.unread = gauge.add(t, ts.at(i-1), endsStatement); ts.unread != "" {
+			ts.brokenAt = t.start
+			return ts
 		}
 		ts.list = append(ts.list, t)
 	}

@@ -152,13 +152,13 @@ func (l *lifter) liftEnv() error {
 		return nil
 	}
 	slices.Sort(names)
-	needs, err := agent.ReadEnvNeeds(l.Project, l.Agent)
+	needs, err := ability.ReadEnvNeeds(l.Project, l.Agent)
 	if err != nil {
 		return err
 	}
 	var vars []agent.EnvVar
 	for _, name := range slices.Compact(names) {
-		if i := slices.IndexFunc(needs, func(need agent.EnvNeed) bool { return need.Name == name }); i >= 0 {
+		if i := slices.IndexFunc(needs, func(need ability.EnvNeed) bool { return need.Name == name }); i >= 0 {
 			vars = append(vars, needs[i].EnvVar)
 		} else {
 			vars, guessed = append(vars, agent.EnvVar{Name: name, Secret: true}), append(guessed, name)

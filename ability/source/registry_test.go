@@ -1,7 +1,10 @@
 package source_test
 
 import (
+	"bytes"
+	"compress/gzip"
 	"errors"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -9,6 +12,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"git-loopengine/ability/source"
@@ -153,15 +157,117 @@ func TestRegistryUpgradeTargets(t *testing.T) {
 	check(t, err)
 	equal(t, verified.Notes, []string{"@acme/orders is from " + r.server.URL + "/, but npm's configuration here names " + other.server.URL + "/"})
 	equal(t, other.asked(), nil)
-	equal(t, w.upgrade(source.Pin{Name: "@acme/orders", Version: "1.0.0"}), "9.0.0 @acme/orders")
+	_, err = w.fetcher().FetchUpgrade(t.Context(), source.Pin{Name: "@acme/orders", Version: "1.0.0"})
+	fails(t, err, "may be a stranger's")
 
 	r.publish("0.1.0", orders("0.1.0"))
 	equal(t, w.upgrade(pins["@acme/orders"]), "none")
 	r.publish("1.0.0", orders("1.0.0").with("tools/a.ts", "republished"))
-	equal(t, w.upgrade(pins["@acme/orders"]), "1.0.0 @acme/orders")
+	_, err = w.fetcher().FetchUpgrade(t.Context(), pins["@acme/orders"])
+	fails(t, err, "does not have the installed version's content")
 	w.clearCache()
 	_, err = w.fetcher().FetchPinned(t.Context(), pins["@acme/orders"])
 	equal(t, errors.Is(err, source.ErrChanged), true)
+}
+
+func TestAVersionComesFromTheInstalledRegistry(t *testing.T) {
+	w := newWorld(t)
+	w.registry("1.0.0", "1.1.0", "2.0.0")
+	pin := w.fetch("@acme/orders").Pin
+	other := w.registry("1.0.0", "1.2.0")
+	for want, version := range map[string]string{"1.0.0": "1.0.0", "^1": "1.1.0"} {
+		p, err := w.fetcher().FetchVersion(t.Context(), pin, want)
+		check(t, err)
+		equal(t, []string{p.Version, p.Spec}, []string{version, "@acme/orders@" + want})
+	}
+	equal(t, other.asked(), nil)
+}
+
+func TestATokenInTheUsersRegistryPathIsNotRecorded(t *testing.T) {
+	w := newWorld(t)
+	r := newRegistry(t, "1.0.0")
+	w.npmrc()
+	t.Setenv("npm_config_registry", r.server.URL+"/hunter2/")
+	p := w.fetch("@acme/orders")
+	r.publish("1.1.0", orders("1.1.0"))
+	equal(t, w.upgrade(p.Pin), "1.1.0 @acme/orders")
+	equal(t, r.asked()[0], "/hunter2"+packumentPath)
+	w.keepsSecret("hunter2", p.Pin, p.Origin, w.refuses("@acme/none", "no such package"))
+}
+
+func TestAGuessedPathThatAnswersWithAPageIsPassedOver(t *testing.T) {
+	w := newWorld(t)
+	r, storage := w.registry("1.0.0"), newRegistry(t, "1.0.0")
+	w.npmrc("registry="+r.server.URL, "fetch-retries=0")
+	r.Versions["1.0.0"].Dist["tarball"] = storage.server.URL + tarballPath
+	r.intercept = func(out http.ResponseWriter, request *http.Request) bool {
+		if request.URL.Path == tarballPath {
+			_, _ = io.WriteString(out, "<html>Sign in</html>")
+		}
+		return request.URL.Path == tarballPath
+	}
+	equal(t, w.fetch("@acme/orders").Version, "1.0.0")
+	equal(t, storage.asked(), []string{tarballPath})
+}
+
+func TestATarballWithAContentEncoding(t *testing.T) {
+	for _, twice := range []bool{true, false} {
+		w := newWorld(t)
+		r := w.registry("1.0.0")
+		tarball := r.Versions["1.0.0"].Tarball
+		r.intercept = func(out http.ResponseWriter, request *http.Request) bool {
+			if request.URL.Path != tarballPath {
+				return false
+			}
+			out.Header().Set("Content-Encoding", "gzip")
+			if !twice {
+				_, _ = out.Write(tarball)
+				return true
+			}
+			compressed := gzip.NewWriter(out)
+			_, _ = compressed.Write(tarball)
+			return compressed.Close() == nil
+		}
+		equal(t, w.fetch("@acme/orders").Integrity, testenv.Integrity(tarball))
+	}
+}
+
+func TestTooManyRequestsIsWaitedOutAloud(t *testing.T) {
+	w := newWorld(t)
+	r := w.registry("1.0.0")
+	var refused atomic.Bool
+	r.intercept = func(out http.ResponseWriter, _ *http.Request) bool {
+		if refused.Swap(true) {
+			return false
+		}
+		out.WriteHeader(http.StatusTooManyRequests)
+		return true
+	}
+	w.npmrc("registry="+r.server.URL, "fetch-retry-maxtimeout=1000")
+	equal(t, w.fetch("@acme/orders").Version, "1.0.0")
+	if len(w.notices) != 1 || !strings.HasSuffix(w.notices[0], "waiting 1s to try again") {
+		t.Errorf("the user was told %q", w.notices)
+	}
+}
+
+func TestURLs(t *testing.T) {
+	w := newWorld(t)
+	r := w.registry("1.0.0")
+	p := w.fetch(r.server.URL + tarballPath + "?v=1;token=hunter2")
+	w.keepsSecret("hunter2", p.Pin, p.Origin, p.Notes)
+	w.npmrc("allow-remote=none")
+	_ = w.refuses(r.server.URL+tarballPath, "allow-remote=none")
+}
+
+func TestAPlainTarThatIsCutBetweenEntriesIsRefused(t *testing.T) {
+	w := newWorld(t)
+	unpacked, err := gzip.NewReader(bytes.NewReader(orders("1.0.0").under("package").tarball(t)))
+	check(t, err)
+	whole, err := io.ReadAll(unpacked)
+	check(t, err)
+	files{"whole.tar": string(whole), "cut.tar": string(whole[:1024])}.write(t, w.dir)
+	equal(t, len(w.fetch("./whole.tar").Files), 2)
+	_ = w.refuses("./cut.tar", "damaged")
 }
 
 func TestSpecsAt(t *testing.T) {

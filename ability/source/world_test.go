@@ -80,6 +80,8 @@ type world struct {
 	t                testing.TB
 	dir, home, cache string
 	offline          bool
+	// notices are what the user was told while waiting.
+	notices []string
 }
 
 func newWorld(t testing.TB) *world {
@@ -106,7 +108,9 @@ func (w *world) npmrc(lines ...string) {
 
 // fetcher stands for one run of the program.
 func (w *world) fetcher() *source.Fetcher {
-	f := source.NewFetcher(source.Options{Project: w.dir, Cwd: w.dir, Offline: w.offline, Git: git.Remote{}})
+	f := source.NewFetcher(source.Options{
+		Project: w.dir, Cwd: w.dir, Offline: w.offline, Git: git.Remote{}, Notify: func(notice string) { w.notices = append(w.notices, notice) },
+	})
 	w.t.Cleanup(func() { check(w.t, f.Close()) })
 	return f
 }

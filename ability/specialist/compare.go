@@ -151,16 +151,19 @@ func (c *comparison) server(a, b Server) {
 	c.field("cwd", a.Cwd, b.Cwd, reaching)
 	c.settings("env", a.Env, b.Env, shownA.Env, shownB.Env)
 	c.settings("header", a.Headers, b.Headers, shownA.Headers, shownB.Headers)
+	for _, name := range without(b.Variables(), a.Variables()) {
+		c.add("variable", "", name, reaching)
+	}
 	switch wider := a.Tools != nil && (b.Tools == nil || len(without(b.Tools, a.Tools)) > 0); {
 	case !c.kept:
 		c.add("tools", "", allowlist(b), reaching)
 	default:
 		c.field("tools", allowlist(a), allowlist(b), effect{loosened: wider, reach: wider})
 	}
-	allowed := sets.Of(b.Tools)
 	for _, tool := range sets.SortedKeys(a.Scopes, b.Scopes) {
 		was, is := a.Scopes[tool], b.Scopes[tool]
-		weaker := was != "" && !slices.Contains(Implied(is), was) && (b.Tools == nil || allowed[tool])
+		// A tool that the map did not name was not offered, unless there was no map.
+		weaker := b.Allows(tool) && !slices.Contains(Implied(is), was) && (was != "" || len(a.Scopes) > 0)
 		c.field("scope of "+tool, was, is, effect{loosened: weaker})
 	}
 }

@@ -2,15 +2,17 @@ package specialist
 
 import (
 	"maps"
+	"net/url"
+	"slices"
 	"strings"
 
+	"git-loopengine/ability/jsonobject"
 	"git-loopengine/ability/text"
 )
 
 const mask = "***"
 
 var (
-	secretName   = text.Pattern(`(?i)token|secret|passw|key|auth|cookie|credential`)
 	secretOption = text.Pattern(`(?i)^--[\w-]*(token|secret|password|key)$`)
 	secretInText = text.Pattern(`(?i)(://[^/:@\s]*:)[^/@\s$]+(@)|((?:token|secret|password|key)=)[^&\s$]+`)
 )
@@ -18,8 +20,37 @@ var (
 // ShortestSecret is the length below which a value is a placeholder, and hiding it would garble text.
 const ShortestSecret = 8
 
-// NamesSecret reports whether a variable or header of this name is likely to hold a secret.
-func NamesSecret(name string) bool { return secretName().MatchString(name) }
+// Secrets maps the server's secrets to what stands in for each: the values of the variables that are named like one or
+// fill a setting that is, and such settings that the file spells out.
+func (s Server) Secrets(value func(variable string) string) map[string]string {
+	secrets := map[string]string{}
+	variables := slices.DeleteFunc(s.Variables(), func(name string) bool { return !text.NamesSecret(name) })
+	for _, table := range []map[string]string{s.Env, s.Headers} {
+		for key, setting := range table {
+			if inside := VariablesIn(setting); text.NamesSecret(key) && inside == nil {
+				secrets[strings.TrimPrefix(setting, "Bearer ")] = mask
+			} else if text.NamesSecret(key) {
+				variables = append(variables, inside...)
+			}
+		}
+	}
+	for _, name := range variables {
+		secrets[value(name)] = "${" + name + "}"
+	}
+	return secrets
+}
+
+// Hider replaces each value by its stand-in, also where JSON or a URL has escaped it. The longest goes first, since one may start with another.
+func Hider(standIns map[string]string) *strings.Replacer {
+	var pairs []string
+	for _, value := range slices.SortedFunc(maps.Keys(standIns), func(a, b string) int { return len(b) - len(a) }) {
+		if len(value) >= ShortestSecret {
+			quoted := string(jsonobject.Stringify(value))
+			pairs = append(pairs, value, standIns[value], quoted[1:len(quoted)-1], standIns[value], url.QueryEscape(value), standIns[value])
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}
 
 // Masked returns the server for showing: secrets that were written into the file are hidden.
 // A ${VAR} stays, since a reader needs to see which variables a server gets.
@@ -36,7 +67,7 @@ func (s Server) Masked() Server {
 	}
 	for _, table := range []map[string]string{s.Env, s.Headers} {
 		for key, setting := range table {
-			if table[key] = hide(setting); NamesSecret(key) && !variable().MatchString(setting) {
+			if table[key] = hide(setting); text.NamesSecret(key) && !variable().MatchString(setting) {
 				table[key] = mask
 			}
 		}

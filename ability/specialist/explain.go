@@ -1,7 +1,7 @@
 package specialist
 
 import (
-	"maps"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -29,7 +29,7 @@ type Explanation struct {
 	Requested []string `json:"requested"`
 	Granted   []string `json:"granted"`
 	Effective []string `json:"effective"`
-	// Tools lacks the tools that a server without an allowlist only names when it runs.
+	// Tools lacks the tools that a server without an allowlist or scopes only names when it runs.
 	Tools []InnerTool `json:"tools"`
 }
 
@@ -66,10 +66,7 @@ func (s *Set) explain(h Holder) Explanation {
 			continue
 		}
 		e.Servers = append(e.Servers, server.Masked())
-		remotes := server.Tools
-		if remotes == nil {
-			remotes = slices.Sorted(maps.Keys(server.Scopes))
-		}
+		remotes, _ := server.Named()
 		for _, remote := range remotes {
 			e.Tools = append(e.Tools, InnerTool{Name: server.ToolName(remote), Server: server.Name, Remote: remote, Scope: server.Scopes[remote]})
 		}
@@ -79,6 +76,26 @@ func (s *Set) explain(h Holder) Explanation {
 		e.Tools[i].Offered = tool.Scope == "" || effective[tool.Scope]
 	}
 	return e
+}
+
+// Opens returns what a grant lets a run call: each tool, with all that makes its server the one that it is.
+func (s *Set) Opens(g Grant) []string {
+	h, _ := Find(s.holders(g.Kind), g.Name)
+	scopes := Effective(h.Scopes, []string{g.Scope})
+	var opened []string
+	if slices.Contains(scopes, AbilitiesRead) {
+		opened = append(opened, AbilitiesRead)
+	}
+	for _, name := range h.Servers {
+		server, _ := Find(s.Servers, name)
+		tools, _ := server.Named()
+		for _, tool := range tools {
+			if slices.Contains(scopes, server.Scopes[tool]) {
+				opened = append(opened, fmt.Sprintf("%q %q %q %q %q", tool, server.Target(), server.Cwd, server.Env, server.Headers))
+			}
+		}
+	}
+	return opened
 }
 
 // IsInnerTool reports whether a rule for this name can govern a tool inside a run. For a server

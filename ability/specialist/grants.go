@@ -3,14 +3,16 @@ package specialist
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
+	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/finding"
-	"git-loopengine/ability/sets"
+	"git-loopengine/ability/merging"
 	"git-loopengine/ability/text"
 )
 
@@ -160,11 +162,25 @@ func RemoveScopes(data []byte, kind Kind, name string, scopes []string) ([]byte,
 	})
 }
 
-// RemoveGrants drops every grant of the named specialists and domains. A nil result means that
-// the file is to be deleted; a file with none of theirs comes back as it is.
-func RemoveGrants(data []byte, specialists, domains []string) ([]byte, error) {
-	gone := map[Kind]map[string]bool{KindSpecialist: sets.Of(specialists), KindDomain: sets.Of(domains)}
-	return editGrants(data, func(grants Grants) Grants {
-		return slices.DeleteFunc(grants, func(g Grant) bool { return gone[g.Kind][g.Name] })
-	})
+// RemoveGrants drops the grants that nobody has asked to revoke, so a person's comments stay. A nil result
+// means that the file is to be deleted; a file with none to drop comes back as it is.
+func RemoveGrants(data []byte, goes func(Grant) bool) ([]byte, error) {
+	rest, err := editGrants(data, func(grants Grants) Grants { return slices.DeleteFunc(grants, goes) })
+	comments := merging.Words{Comments: actauth.Words(data).Comments}.Beyond(actauth.Words(rest), actauth.Words([]byte(noGrants)))
+	if err != nil || len(comments) == 0 {
+		return rest, err
+	}
+	if rest == nil {
+		rest = []byte(noGrants)
+	}
+	rest = fmt.Appendf(text.ToLF(rest), "%s\n", strings.Join(comments, "\n"))
+	if text.HasCRLF(data) {
+		rest = text.ToCRLF(rest)
+	}
+	return rest, nil
+}
+
+// Has says whether the set defines the specialist or domain that a grant is for.
+func (s *Set) Has(g Grant) bool {
+	return slices.Contains(Names(s.holders(g.Kind)), g.Name)
 }

@@ -19,10 +19,16 @@ func TestGrantsFileIsOneSortedLineEach(t *testing.T) {
   - {specialist: audit_bill, scope: "a:write"}
   - {specialist: audit_bill, scope: "b:read"}
 `)
-	data, _ = RemoveGrants(data, []string{"audit_bill", "billing"}, nil)
+	data, _ = RemoveGrants(data, func(g Grant) bool { return g.Kind == KindSpecialist })
 	equal(t, strings.Count(string(data), "- {"), 1)
-	data, _ = RemoveGrants(data, nil, []string{"billing"})
+	data, _ = RemoveGrants(data, func(Grant) bool { return true })
 	equal(t, data, nil)
+}
+
+func TestGrantsThatLapseLeaveTheirComments(t *testing.T) {
+	data, err := RemoveGrants([]byte(noGrants+"  - {specialist: a, scope: a:read} # agreed with finance\n"), func(Grant) bool { return true })
+	equal(t, err, nil)
+	equal(t, string(data), noGrants+"# agreed with finance\n")
 }
 
 func TestEditingGrantsKeepsCommentsAndLineEnds(t *testing.T) {

@@ -11,6 +11,9 @@ import (
 // AbilitiesRead is the built-in scope: it offers list, status, log and review as tools.
 const AbilitiesRead = "abilities:read"
 
+// maxScopes bounds what one file requests, and the tools that a server's file names.
+const maxScopes = 2000
+
 var validScope = text.Pattern(`^\w[\w.:/-]{0,79}$`)
 
 func (r *reader) checkScope(scope string, p position) {

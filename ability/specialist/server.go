@@ -27,12 +27,22 @@ type Server struct {
 	SSE bool `json:"sse,omitempty"`
 	// Tools is the allowlist. Nil allows every tool.
 	Tools []string `json:"tools"`
-	// Scopes maps a tool to the scope that it needs.
+	// Scopes maps a tool to the scope that it needs. If it names any, no other tool is offered.
 	Scopes map[string]string `json:"scopes,omitempty"`
 }
 
-// Allows reports whether the allowlist lets a tool through.
-func (s Server) Allows(tool string) bool { return s.Tools == nil || slices.Contains(s.Tools, tool) }
+// Allows reports whether a tool can be offered at all: the allowlist lets it through, and the map of scopes, if there is one, names it.
+func (s Server) Allows(tool string) bool {
+	return (s.Tools == nil || slices.Contains(s.Tools, tool)) && (len(s.Scopes) == 0 || s.Scopes[tool] != "")
+}
+
+// Named returns the tools that it Allows, and false if only the server itself can list them.
+func (s Server) Named() (tools []string, all bool) {
+	if tools = slices.Clone(s.Tools); tools == nil {
+		tools = slices.Sorted(maps.Keys(s.Scopes))
+	}
+	return slices.DeleteFunc(tools, func(tool string) bool { return len(s.Scopes) > 0 && s.Scopes[tool] == "" }), s.Tools != nil || len(s.Scopes) > 0
+}
 
 // ParseServer reads an MCP server, plain or in Nenjo's wrapper.
 func ParseServer(data []byte) (Server, finding.List) {
@@ -55,6 +65,14 @@ func ParseServer(data []byte) (Server, finding.List) {
 	}
 	s.readNenjoSettings(body)
 	s.readTransport(body)
+	if max(len(s.Tools), len(s.Scopes)) > maxScopes {
+		r.fail("too-large", body.place("scopes", "tools"), "split the server", "the file names more than the limit of %d tools", maxScopes)
+		return Server{}, r.findings
+	}
+	if named, _ := s.Named(); len(named) < len(s.Tools) {
+		r.warn("no-scope", body.place("scopes"), "give each a scope, or take it out of tools",
+			"scopes does not name %s, so no run is offered that", strings.Join(without(s.Tools, named), ", "))
+	}
 	allowed := sets.Of(s.Tools)
 	for _, tool := range slices.Sorted(maps.Keys(s.Scopes)) {
 		r.checkScope(s.Scopes[tool], body.place("scopes"))

@@ -79,12 +79,15 @@ func TestCompare(t *testing.T) {
 		{files{GrantsFile: granted("a:write")}, files{GrantsFile: granted("a:write"), "specialists/a.yml": edited("specialists/a.yml", "ledger:read", "ledger:read, a:read")["specialists/a.yml"]},
 			"specialist audit_bill: requested scope added: a:read (loosened) (reach)"},
 		{nil, files{GrantsFile: granted("ledger:write")}, "specialist audit_bill: grant removed: ledger:read; specialist audit_bill: grant added: ledger:write (loosened) (reach)"},
-		{nil, edited("mcp/ledger.yml", ", write: ledger:write", ""), "server ledger: scope of write removed: ledger:write (loosened)"},
+		{nil, edited("mcp/ledger.yml", ", write: ledger:write", ""), "server ledger: scope of write removed: ledger:write"},
+		{edited("mcp/ledger.yml", ", write: ledger:write", ""), nil, "server ledger: scope of write added: ledger:write (loosened)"},
+		{nil, edited("mcp/ledger.yml", "scopes:", "#"),
+			"server ledger: scope of read removed: ledger:read (loosened); server ledger: scope of write removed: ledger:write (loosened)"},
 		{nil, edited("mcp/ledger.yml", "write: ledger:write", "write: ledger:read"), "server ledger: scope of write changed: ledger:write -> ledger:read (loosened)"},
 		{nil, edited("mcp/ledger.yml", "read: ledger:read", "read: ledger:write"), "server ledger: scope of read changed: ledger:read -> ledger:write"},
 		{nil, edited("mcp/ledger.yml", "tools: [read, write]\n", ""), "server ledger: tools changed: [read, write] -> all (loosened) (reach)"},
 		{nil, edited("mcp/ledger.yml", "command: x", "command: x\nargs: [--token=hunter2, --api-key, hunter2]\nenv: {PASSWORD: hunter2, KEY: '${K}'}"),
-			"server ledger: command changed: x -> x '--token=***' --api-key '***' (reach); server ledger: env added: KEY=${K} (reach); server ledger: env added: PASSWORD=*** (reach)"},
+			"server ledger: command changed: x -> x '--token=***' --api-key '***' (reach); server ledger: env added: KEY=${K} (reach); server ledger: env added: PASSWORD=*** (reach); server ledger: variable added: K (reach)"},
 		{domain, nil, "domain d: definition removed: domains/d.yml; domain d: specialist removed: audit_bill (loosened)"},
 	} {
 		before, _ := load(billing, c.before)
@@ -133,10 +136,15 @@ func TestAHostGetsNoServerThatWasNeverCommitted(t *testing.T) {
 	equal(t, access.Notes, []string{"plain lacks a:read; to allow that, commit agents/a/specialists/plain.yml and run: git loopengine grant plain a:read"})
 }
 
-// Installed projects hold the id of what this template gave. See toolTemplate before changing it.
-func TestToolFileStaysTheSame(t *testing.T) {
+// Installed projects hold the id of what these templates gave. See firstToolTemplate before changing one.
+func TestToolFilesStayTheSame(t *testing.T) {
 	s, _ := ParseSpecialist([]byte(auditBill))
-	equal(t, fmt.Sprintf("%.8x", sha256.Sum256(ToolFile(s))), "2bee87fef485cc72")
+	var sums []string
+	for i, content := range ToolFiles(s) {
+		sums = append(sums, fmt.Sprintf("%.8x", sha256.Sum256(content)))
+		equal(t, IsOldToolFile(content), i > 0)
+	}
+	equal(t, sums, []string{"dd65e8570aeb9ef1", "2bee87fef485cc72"})
 }
 
 func BenchmarkLoad(b *testing.B) {

@@ -136,6 +136,10 @@ func (o *object) reach(assignments *object) Reach {
 		serversAt: o.place("mcp_servers", "assignments"),
 		scopesAt:  o.place("platform_scopes"),
 	}
+	if len(reach.Scopes) > maxScopes {
+		o.fail("too-large", reach.scopesAt, "request fewer", "the file requests more than the limit of %d scopes", maxScopes)
+		return Reach{}
+	}
 	for _, scope := range reach.Scopes {
 		o.checkScope(scope, reach.scopesAt)
 	}

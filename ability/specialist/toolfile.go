@@ -1,6 +1,7 @@
 package specialist
 
 import (
+	"bytes"
 	_ "embed"
 	"encoding/json"
 	"strings"
@@ -11,17 +12,27 @@ import (
 // TaskDescription tells a calling model what to put in a specialist's one argument.
 const TaskDescription = "The whole task, with every fact it needs: the specialist sees nothing of this conversation."
 
-// Trailer files hold the id of each generated file, and an upgrade generates the old file again
-// to check it. So a change to this template needs a new Ability-Format.
-//
 //go:embed toolfile.ts.tmpl
 var toolTemplate string
 
+// Trailer files hold the id of each generated file, and a clone that lacks the file generates it again.
+// So each template that was ever released stays.
+//
+//go:embed toolfile.1.ts.tmpl
+var firstToolTemplate string
+
 // ToolFile returns tools/<name>.ts, through which a loopengine agent calls the specialist.
-func ToolFile(s Specialist) []byte {
+func ToolFile(s Specialist) []byte { return ToolFiles(s)[0] }
+
+// ToolFiles returns the tool file as each release writes it, the newest first.
+func ToolFiles(s Specialist) [][]byte {
 	// A JSON string is a TypeScript string, and encoding a string cannot fail.
 	description, _ := json.Marshal(s.ToolDescription())
-	return []byte(strings.NewReplacer(
-		"@EXPORT@", agent.Camel(s.Name), "@NAME@", s.Name, "@DESCRIPTION@", string(description), "@TASK@", TaskDescription,
-	).Replace(toolTemplate))
+	fill := strings.NewReplacer("@EXPORT@", agent.Camel(s.Name), "@NAME@", s.Name, "@DESCRIPTION@", string(description), "@TASK@", TaskDescription)
+	return [][]byte{[]byte(fill.Replace(toolTemplate)), []byte(fill.Replace(firstToolTemplate))}
+}
+
+// IsOldToolFile says whether a generated file is one that does not pass the tenant on.
+func IsOldToolFile(content []byte) bool {
+	return bytes.Contains(content, []byte("write(JSON.stringify(call))"))
 }

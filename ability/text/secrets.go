@@ -34,3 +34,8 @@ func WithoutSecretsOf(address, message string) string {
 	}
 	return message
 }
+
+var secretName = Pattern(`(?i)token|secret|passw|credential|cookie|authorization|keys?($|[_-])|auth$|(^|[_-])(pass|passphrase|pat)$|_pwd$`)
+
+// NamesSecret says whether a variable or a header of this name is likely to hold a secret.
+func NamesSecret(name string) bool { return secretName().MatchString(name) }

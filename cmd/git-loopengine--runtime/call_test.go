@@ -92,6 +92,28 @@ func TestWhereTheSoulAndTheModelComeFrom(t *testing.T) {
 	p.ends(p.run("plane"), nested.Failed, "did you mean plain?")
 }
 
+func TestTheConfigsGatewayAndKeyAreUsed(t *testing.T) {
+	p := oneAPI(t)
+	p.plain()
+	gateway := p.script(say("a"), say("b"))
+	provider := p.script(say("c"))
+	configure := func(model string) {
+		p.write(support+"index.ts", "export const config = { systemPrompt: 'Hi', model: { model: 'm', "+model+" } }")
+	}
+	p.set("GATEWAY_KEY", "the-gateways")
+	configure(fmt.Sprintf("provider: 'deepseek', baseURL: %q, apiKey: process.env.GATEWAY_KEY", gateway.url))
+	p.ends(p.run("plain"), nested.Completed)
+	// Another provider does not get the gateway's key.
+	p.ends(p.run("plain", "--model", "openai/m"), nested.Completed)
+
+	configure("provider: 'deepseek', baseURL: gateway()")
+	p.ends(p.run("plain"), nested.Failed, "nothing was sent")
+	p.callAsTool(fmt.Sprintf(`{"task": "Go.", "model": {"provider": "deepseek", "model": "m", "baseURL": %q, "apiKey": "computed"}}`, gateway.url))
+	p.equal(gateway.received()[0].header.Get("Authorization"), "Bearer the-gateways")
+	p.equal(gateway.received()[1].header.Get("Authorization"), "Bearer computed")
+	p.equal(provider.received()[0].header.Get("Authorization"), "Bearer "+modelKey)
+}
+
 func TestTheConfigsLimitsAreInherited(t *testing.T) {
 	p := oneAPI(t)
 	p.plain()

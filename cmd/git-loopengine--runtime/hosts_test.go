@@ -76,7 +76,7 @@ export const config = { name: 'desk', systemPrompt: ['Built at', 'run time'].joi
 		p.write(dir+"specialists/odd.yml", awkward)
 		p.write(dir+"tools/odd_one.ts", string(specialist.ToolFile(parsed)))
 	}
-	p.write("agents/desk/actauth.yml", "rules: [{scope: 'acme/*', tool: forget_memory, decision: deny}]")
+	p.write("agents/desk/actauth.yml", "default_decision: allow\nrules: [{scope: 'acme/*', tool: forget_memory, decision: deny}]")
 	p.commit()
 
 	// The program is not on PATH, only where npm puts it.
@@ -87,7 +87,7 @@ export const config = { name: 'desk', systemPrompt: ['Built at', 'run time'].joi
 import { config } from './agents/desk/index.js'
 import { oddOne as flat } from './agents/flat/tools/odd_one.js'
 import { oddOne as child } from './agents/desk/subagents/child/tools/odd_one.js'
-const call = (name: string, input: Record<string, unknown>) => config.tools.find((tool) => tool.name === name)!.execute(input, {})
+const call = (name: string, input: Record<string, unknown>) => config.tools.find((tool) => tool.name === name)!.execute(input, { tenant: 'other' })
 assert.equal(flat.description, `+string(quoted(parsed.Description))+`)
 assert.match(config.tools.find((tool) => tool.name === 'audit_bill')!.description, /Use when: .*bill looks wrong/)
 assert.equal(await call('save_memory', { fact: '--from the caller' }), 'Saved.')
@@ -108,7 +108,7 @@ await assert.rejects(child.execute({}, {}), /the task is empty/)
 	p.equal(got[0].model, "live")
 	p.equal(strings.Contains(got[0].raw, `"max_completion_tokens":77`), true)
 	p.equal(got[0].messages[0] == "--help $(id) "+strings.Repeat("x", 300_000), true)
-	p.equal(got[0].tools, memoryTools[:2]) // the tenant is not known, so any tenant's deny counts
+	p.equal(got[0].tools, memoryTools)
 	p.equal(got[1].messages[1], "[general] --from the caller")
 	p.has(got[2].system, "Flat 1")
 	p.equal(got[2].model, "claude-sonnet-5")

@@ -43,6 +43,7 @@ func (s seen) last() string { return s.messages[len(s.messages)-1] }
 
 type scriptedModel struct {
 	p        *project
+	url      string
 	mu       sync.Mutex
 	steps    []step
 	requests []seen
@@ -53,7 +54,8 @@ func (p *project) script(steps ...step) *scriptedModel {
 	m := &scriptedModel{p: p, steps: steps}
 	server := httptest.NewServer(m)
 	p.Cleanup(server.Close)
-	p.pointModelsAt(server.URL)
+	m.url = server.URL
+	p.pointModelsAt(m.url)
 	return m
 }
 
@@ -81,7 +83,10 @@ func (m *scriptedModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		m.p.Errorf("%v in %s", err, body)
 	}
 	m.mu.Lock()
-	next := m.steps[min(len(m.requests), len(m.steps)-1)]
+	next := refuse(http.StatusBadRequest) // and received fails the test
+	if len(m.steps) > 0 {
+		next = m.steps[min(len(m.requests), len(m.steps)-1)]
+	}
 	m.requests = append(m.requests, request)
 	m.mu.Unlock()
 	w.Header().Set("Content-Type", "application/json")

@@ -48,7 +48,7 @@ func TestAFileToolCannotWidenScopes(t *testing.T) {
 	p.script(use(
 		"ledger_write_file", write(specialist.GrantsFile, grants),
 		"ledger_write_file", write("specialists/audit_bill.yml", "name: audit_bill\nmcp_servers: [ledger]\nplatform_scopes: [ledger:write]"),
-		"ledger_write_file", write("mcp/ledger.yml", strings.Replace(p.read(support+"mcp/ledger.yml"), "write_file: ledger:write", "", 1)),
+		"ledger_write_file", write("mcp/ledger.yml", strings.Replace(p.read(support+"mcp/ledger.yml"), "write_file: ledger:write", "write_file: ledger:read", 1)),
 	), say("Written."))
 	p.ends(p.run("correct_bill"), nested.Completed)
 	p.equal(strings.Count(p.must("git", "status", "--porcelain"), " M "), 3)
@@ -89,8 +89,9 @@ rules:
   - {scope: "*/*", tool: odd_die, decision: deny}
   - {scope: "*/*", tool: hang, decision: deny, when: {hour: 3}}
   - {scope: "*/*", tool: odd_fail, decision: ask}
-  - {scope: "*/staging", tool: odd_echo, decision: deny}
+  - {scope: "*/production", tool: odd_echo, decision: allow}
   - {scope: "acme/*", tool: odd_shell, decision: deny}
+  - {scope: "*/*", tool: odd_shell, decision: allow}
 `)
 	p.probe("", "")
 	// An uncommitted file can tighten, and cannot loosen.
@@ -105,10 +106,39 @@ rules:
 	p.has(got[1].messages[1], "Error: ", "denies it")
 	p.has(got[1].messages[2], "Error: ", "nobody can be asked")
 	p.equal(got[1].messages[3], "{}")
-	p.equal(got[2].tools, append(memoryTools, "odd_fail"))
+	p.equal(got[2].tools, append(memoryTools, "odd_fail")) // odd_echo falls to the default
 
 	p.write(support+"actauth.yml", "rules: [")
 	p.ends(p.run("probe"), nested.Failed, "actauth.yml:1")
+}
+
+func TestASpecialistThatARuleDeniesIsNotRun(t *testing.T) {
+	p := oneAPI(t)
+	p.plain()
+	p.write(support+"actauth.yml", "default_decision: ask\nrules: [{scope: 'acme/*', tool: plain, decision: deny}]")
+	m := p.script(say("Done."))
+	p.ends(p.run("plain", "--tenant", "acme"), nested.Failed, "the rules in actauth.yml deny it")
+	p.ends(p.run("plain", "--tenant", "other"), nested.Completed)
+	m.received()
+}
+
+func TestAMapOfScopesClosesTheOtherTools(t *testing.T) {
+	p := oneAPI(t)
+	// This server would fail the run if it were started.
+	p.probe("crash", "scopes: {echo: odd:read, fial: odd:read}")
+	p.write(support+"specialists/probe.yml", "name: probe\nmcp_servers: [odd]\nplatform_scopes: [odd:read]\n")
+	p.commit()
+	m := p.script(say("Nothing."), use("odd_fail", "{}"), say("Done."))
+	p.ends(p.run("probe"), nested.Completed, "the server odd was not started")
+
+	p.write(support+"mcp/odd.yml", strings.Replace(p.read(support+"mcp/odd.yml"), "crash", "", 1))
+	p.commit()
+	p.must(sibling.Main, "grant", "probe", "odd:read")
+	p.ends(p.run("probe"), nested.Completed, `no tool "fial"; did you mean "fail"?`)
+	got := m.received()
+	p.equal(got[0].tools, memoryTools)
+	p.equal(got[1].tools, append(memoryTools, "odd_echo"))
+	p.has(got[2].last(), "there is no tool")
 }
 
 func TestAbilitiesRead(t *testing.T) {

@@ -24,8 +24,8 @@ const everything = "node_modules/@modelcontextprotocol/server-everything/dist/in
 func TestALocalServerGetsOnlyItsOwnEnvironment(t *testing.T) {
 	eachAPI(t, func(p *project) {
 		p.set("CALLERS_SECRET", "not declared")
-		p.write(".env", "TOKEN=declared\nALIAS="+modelKey+"\n")
-		p.probeWith("name: odd\ncommand: node\nargs: [" + everything + ", stdio]\nenv: {GIVEN: 'is ${TOKEN}'}\ntools: [get-env, get-tiny-image]")
+		p.write(".env", "REGION=declared\nALIAS="+modelKey+"\n")
+		p.probeWith("name: odd\ncommand: node\nargs: [" + everything + ", stdio]\nenv: {GIVEN: 'is ${REGION}'}\ntools: [get-env, get-tiny-image]")
 		m := p.script(use("odd_get_env", "{}", "odd_get_tiny_image", "{}", "odd_echo", `{"message": "hi"}`), say("Seen."))
 		p.ends(p.run("probe"), nested.Completed)
 		got := m.received()[1]
@@ -61,9 +61,9 @@ func TestSecretsStayWhereTheyBelong(t *testing.T) {
 	p.set("OPENAI_API_KEY", "anything") // a local server's, which is no secret
 	p.set("A_PREFIX", "a-long-s")
 	p.probe("", "env: {TOKEN: '${TOKEN}', DIR: '${LEDGER_DIR}'}")
-	m := p.script(use("odd_fail", fmt.Sprintf(`{"why": %q}`, "a-long-secret cannot open "+p.path("ledger")), "odd_echo", `{"read":"anything `+modelKey+`"}`), say("Done."))
+	m := p.script(use("odd_fail", fmt.Sprintf(`{"why": %q}`, "a-long-secret cannot open "+p.path("ledger")), "odd_echo", `{"read":"anything a-long-secret `+modelKey+`"}`), say("Done."))
 	p.ends(p.run("probe"), nested.Completed)
-	p.equal(m.received()[1].messages[1:], []string{"Error: ${TOKEN} cannot open " + p.path("ledger"), `{"read":"anything ***"}`})
+	p.equal(m.received()[1].messages[1:], []string{"Error: ${TOKEN} cannot open " + p.path("ledger"), `{"read":"anything ${TOKEN} ***"}`})
 
 	p.probe("crash", "env: {TOKEN: '${TOKEN}', A: '${A_PREFIX}'}")
 	p.ends(p.run("probe"), nested.Failed, "cannot log in with ${TOKEN}")
@@ -162,8 +162,6 @@ func TestAServerThatDoesNotStart(t *testing.T) {
 	p.ends(p.run("probe", "--tool-timeout", "200ms"), nested.Failed, "no answer within 200ms")
 	p.probe("endless", "")
 	p.ends(p.run("probe"), nested.Failed, "did not end")
-	p.probe("", "scopes: {odd_die: odd:write}")
-	p.ends(p.run("probe"), nested.Failed, `leaves "die" unguarded`)
 	p.probeWith("name: odd\ncommand: no-such-program")
 	p.ends(p.run("probe"), nested.Failed, "no-such-program", "not found")
 	m.received()

@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/specialist/launch"
 	"git-loopengine/ability/specialist/memory"
 	"git-loopengine/ability/specialist/tool"
 )
@@ -23,7 +25,8 @@ func memoryCommand(a *app) *cobra.Command {
 		Short:   "Read and change the memory that an agent and its specialists share",
 		Long: `Read and change the memory that an agent and its specialists share.
 
-It is kept in the agent's .loopengine/memory/, which git does not track.`,
+It is kept in the agent's .loopengine/memory/, which git does not track.
+Each tenant has its own.`,
 		Example: `  git loopengine memory recall`,
 		Args:    onlySubcommands,
 		RunE:    needsSubcommand,
@@ -69,7 +72,7 @@ func (a *app) memoryChange(cmd *cobra.Command, change func(memory.Store, context
 }
 
 func (a *app) memoryAction(cmd *cobra.Command, act func(store memory.Store, category, words string) error) *cobra.Command {
-	var agentID, category string
+	var agentID, category, tenant string
 	var fromTool bool
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
@@ -77,7 +80,15 @@ func (a *app) memoryAction(cmd *cobra.Command, act func(store memory.Store, cate
 		if err != nil {
 			return err
 		}
-		store := memory.Of(filepath.Join(projectDir, found.Dir))
+		if fromTool && !cmd.Flags().Changed("tenant") {
+			tenant = ""
+		}
+		if fromTool {
+			tenant = launch.TenantOfTool(projectDir, found, tenant)
+		} else if tenant == "" {
+			return usage("--tenant needs a name")
+		}
+		store := memory.Of(filepath.Join(projectDir, found.Dir), tenant)
 		if fromTool {
 			return a.callMemoryTool(store, cmd.Name()+"_memory")
 		}
@@ -85,6 +96,7 @@ func (a *app) memoryAction(cmd *cobra.Command, act func(store memory.Store, cate
 	}
 	a.agentFlag(cmd, &agentID)
 	cmd.Flags().StringVar(&category, "category", "", "the fact's `category`")
+	cmd.Flags().StringVar(&tenant, "tenant", agent.DefaultTenant, "the `tenant` whose memory it is")
 	fromToolFlag(cmd, &fromTool)
 	return cmd
 }

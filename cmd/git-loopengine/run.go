@@ -44,7 +44,6 @@ Each limit can also be set by a variable: LOOPENGINE_MAX_TURNS for --max-turns.`
 			options.Specialist, options.JSON = args[0], a.json
 			switch {
 			case options.FromTool:
-				request.Tenant = ""
 			case len(args) == 1 && isTerminal(a.stdin):
 				return usage("give the task as an argument, or on standard input")
 			case len(args) == 2 && args[1] != "-":
@@ -73,7 +72,7 @@ func (a *app) runtimeFlags(cmd *cobra.Command, r *launch.Request) {
 	flags, defaults := cmd.Flags(), launch.DefaultLimits
 	flags.StringVar(&r.SoulFile, "soul", "", "the system prompt's `file` (default SOUL.md, else systemPrompt)")
 	flags.StringVar(&r.Model, "model", "", "the model, as `provider/name` (default the agent's)")
-	flags.StringVar(&r.Tenant, "tenant", "default", "the `tenant` whose rules apply to inner tools")
+	flags.StringVar(&r.Tenant, "tenant", agent.DefaultTenant, "the `tenant` whose rules and memory apply")
 	flags.IntVar(&r.Limits.Turns, "max-turns", 0, fmt.Sprintf("limit the `number` of replies (default the agent's, else %d)", defaults.Turns))
 	flags.DurationVar(&r.Limits.Time, "timeout", defaults.Time, "limit the `time` of a run")
 	flags.DurationVar(&r.Limits.ToolTime, "tool-timeout", defaults.ToolTime, "limit the `time` of a server's start or a tool call")
@@ -94,7 +93,7 @@ func launchRuntime(cmd *cobra.Command, request launch.Request, holder string) er
 			return usage("--" + name + " must be more than zero")
 		}
 	}
-	if strings.Contains(request.Tenant, "/") {
+	if request.Tenant == "" || strings.Contains(request.Tenant, "/") {
 		return usage("--tenant takes a tenant alone; the environment is LOOPENGINE_ENV")
 	}
 	if err := launch.RefuseNested(cmd.Name()); err != nil {

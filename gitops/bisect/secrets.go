@@ -4,14 +4,12 @@ import (
 	"slices"
 	"strings"
 
+	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/text"
 	"git-loopengine/gitops"
 	"git-loopengine/gitops/git"
 )
-
-// secretName matches the names that people give to credentials.
-var secretName = text.Pattern(`(?i)token|secret|passw|credential|keys?($|_)|(^|_)(auth|pass|passphrase|pat)$|_pwd$`)
 
 // withholdSecrets takes out of the command's environment the secrets that the abilities of a tree declare,
 // and whatever is named like one: bisecting runs versions that nobody has reviewed. It returns their names.
@@ -20,7 +18,7 @@ func (box *sandbox) withholdSecrets(w *gitops.Workspace, tree git.Tree) (withhel
 	agents, _ := w.Agents(tree, "") // an old commit may have no project, or a broken record
 	for _, a := range agents {
 		project, _ := tree.Subtree(a.Project)
-		needs, _ := agent.ReadEnvNeeds(project, a.Agent)
+		needs, _ := ability.ReadEnvNeeds(project, a.Agent)
 		for _, need := range needs {
 			if need.Secret {
 				declared[need.Name], declared[agent.PrefixedName(a.Name, need.Name)] = true, true
@@ -29,7 +27,7 @@ func (box *sandbox) withholdSecrets(w *gitops.Workspace, tree git.Tree) (withhel
 	}
 	box.Env = slices.DeleteFunc(box.Env, func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		secret := declared[strings.ToUpper(name)] || secretName().MatchString(name)
+		secret := declared[strings.ToUpper(name)] || text.NamesSecret(name)
 		if secret {
 			withheld = append(withheld, name)
 		}

@@ -15,7 +15,7 @@ import (
 type Status struct {
 	Project string `json:"project"`
 	Agent   string `json:"agent"`
-	agent.EnvNeed
+	ability.EnvNeed
 	Set bool `json:"set"`
 	// Where is the place that the runtime takes the value from.
 	Where string `json:"where,omitempty"`
@@ -64,7 +64,7 @@ func List(agents []*gitops.Agent, repo *git.Repo) ([]Status, error) {
 	var statuses []Status
 	for _, a := range agents {
 		projectDir := repo.Path(a.Project)
-		needs, err := agent.ReadEnvNeeds(os.DirFS(projectDir), a.Agent)
+		needs, err := ability.ReadEnvNeeds(os.DirFS(projectDir), a.Agent)
 		if err != nil {
 			return nil, err
 		}

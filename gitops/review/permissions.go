@@ -88,14 +88,12 @@ func (p *pair) isInner(tool string) bool {
 	return tool != actauth.OtherTools && p.after.specialists.IsInnerTool(tool)
 }
 
-// compareInnerRules catches what the default hides: inside a run, a deny that goes leaves an allow.
+// compareInnerRules catches what the default hides: inside a run, a tool whose last rule goes is allowed.
 func (p *pair) compareInnerRules(before, after *actauth.File) {
 	if len(p.after.specialists.Holders()) == 0 {
 		return
 	}
-	was, is := *before, *after
-	was.Default, is.Default = actauth.Allow, actauth.Allow
-	for _, change := range actauth.Compare(p.after.Name, &was, &is) {
+	for _, change := range actauth.Compare(p.after.Name, before.Inside(after), after.Inside(before)) {
 		if p.isInner(change.Tool) && !slices.Contains(p.Permissions, Permission{Change: change}) {
 			p.Permissions = append(p.Permissions, Permission{Change: change, Inner: true})
 		}

@@ -56,7 +56,9 @@ func (r *reviewer) lessGenerated(h holding, s *side) map[string]git.Entry {
 	}
 	generated := map[git.ID]bool{}
 	for _, each := range s.specialists.Specialists {
-		generated[r.w.Repo.PutBlob(specialist.ToolFile(each))] = true
+		for _, content := range specialist.ToolFiles(each) {
+			generated[r.w.Repo.PutBlob(content)] = true
+		}
 	}
 	files := maps.Clone(h.actual)
 	maps.DeleteFunc(files, func(_ string, entry git.Entry) bool { return generated[entry.ID] })

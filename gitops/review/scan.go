@@ -117,7 +117,7 @@ func (s *scanned) read(key scanKey, data []byte, size int64) {
 	}
 	s.readHidden(data)
 	if isScript {
-		s.readScript(data)
+		s.readScript(key, data)
 	} else if isProse || isProgram {
 		for _, host := range agent.HostsIn(data) {
 			s.add(ReachHost, host, 0)
@@ -137,8 +137,10 @@ func (s *scanned) readHidden(data []byte) {
 	}
 }
 
-func (s *scanned) readScript(source []byte) {
-	s.script = agent.Scan(source)
+func (s *scanned) readScript(key scanKey, source []byte) {
+	if s.script = agent.Scan(source); s.script.Unread != "" {
+		s.unread("a script that "+s.script.Unread, key)
+	}
 	for _, read := range s.script.EnvReads {
 		s.add(ReachEnv, read.Name, read.Line)
 	}

@@ -133,7 +133,13 @@ func (r *reviewer) verifyFiles(h holding, placement *ability.Placement) (problem
 			problems = append(problems, fmt.Sprintf("the source has %s, which the trailer file leaves out", file.Published))
 			continue
 		}
-		same, err := r.w.StoreAs(h.Agent, claim, placement.Content[i])
+		same, err := false, error(nil)
+		for _, content := range placement.Ability.Contents(file.Published) {
+			if same, err = r.w.StoreAs(h.Agent, claim, content); same || err != nil {
+				placement.Content[i] = content // whose hash the record must have
+				break
+			}
+		}
 		// Under a name of its choosing, a tool would take the rules of another.
 		name, published := path.Base(file.Installed), path.Base(file.Published)
 		switch {

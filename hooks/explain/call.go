@@ -85,7 +85,8 @@ func (a *Agent) Call(tool, scope string) (Call, error) {
 	}
 	call.InnerOnly = call.Holder == nil && !slices.Contains(a.ToolNames(), tool) && a.Specialists.IsInnerTool(tool)
 	if call.InnerOnly {
-		verdict.Default, call.Decisions = false, actauth.Of(a.Rules.Strictest(a.Name, scope, tool))
+		verdict.Default = verdict.Default && len(verdict.Winners)+len(verdict.Losers) > 0
+		call.Decisions = actauth.Of(a.Rules.Strictest(a.Name, scope, tool))
 		if len(call.Inside) > 0 {
 			call.Decisions = actauth.Of(call.Inside[0].Decision)
 		}

@@ -14,7 +14,7 @@ type Holder struct {
 // InnerTool is a tool inside a run.
 type InnerTool struct {
 	specialist.InnerTool
-	// Decision is the strictest that a rule may give. The default does not apply inside a run.
+	// Decision is the strictest that the rules may give inside a run.
 	Decision actauth.Decision `json:"decision"`
 }
 

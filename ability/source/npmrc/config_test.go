@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"git-loopengine/ability/testenv"
 )
@@ -31,10 +32,10 @@ func TestParsingAgreesWithNpm(t *testing.T) {
 			.map(([key, value]) => [expand(key), [value].flat().map(expand)]))
 	}`, samples)
 	for i, sample := range samples {
-		got := parse(sample)
-		for _, values := range got {
-			for j := range values {
-				values[j] = expand(values[j])
+		got := settings{}
+		for key, values := range parse(sample) {
+			for _, value := range values {
+				got[expand(key)] = append(got[expand(key)], expand(value))
 			}
 		}
 		if !reflect.DeepEqual(got, answers[i]) {
@@ -42,6 +43,10 @@ func TestParsingAgreesWithNpm(t *testing.T) {
 		}
 	}
 }
+
+type files = map[string]string
+
+const bot = "work/apps/bot/"
 
 // load writes files below a new home and reads the configuration of its work/apps/bot.
 func load(t *testing.T, files map[string]string, env ...string) *Config {
@@ -65,7 +70,6 @@ func load(t *testing.T, files map[string]string, env ...string) *Config {
 
 func TestRegistryPrecedence(t *testing.T) {
 	const right, wrong = "registry=https://right.test", "registry=https://wrong.test"
-	type files = map[string]string
 	for name, c := range map[string]struct {
 		files files
 		env   []string
@@ -83,6 +87,16 @@ func TestRegistryPrecedence(t *testing.T) {
 		"npm root over member":   {files: files{"work/package.json": `{"workspaces":["./apps/*"]}`, "work/.npmrc": right, "work/apps/bot/.npmrc": wrong}},
 		"yarn-style workspaces":  {files: files{"work/package.json": `{"workspaces":{"packages":["apps/**"]}}`, "work/.npmrc": right}},
 		"parent is no workspace": {files: files{"work/package.json": `{"workspaces":["libs/*"]}`, "work/.npmrc": wrong, ".npmrc": right}},
+		"loopengine's sources":   {files: files{bot + "ability-sources.yml": "sources: [{type: npm, scope: '@acme', registry: 'https://right.test'}]", ".npmrc": wrong}},
+		"Yarn's scope":           {files: files{"work/.yarnrc.yml": "npmScopes: {acme: {npmRegistryServer: 'https://right.test'}}", ".npmrc": wrong}},
+		"Yarn's fallback":        {files: files{".yarnrc.yml": "npmScopes: {acme: {npmRegistryServer: '${UNSET:-https://right.test}'}}"}},
+		"Yarn over the user":     {files: files{bot + ".yarnrc.yml": "npmRegistryServer: https://right.test", ".npmrc": wrong}},
+		"Yarn 1":                 {files: files{bot + ".yarnrc": "# ours\r\n\"@acme:registry\" \"https://right.test\"\r\n", ".npmrc": wrong}},
+		"Bun's scope":            {files: files{bot + "bunfig.toml": "[install.scopes]\nacme = 'https://right.test'", ".npmrc": wrong}},
+		"Bun's table":            {files: files{".bunfig.toml": "[install.scopes]\n'@acme' = {url = 'https://right.test', token = 't'}"}},
+		"two that agree":         {files: files{bot + "bunfig.toml": "install.scopes.acme = 'https://right.test/'", ".npmrc": "@acme:" + right}},
+		"the user's path":        {files: files{".npmrc": right + "/a-token/npm"}},
+		"a variable in the path": {files{bot + ".npmrc": right + "/${KEY}/npm"}, []string{"KEY", "a-token"}},
 		"credentials in the URL": {files: files{".npmrc": "registry=https://me:secret@right.test"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -97,6 +111,77 @@ func TestBrokenScopeDoesNotFallBackToAnotherRegistry(t *testing.T) {
 	_, err := load(t, map[string]string{".npmrc": "registry=https://public.test\n@acme:registry=${ACME_REGISTRY}"}).Registry("@acme/orders")
 	if err == nil || !strings.Contains(err.Error(), "needs the variable ACME_REGISTRY") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestTwoManagersThatDisagreeAreRefused(t *testing.T) {
+	config := load(t, files{bot + ".npmrc": "@acme:registry=https://one.test", bot + ".yarnrc.yml": "npmScopes: {acme: {npmRegistryServer: 'https://two.test'}}"})
+	if _, err := config.Registry("@acme/orders"); err == nil || !strings.Contains(err.Error(), ".yarnrc.yml name different registries") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestSettingsThatCannotBeReadAreAnError(t *testing.T) {
+	for name, content := range (files{
+		".yarnrc.yml": "npmScopes: [", "bunfig.toml": "[install", ".yarnrc": "@acme:registry=https://a.test", "ability-sources.yml": "sources: [{type: npm, scope: '@acme'}]",
+	}) {
+		home := testenv.Isolate(t)
+		if err := testenv.WriteFiles(home, files{bot + name: content}); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Load(filepath.Join(home, bot), os.ReadFile); err == nil || !strings.Contains(err.Error(), name) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestOtherManagersTokensGoToTheirOwnRegistries(t *testing.T) {
+	config := load(t, files{
+		bot + "ability-sources.yml": "sources: [{id: acme-npm, type: npm, scope: '@a', registry: 'https://a.test'}, {type: github, owner: Acme}]",
+		bot + ".env":                "LOOPENGINE_ABILITY_SOURCE_ACME_NPM_TOKEN=from-file",
+		bot + ".yarnrc.yml":         "npmScopes: {b: {npmRegistryServer: 'https://b.test/npm', npmAuthToken: '${B}'}}\nnpmRegistries: {'//c.test': {npmAuthIdent: 'u:p'}}",
+		bot + "bunfig.toml":         "[install.scopes]\nd = {url = 'https://d.test', token = '$B'}",
+	}, "B", "variable", "LOOPENGINE_ABILITY_SOURCE_GITHUB_ACME_TOKEN", "of-acme")
+	for address, want := range map[string]string{
+		"https://a.test/x": "Bearer from-file", "https://b.test/npm/x": "Bearer variable", "https://b.test/x": "",
+		"https://c.test/x": "Basic dTpw", "https://d.test/x": "Bearer variable", "https://e.test/x": "",
+	} {
+		u, _ := url.Parse(address)
+		if got, _ := config.Credentials(u); got.Authorization != want {
+			t.Errorf("%s gets %q, want %q", address, got.Authorization, want)
+		}
+	}
+	if got := config.GitHubToken("acme") + "," + config.GitHubToken("other"); got != "of-acme," {
+		t.Errorf("the tokens for GitHub are %s", got)
+	}
+}
+
+func TestReleaseAge(t *testing.T) {
+	const day = 24 * time.Hour
+	for name, c := range map[string]struct {
+		files files
+		wait  time.Duration
+	}{
+		"npm in days":        {files{".npmrc": "min-release-age=2"}, 2 * day},
+		"pnpm in minutes":    {files{"work/pnpm-workspace.yaml": "minimumReleaseAge: 1440"}, day},
+		"Bun in seconds":     {files{bot + "bunfig.toml": "install.minimumReleaseAge = 86400"}, day},
+		"the longer":         {files{".npmrc": "min-release-age=2\nminimum-release-age=1440"}, 2 * day},
+		"excluded by npm":    {files{".npmrc": "min-release-age=2\nmin-release-age-exclude[]=@acme/*"}, 0},
+		"excluded by pnpm":   {files{"work/pnpm-workspace.yaml": "minimumReleaseAge: 1440\nminimumReleaseAgeExclude: ['@acme/orders']"}, 0},
+		"another's excluded": {files{".npmrc": "min-release-age=2\nmin-release-age-exclude=orders"}, 2 * day},
+	} {
+		age, err := load(t, c.files).ReleaseAge("@acme/orders")
+		if err != nil || age.Before.IsZero() != (c.wait == 0) || c.wait > 0 && time.Since(age.Before).Round(time.Hour) != c.wait {
+			t.Errorf("%s: %+v, %v", name, age, err)
+		}
+	}
+}
+
+func TestChangesShowNoValue(t *testing.T) {
+	got := Changes(".npmrc", []byte("fund=true\nproxy=http://old.test"), []byte("fund=false\nregistry=https://a.test/hunter2/\n//a.test/hunter2/:_authToken=${JOB_KEY}"))
+	want := []string{"//a.test/:_authToken has a new value, with the variable JOB_KEY", "proxy is no longer set", "registry is now on a.test"}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -150,7 +235,7 @@ func FuzzConfig(f *testing.F) {
 		if other := parse(strings.ReplaceAll(content, "\n", "\r\n")); !reflect.DeepEqual(found, other) {
 			t.Fatalf("%q with CRLF is %q", found, other)
 		}
-		config := &Config{layers: []layer{{"file", found}}}
+		config := &Config{layers: []layer{{origin: "file", manager: npm, settings: found}}}
 		registry, err := config.Registry("@acme/orders")
 		if err != nil {
 			return

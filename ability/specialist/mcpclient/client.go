@@ -38,7 +38,7 @@ type Options struct {
 
 // Client is a connection to one server.
 type Client struct {
-	// Tools are those that the allowlist lets through.
+	// Tools are those that its file lets through.
 	Tools []tool.Tool
 	// Notes say where the server differs from its file.
 	Notes []string
@@ -49,8 +49,8 @@ type Client struct {
 	process *process
 	end     context.CancelCauseFunc
 	once    sync.Once
-	// hideValues is for our own messages. hideSecrets is for a tool's, where the model needs paths and the like as they are.
-	hideValues, hideSecrets *strings.Replacer
+	// hideValues is for our own messages. In a tool's, the model needs paths and the like as they are.
+	hideValues *strings.Replacer
 }
 
 // Connect starts or dials a server and lists its tools. The server is stopped when ctx ends.

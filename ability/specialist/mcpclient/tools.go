@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"git-loopengine/ability/sets"
 	"git-loopengine/ability/specialist/tool"
 	"git-loopengine/ability/text"
 )
@@ -19,7 +20,6 @@ const maxPages = 1000
 
 func (c *Client) listTools(ctx context.Context) error {
 	listed := map[string]bool{}
-	var unguarded []string
 	params := &mcp.ListToolsParams{}
 	for page := 0; page == 0 || params.Cursor != ""; page++ {
 		if page == maxPages {
@@ -36,31 +36,18 @@ func (c *Client) listTools(ctx context.Context) error {
 			}
 			if listed[remote.Name] = true; c.server.Allows(remote.Name) {
 				c.Tools = append(c.Tools, c.adapt(remote))
-				if c.server.Scopes[remote.Name] == "" {
-					unguarded = append(unguarded, remote.Name)
-				}
 			}
 		}
 	}
-	// A slip in `scopes` would leave the real tool open to every run.
-	for _, name := range slices.Sorted(maps.Keys(c.server.Scopes)) {
-		if listed[name] {
-			continue
-		}
-		meant := text.Near(name, unguarded)
-		if i := slices.IndexFunc(unguarded, func(remote string) bool {
-			return c.server.ToolName(remote) == name || c.server.ToolName(remote) == c.server.ToolName(name)
-		}); i >= 0 {
-			meant = unguarded[i:]
-		}
-		if len(meant) > 0 {
-			return fmt.Errorf("scopes names %q, which it does not have, and leaves %q unguarded; correct or remove that entry", name, meant[0])
-		}
-	}
+	names := sets.SortedKeys(listed)
 	for _, name := range slices.Concat(c.server.Tools, slices.Sorted(maps.Keys(c.server.Scopes))) {
 		if !listed[name] {
 			listed[name] = true
-			c.Notes = append(c.Notes, fmt.Sprintf("%s: the server has no tool %q", c.server.File, name))
+			note := fmt.Sprintf("%s: the server has no tool %q", c.server.File, name)
+			if near := text.Near(name, names); len(near) > 0 {
+				note += fmt.Sprintf("; did you mean %q?", near[0])
+			}
+			c.Notes = append(c.Notes, note)
 		}
 	}
 	return nil
@@ -83,7 +70,7 @@ func (c *Client) adapt(remote *mcp.Tool) tool.Tool {
 			case err != nil:
 				return "", c.explain("failed", err)
 			case result.IsError:
-				return "", errors.New(c.hideSecrets.Replace(asText(result)))
+				return "", errors.New(asText(result))
 			}
 			return asText(result), nil
 		},

@@ -1,7 +1,6 @@
 package mcpclient
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,8 +11,8 @@ import (
 
 // expand fills in the server's variables, and remembers their values so as to keep them out of messages.
 func (c *Client) expand(options Options) (specialist.Server, error) {
-	values := map[string]string{}
-	var missing, long []string
+	values, standIns := map[string]string{}, map[string]string{}
+	var missing []string
 	for _, name := range c.server.Variables() {
 		value, _, ok := options.Env.Lookup(name)
 		switch values[name] = value; {
@@ -24,15 +23,14 @@ func (c *Client) expand(options Options) (specialist.Server, error) {
 			missing = append(missing, name)
 		case holdsKey(value, options.ModelKeys):
 			return c.server, fmt.Errorf("${%s} holds a model's key, which no server gets; give the server a key of its own", name)
-		case len(value) >= specialist.ShortestSecret:
-			long = append(long, name)
+		default:
+			standIns[value] = "${" + name + "}"
 		}
 	}
 	if len(missing) > 0 {
 		return c.server, fmt.Errorf("it needs %s; export each, or use `git loopengine env set NAME`", text.OneLine(strings.Join(missing, ", ")))
 	}
-	c.hideValues = hider(long, values)
-	c.hideSecrets = hider(slices.DeleteFunc(long, func(name string) bool { return !specialist.NamesSecret(name) }), values)
+	c.hideValues = specialist.Hider(standIns)
 	return c.server.Expand(func(name string) string { return values[name] }), nil
 }
 
@@ -40,13 +38,4 @@ func holdsKey(value string, keys []string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool {
 		return strings.TrimSpace(value) == key || len(key) >= specialist.ShortestKey && strings.Contains(value, key)
 	})
-}
-
-// hider puts ${NAME} back in place of each value. The longest goes first, since one may start with another.
-func hider(names []string, values map[string]string) *strings.Replacer {
-	var pairs []string
-	for _, name := range slices.SortedFunc(slices.Values(names), func(a, b string) int { return cmp.Compare(len(values[b]), len(values[a])) }) {
-		pairs = append(pairs, values[name], "${"+name+"}")
-	}
-	return strings.NewReplacer(pairs...)
 }

@@ -3,6 +3,7 @@ package memory
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"git-loopengine/ability/agent"
 	"git-loopengine/ability/files"
 	"git-loopengine/ability/text"
 )
@@ -41,17 +43,40 @@ type Fact struct {
 func (f Fact) String() string { return "[" + f.Category + "] " + f.Text }
 
 type document struct {
-	Format int    `json:"format"`
+	Format int `json:"format"`
+	// Tenant is there for a person who reads the file.
+	Tenant string `json:"tenant"`
 	Facts  []Fact `json:"facts"`
 }
 
-// Store is one agent's memory. Any number of processes may use it at once.
-type Store struct{ dir string }
+// Store is one tenant's memory in one agent. Any number of processes may use it at once.
+type Store struct{ dir, tenant string }
 
-// Of returns the store of the agent in a folder. Nothing is written before the first fact.
-func Of(agentDir string) Store { return Store{filepath.Join(agentDir, filepath.FromSlash(Dir))} }
+// ErrNoTenant is for a call that gets no memory.
+var ErrNoTenant = errors.New("there is no memory in this call: the agent has tenants, and the call's is not known; " +
+	"a tool file must pass ctx.tenant on, as those that `git loopengine upgrade` writes do, and a subagent is never told")
 
-func (s Store) file() string { return filepath.Join(s.dir, "facts.json") }
+const tenantsDir = "tenants"
+
+// Of returns a tenant's store in the agent in a folder. Nothing is written before the first fact.
+func Of(agentDir, tenant string) Store {
+	return Store{filepath.Join(agentDir, filepath.FromSlash(Dir)), tenant}
+}
+
+// HasTenants says whether a tenant other than the default has stored facts in an agent.
+func HasTenants(agentDir string) bool {
+	entries, _ := os.ReadDir(filepath.Join(agentDir, filepath.FromSlash(Dir), tenantsDir)) // most have no such folder
+	return len(entries) > 0
+}
+
+// file is, for the default tenant, the one that held all facts when there were no tenants. The others'
+// go by a hash, since a tenant's name may be anything, and two may differ only in case.
+func (s Store) file() string {
+	if s.tenant == agent.DefaultTenant {
+		return filepath.Join(s.dir, "facts.json")
+	}
+	return filepath.Join(s.dir, tenantsDir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(s.tenant))))
+}
 
 // Save adds a fact, unless its category has it already.
 func (s Store) Save(ctx context.Context, category, fact string) error {
@@ -106,6 +131,9 @@ func (s Store) Forget(ctx context.Context, category, fact string) error {
 }
 
 func (s Store) read() ([]Fact, error) {
+	if s.tenant == "" {
+		return nil, ErrNoTenant
+	}
 	data, err := os.ReadFile(s.file())
 	if errors.Is(err, fs.ErrNotExist) {
 		return []Fact{}, nil
@@ -156,7 +184,7 @@ func (s Store) update(ctx context.Context, change func([]Fact) ([]Fact, error)) 
 	if facts, err = change(facts); err != nil {
 		return err
 	}
-	data, err := json.MarshalIndent(document{format, facts}, "", "  ")
+	data, err := json.MarshalIndent(document{format, s.tenant, facts}, "", "  ")
 	if err != nil {
 		return err
 	}

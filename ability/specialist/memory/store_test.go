@@ -1,7 +1,9 @@
 package memory
 
 import (
+	"errors"
 	"fmt"
+	"git-loopengine/ability/testenv"
 	"os"
 	"strings"
 	"testing"
@@ -16,7 +18,7 @@ func recalled(t *testing.T, s Store, category, query, want string) {
 }
 
 func TestSaveRecallForget(t *testing.T) {
-	s := Of(t.TempDir())
+	s := Of(t.TempDir(), "acme")
 	recalled(t, s, "", "", "[]")
 	for _, fact := range [][2]string{{"", "Tax is 20%"}, {"bills", "Bill 7 is late"}, {"Bills", " Bill 7 is late "}} {
 		if err := s.Save(t.Context(), fact[0], fact[1]); err != nil {
@@ -37,9 +39,30 @@ func TestSaveRecallForget(t *testing.T) {
 	recalled(t, s, "", "", "[[bills] Bill 7 is late]")
 }
 
+func TestFactsFromBeforeTenantsAreTheDefaultTenants(t *testing.T) {
+	dir := t.TempDir()
+	const released = `{"format": 1, "facts": [{"category": "general", "fact": "Tax is 20%", "saved": "2026-01-02T03:04:05Z"}]}`
+	if err := testenv.WriteFiles(dir, map[string]string{Dir + "/facts.json": released}); err != nil {
+		t.Fatal(err)
+	}
+	tenants := []string{"default", "acme", "ACME", "../facts"}
+	for _, tenant := range tenants {
+		if err := Of(dir, tenant).Save(t.Context(), "", "of "+tenant); err != nil {
+			t.Fatal(err)
+		}
+	}
+	recalled(t, Of(dir, "default"), "", "", "[[general] of default [general] Tax is 20%]")
+	for _, tenant := range tenants[1:] {
+		recalled(t, Of(dir, tenant), "", "", "[[general] of "+tenant+"]")
+	}
+	if _, err := Of(dir, "").Recall("", ""); !errors.Is(err, ErrNoTenant) || !errors.Is(Of(dir, "").Save(t.Context(), "", "a"), ErrNoTenant) {
+		t.Errorf("an unknown tenant has a memory: %v", err)
+	}
+}
+
 func TestAFileThatCannotBeReadIsNotOverwritten(t *testing.T) {
 	for content, want := range map[string]string{`{"format": 2, "facts": {}}`: "upgrade", `{"format": 1, "fa`: "damaged", `{}`: "no format"} {
-		s := Of(t.TempDir())
+		s := Of(t.TempDir(), "acme")
 		if err := s.Save(t.Context(), "", "a"); err != nil {
 			t.Fatal(err)
 		}

@@ -16,7 +16,7 @@ func (s Store) Try(ctx context.Context, change func(Store) error) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	trial := Of(dir)
+	trial := Of(dir, s.tenant)
 	if err := trial.update(ctx, func([]Fact) ([]Fact, error) { return facts, nil }); err != nil {
 		return err
 	}

@@ -27,7 +27,13 @@ type Spec struct {
 	Provider  string `json:"provider"`
 	Name      string `json:"model"`
 	MaxTokens int64  `json:"maxTokens"`
+	// BaseURL and APIKey come before the provider's variables.
+	BaseURL string `json:"baseURL"`
+	APIKey  string `json:"apiKey"`
 }
+
+// TakesBaseURL is false for the two providers whose baseURL loopengine ignores.
+func (s Spec) TakesBaseURL() bool { return s.Provider != anthropicProvider && s.Provider != "openai" }
 
 // ParseSpec reads provider/name. The name may hold slashes of its own.
 func ParseSpec(s string) Spec {
@@ -40,8 +46,9 @@ func (s Spec) String() string { return s.Provider + "/" + s.Name }
 // Model is a model that can be reached.
 type Model struct {
 	Spec
-	provider            specialist.Provider
 	baseURL, key, token string
+	// keyFrom and urlFrom say where those are set, for messages.
+	keyFrom, urlFrom string
 }
 
 // Open finds the model's key and address among variables. It sends nothing.
@@ -57,7 +64,14 @@ func Open(spec Spec, variable func(name string) string) (*Model, error) {
 	}
 	p := specialist.Providers[i]
 	setting := func(name string) string { return strings.TrimSpace(variable(name)) }
-	m := &Model{Spec: spec, provider: p, key: setting(p.KeyVariable()), baseURL: cmp.Or(setting(p.URLVariable()), p.BaseURL)}
+	m := &Model{Spec: spec, key: cmp.Or(spec.APIKey, setting(p.KeyVariable())), baseURL: cmp.Or(setting(p.URLVariable()), p.BaseURL)}
+	m.keyFrom, m.urlFrom = p.KeyVariable(), p.URLVariable()
+	if spec.APIKey != "" {
+		m.keyFrom = "the config's apiKey"
+	}
+	if spec.BaseURL != "" && spec.TakesBaseURL() {
+		m.baseURL, m.urlFrom = spec.BaseURL, "the config's baseURL"
+	}
 	if p.Name == anthropicProvider {
 		m.Name, m.token = cmp.Or(m.Name, defaultAnthropicModel), setting(specialist.AnthropicToken)
 	}
@@ -66,7 +80,7 @@ func Open(spec Spec, variable func(name string) string) (*Model, error) {
 	case m.Name == "":
 		return nil, fmt.Errorf("the provider %s has no default model; name one, as in --model %[1]s/<name>", p.Name)
 	case m.baseURL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):
-		return nil, fmt.Errorf("%s is not an http:// or https:// address", p.URLVariable())
+		return nil, fmt.Errorf("%s is not an http:// or https:// address", m.urlFrom)
 	case m.secret() == "":
 		return nil, fmt.Errorf("%s is not set; export it, or put it in the agent's or the project's .env (for a local server that needs no key, any value does)", p.KeyVariable())
 	}
@@ -136,11 +150,11 @@ func (m *Model) failure(status int, detail string) error {
 	var hint string
 	switch status {
 	case 0:
-		return fmt.Errorf("no usable reply from %s: %s; check the network and %s", m.Spec, tool.Cut(detail, 500), m.provider.URLVariable())
+		return fmt.Errorf("no usable reply from %s: %s; check the network and %s", m.Spec, tool.Cut(detail, 500), m.urlFrom)
 	case http.StatusUnauthorized, http.StatusForbidden:
-		hint = "; check " + m.provider.KeyVariable()
+		hint = "; check " + m.keyFrom
 	case http.StatusNotFound:
-		hint = "; check the model's name and " + m.provider.URLVariable()
+		hint = "; check the model's name and " + m.urlFrom
 	case http.StatusTooManyRequests:
 		hint = "; still rate limited after retries, so try again later"
 	}

@@ -15,7 +15,9 @@ import (
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/specialist/launch"
+	"git-loopengine/ability/specialist/memory"
 	"git-loopengine/ability/specialist/model"
+	"git-loopengine/ability/specialist/tool"
 	"git-loopengine/ability/text"
 )
 
@@ -33,6 +35,7 @@ type Caller struct {
 	Soul     *string    `json:"soul"`
 	Model    model.Spec `json:"model"`
 	MaxTurns int        `json:"maxTurns"`
+	Tenant   string     `json:"tenant"`
 }
 
 // Agent is an agent as it is at one moment. Load it anew for each call.
@@ -40,13 +43,16 @@ type Agent struct {
 	View *specialist.View
 	// Dir is absolute.
 	Dir string
+	// tenant is empty when it is not known.
+	tenant string
 
-	request launch.Request
-	caller  Caller
-	layout  agent.Agent
-	config  agent.Config
-	env     *agent.Env
-	rules   rules
+	request  launch.Request
+	caller   Caller
+	layout   agent.Agent
+	config   agent.Config
+	env      *agent.Env
+	declared []agent.EnvVar
+	rules    rules
 }
 
 // Load reads the agent of a request. The caller is zero unless a tool file made the request.
@@ -68,11 +74,24 @@ func Load(ctx context.Context, request launch.Request, caller Caller, committed 
 	}
 	// The process's own value comes first, since a file tool can write a .env.
 	environment := cmp.Or(os.Getenv(environmentVariable), a.variable(environmentVariable), "production")
-	a.rules = rules{agent: cmp.Or(caller.Name, a.config.Name, layout.Name), tenant: request.Tenant, environment: environment}
+	if a.tenant = request.Tenant; a.fromTool() {
+		a.tenant = launch.TenantOfTool(request.ProjectDir, layout, caller.Tenant)
+	}
+	a.rules = rules{agent: cmp.Or(caller.Name, a.config.Name, layout.Name), tenant: a.tenant, environment: environment}
 	return a, committed(ctx, request.ProjectDir, layout.Dir, func(head fs.FS) error {
 		a.View = specialist.NewView(layout.Dir, work, head)
 		return a.rules.read(path.Join(layout.Dir, agent.RulesFile), work, head)
 	})
+}
+
+func (a *Agent) fromTool() bool { return a.request.Run != nil && a.request.Run.FromTool }
+
+// MemoryTools returns the tools of the tenant's memory, or none if the tenant is not known.
+func (a *Agent) MemoryTools() []tool.Tool {
+	if a.tenant == "" {
+		return nil
+	}
+	return memory.Of(a.Dir, a.tenant).Tools()
 }
 
 func (a *Agent) loadEnv(work fs.FS) (*agent.Env, error) {
@@ -84,16 +103,15 @@ func (a *Agent) loadEnv(work fs.FS) (*agent.Env, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path.Join(a.layout.Dir, agent.RecordFile), err)
 	}
-	var declared []agent.EnvVar
 	for _, name := range record.Names() {
 		entry, _ := record.Get(name)
 		variables, err := agent.ParseEnvVars(entry.Env)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path.Join(a.layout.Dir, agent.RecordFile), err)
 		}
-		declared = append(declared, variables...)
+		a.declared = append(a.declared, variables...)
 	}
-	return agent.NewEnv(a.request.ProjectDir, a.layout, declared)
+	return agent.NewEnv(a.request.ProjectDir, a.layout, a.declared)
 }
 
 func readOptional(dir fs.FS, name string) ([]byte, error) {
@@ -127,15 +145,33 @@ func (a *Agent) soul() (string, error) {
 	return a.config.SystemPrompt, nil
 }
 
+// configured returns the model that the agent itself uses.
+func (a *Agent) configured() model.Spec {
+	value := func(v agent.Value) string {
+		found, _, _ := a.env.LookupBy(agent.RouteProcess, v.Variable)
+		return cmp.Or(found, v.Text)
+	}
+	c := a.config
+	return cmp.Or(a.caller.Model, model.Spec{Provider: c.Provider, Name: c.Model, MaxTokens: int64(c.MaxTokens), BaseURL: value(c.BaseURL), APIKey: value(c.APIKey)})
+}
+
 func (a *Agent) model() (*model.Model, error) {
-	spec := cmp.Or(a.caller.Model, model.Spec{Provider: a.config.Provider, Name: a.config.Model, MaxTokens: int64(a.config.MaxTokens)})
-	maxTokens := cmp.Or(a.request.MaxTokens, spec.MaxTokens)
+	spec := a.configured()
+	own := true
 	if a.request.Model != "" {
-		spec = model.ParseSpec(a.request.Model)
+		asked := model.ParseSpec(a.request.Model)
+		if own = asked.Provider == spec.Provider; !own {
+			spec.BaseURL, spec.APIKey = "", ""
+		}
+		spec.Provider, spec.Name = asked.Provider, asked.Name
 	}
-	if spec.Provider == "" && a.request.Model == "" {
+	switch {
+	case spec.Provider == "" && a.request.Model == "":
 		return nil, fmt.Errorf("%s names no model that can be read without running it; give its config `model: { provider, model }`, or pass --model provider/name", a.layout.Entry)
+	case own && a.caller.Model == model.Spec{} && (a.config.APIKey.Computed || a.config.BaseURL.Computed && spec.TakesBaseURL()):
+		return nil, fmt.Errorf("%s computes its model's baseURL or apiKey, so the task might go to another place than the agent's calls do, and nothing was sent; "+
+			"write each as a string or as process.env.NAME", a.layout.Entry)
 	}
-	spec.MaxTokens = maxTokens
+	spec.MaxTokens = cmp.Or(a.request.MaxTokens, spec.MaxTokens)
 	return model.Open(spec, a.variable)
 }

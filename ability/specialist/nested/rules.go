@@ -3,6 +3,7 @@ package nested
 import (
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"git-loopengine/ability/actauth"
@@ -35,33 +36,40 @@ func (r *rules) read(shownAs string, dirs ...fs.FS) error {
 	return nil
 }
 
-// decide returns the strictest decision that a rule for one of a tool's names may give.
-// The file's default does not count: inside a run, a tool that no rule names is allowed.
+// decide returns the strictest decision that the rules may give a tool inside a run.
 func (r *rules) decide(names ...string) actauth.Decision {
 	possible := []actauth.Decision{actauth.Allow}
 	for _, file := range r.files {
-		for _, name := range names {
-			for _, tenant := range r.tenants(file, name) {
-				possible = append(possible, file.Strictest(r.agent, tenant+"/"+r.environment, name))
-			}
+		for _, scope := range r.scopes(file, names) {
+			possible = append(possible, file.Strictest(r.agent, scope, names...))
 		}
 	}
 	return actauth.Of(possible...).List()[0]
 }
 
-func (r *rules) tenants(file *actauth.File, tool string) []string {
-	if r.tenant != "" {
-		return []string{r.tenant}
+// scopes returns those that the call may be in.
+func (r *rules) scopes(file *actauth.File, names []string) []string {
+	if r.tenant != "" && !strings.Contains(r.tenant, "/") {
+		return []string{r.tenant + "/" + r.environment}
 	}
-	var tenants []string
+	scopes := []string{"*/" + r.environment} // * stands for a tenant that no rule names
 	for _, rule := range file.Rules {
-		if rule.Tool == tool {
-			tenant, _, _ := strings.Cut(rule.Scope, "/") // * stands for a tenant that no rule names
-			tenants = append(tenants, tenant)
+		if tenant, _, _ := strings.Cut(rule.Scope, "/"); slices.Contains(names, rule.Tool) {
+			scopes = append(scopes, tenant+"/"+r.environment)
 		}
 	}
-	return tenants
+	return scopes
 }
 
-// Denies reports whether a rule denies the tool of this name.
-func (a *Agent) Denies(tool string) bool { return a.rules.decide(tool) == actauth.Deny }
+// Denies reports whether the rules may deny a specialist. The runtime has judged a tool file's call already,
+// knowing its arguments, so that one is refused only if the rules leave no other outcome.
+func (a *Agent) Denies(specialist string) bool {
+	if !a.fromTool() {
+		return a.rules.decide(specialist) == actauth.Deny
+	}
+	return slices.ContainsFunc(a.rules.files, func(file *actauth.File) bool {
+		return !slices.ContainsFunc(a.rules.scopes(file, []string{specialist}), func(scope string) bool {
+			return file.Strictest(a.rules.agent, scope, specialist) != actauth.Deny || file.Decide(a.rules.agent, scope, specialist).Decisions.Loosest() != actauth.Deny
+		})
+	})
+}

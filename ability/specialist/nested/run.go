@@ -138,6 +138,8 @@ func (r *run) start(ctx context.Context, a *Agent) error {
 	}
 	r.Specialist = holder.Name
 	switch {
+	case a.Denies(holder.Name):
+		return fmt.Errorf("%s is refused: the rules in actauth.yml deny it; see `git loopengine explain %[1]s`", holder.Name)
 	case strings.TrimSpace(r.call.Task) == "":
 		return errors.New("the task is empty")
 	case len(r.call.Task) > MaxTask:
@@ -158,15 +160,18 @@ func (r *run) start(ctx context.Context, a *Agent) error {
 	}
 	r.Model = m.String()
 
-	if len(access.Servers) > 0 {
-		r.progress("starting %s", strings.Join(specialist.Names(access.Servers), ", "))
+	if a.tenant == "" {
+		r.Notes = append(r.Notes, memory.ErrNoTenant.Error())
 	}
-	box, err := a.Open(ctx, access.Servers, memory.Of(a.Dir).Tools()...)
+	if needed := a.Needed(access); len(needed) > 0 {
+		r.progress("starting %s", strings.Join(specialist.Names(needed), ", "))
+	}
+	box, err := a.Open(ctx, access, a.MemoryTools()...)
 	if err != nil {
 		return err
 	}
 	defer box.Close()
-	r.Notes, r.tools, r.gate = append(r.Notes, box.Notes...), box.Tools, Gate{a, access.Scopes, r.call.Approve}
+	r.Notes, r.tools, r.gate = append(r.Notes, box.Notes...), slices.Concat(box.Tools, box.Closed), Gate{a, access.Scopes, r.call.Approve}
 
 	definition, _ := specialist.Find(a.View.Work.Specialists, holder.Name)
 	parts := slices.DeleteFunc([]string{strings.TrimSpace(soul), strings.TrimSpace(definition.Prompt), closing}, func(part string) bool { return part == "" })

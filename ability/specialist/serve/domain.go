@@ -43,6 +43,19 @@ func (d *domain) tools(agent *nested.Agent) (scopes []string, tools []tool.Tool)
 	return access.Scopes, d.box.Tools
 }
 
+// load reads the agent afresh, and starts the domain anew if a grant or a rule has opened a server that was not started.
+func (s *server) load(ctx context.Context) (*nested.Agent, error) {
+	agent, err := s.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d := s.current()
+	if scopes, tools := d.tools(agent); tools != nil && len(nested.Gate{Agent: agent, Scopes: scopes}.Offered(d.box.Closed)) > 0 {
+		err = s.turnOn(agent, d.name)
+	}
+	return agent, err
+}
+
 // turnOn starts a domain's servers, and ends the domain that was on.
 func (s *server) turnOn(agent *nested.Agent, name string) error {
 	holder, err := agent.View.Holder(specialist.KindDomain, name)
@@ -53,7 +66,7 @@ func (s *server) turnOn(agent *nested.Agent, name string) error {
 	if err != nil {
 		return err
 	}
-	box, err := agent.Open(s.ctx, access.Servers)
+	box, err := agent.Open(s.ctx, access)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"git-loopengine/ability/specialist"
-	"git-loopengine/ability/specialist/memory"
 	"git-loopengine/ability/specialist/nested"
 	"git-loopengine/ability/specialist/tool"
 )
@@ -80,7 +79,7 @@ func Serve(ctx context.Context, transport mcp.Transport, options Options) error 
 func (s *server) refreshBeforeListing(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		if method == "tools/list" {
-			agent, err := s.Load(ctx)
+			agent, err := s.load(ctx)
 			if err != nil {
 				return nil, err
 			}
@@ -114,7 +113,7 @@ func (s *server) refresh(agent *nested.Agent) offer {
 	scopes, tools := s.domain.tools(agent)
 	o := offer{gate: nested.Gate{Agent: agent, Scopes: scopes}}
 	o.specialists = slices.DeleteFunc(specialists, func(sp specialist.Specialist) bool { return agent.Denies(sp.Name) })
-	o.tools = o.gate.Offered(slices.Concat(memory.Of(agent.Dir).Tools(), tools))
+	o.tools = o.gate.Offered(slices.Concat(agent.MemoryTools(), tools))
 
 	wanted := map[string]*mcp.Tool{}
 	for _, t := range o.tools {
@@ -169,7 +168,7 @@ func (s *server) call(ctx context.Context, request *mcp.CallToolRequest) (*mcp.C
 }
 
 func (s *server) dispatch(ctx context.Context, request *mcp.CallToolRequest) (string, error) {
-	agent, err := s.Load(ctx)
+	agent, err := s.load(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -1,0 +1,81 @@
+package ability
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/finding"
+	"git-loopengine/ability/specialist"
+	"git-loopengine/ability/text"
+)
+
+// ServerVariables returns the variables that an ability's MCP block and some servers are given, apart from those that are declared.
+func ServerVariables(block *agent.RecordMCP, servers []specialist.Server, declared []agent.EnvVar) []agent.EnvVar {
+	var found []agent.EnvVar
+	add := func(server string, names []string) {
+		for _, name := range names {
+			if name != "" && !slices.ContainsFunc(slices.Concat(declared, found), func(v agent.EnvVar) bool { return v.Name == name }) {
+				found = append(found, agent.EnvVar{Name: name, Description: "Given to " + server + ".", Secret: text.NamesSecret(name), Scope: agent.ScopeShared})
+			}
+		}
+	}
+	if block != nil {
+		var parsed mcpBlock
+		_ = json.Unmarshal(block.Server, &parsed) // as much as can be read of a record that anybody may edit
+		add("the ability's MCP server", slices.Sorted(slices.Values(parsed.variables())))
+	}
+	for _, server := range servers {
+		add("the server "+server.Name, server.Variables())
+	}
+	return found
+}
+
+// EnvNeed is a variable of one agent, with the abilities that need it. One that only a specialist's server gets has none.
+type EnvNeed struct {
+	agent.EnvVar
+	Abilities []string `json:"abilities"`
+	// Tools are those of the abilities that declare it.
+	Tools []string `json:"-"`
+}
+
+// ReadEnvNeeds returns what an agent's installed abilities declare and what its servers get, sorted by name.
+func ReadEnvNeeds(project fs.FS, a agent.Agent) ([]EnvNeed, error) {
+	file := path.Join(a.Dir, agent.RecordFile)
+	data, err := fs.ReadFile(project, file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	record, err := agent.ParseRecord(data)
+	if findings, broken := errors.AsType[finding.List](err); broken {
+		return nil, findings.In(file)
+	}
+	folder, err := fs.Sub(project, a.Dir)
+	if err != nil {
+		return nil, err
+	}
+	set, _ := specialist.Load(folder) // `check` reports the files that do not parse
+	var declared []agent.EnvVar
+	abilities, tools := map[string][]string{}, map[string][]string{}
+	for _, name := range record.Names() {
+		entry, _ := record.Get(name)
+		vars, err := agent.ParseEnvVars(entry.Env)
+		if err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", file, record.Line(name), err)
+		}
+		for _, v := range append(vars, ServerVariables(entry.MCP, nil, vars)...) {
+			declared, abilities[v.Name], tools[v.Name] = append(declared, v), append(abilities[v.Name], name), append(tools[v.Name], entry.Tools...)
+		}
+	}
+	var needs []EnvNeed
+	for _, v := range agent.CombineEnvVars(append(declared, ServerVariables(nil, set.Servers, declared)...)) {
+		needs = append(needs, EnvNeed{v, append([]string{}, slices.Compact(abilities[v.Name])...), tools[v.Name]})
+	}
+	slices.SortFunc(needs, func(a, b EnvNeed) int { return strings.Compare(a.Name, b.Name) })
+	return needs, nil
+}
