@@ -50,7 +50,7 @@ func (w *Workspace) findBase(installed Installed, spec string) (base adoptedBase
 	if s.changes, err = w.recordChanges(installed); err != nil {
 		return base, err
 	}
-	if err := s.readPast(); err != nil {
+	if err := s.readPast(spec); err != nil {
 		return base, err
 	}
 	if noSource == nil {
@@ -117,7 +117,8 @@ func (s *baseSearch) upgraded() bool {
 	return len(s.changes) > 1 || s.installed.Install != nil
 }
 
-func (s *baseSearch) readPast() (err error) {
+// readPast is given the spec that the user named for the recorded version, if any.
+func (s *baseSearch) readPast(spec string) (err error) {
 	first := s.installed
 	if len(s.changes) > 0 {
 		first = s.changes[0].after
@@ -130,7 +131,10 @@ func (s *baseSearch) readPast() (err error) {
 	if known != nil && (known.Unproven() || s.w.RestoreBase(first, "") != nil) {
 		known = nil
 	} else if known == nil && s.upgraded() {
-		if placement, err := s.w.recordedPackage(first, ""); err == nil {
+		if first.Entry.Version != s.installed.Entry.Version {
+			spec = ""
+		}
+		if placement, err := s.w.recordedPackage(first, spec); err == nil {
 			known = &placement.Install
 		}
 	}

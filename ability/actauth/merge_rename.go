@@ -25,7 +25,8 @@ func (m *merger) guardRetargeted(s *slot) {
 			}
 		}
 		if slices.ContainsFunc(Compare(m.Agent, published, &edited), func(c Change) bool { return c.Loosened }) {
-			s.outcome[mine.other()] = turned
+			// Whichever side is chosen, the looser decision does not reach the new tool.
+			s.outcome[mine], s.outcome[mine.other()] = s.rule(mine), turned
 			s.conflict = fmt.Sprintf("%s was loosened by hand for %s, and in %s it is for %s", s.rule(mine).Label(), was.Tool, m.label(mine.other()), turned.Tool)
 		}
 	}

@@ -23,7 +23,7 @@ func init() {
 		"project": scriptProject, "fixture": scriptFixture, "ability": scriptAbility, "publish": scriptPublish,
 		"replace": scriptReplace, "append": scriptAppend, "commit": scriptCommit, "capture": scriptCapture, "exits": scriptExits,
 		"clean": scriptClean, "snapshot": scriptSnapshot, "unchanged": scriptUnchanged, "tools": scriptTools, "typecheck": scriptTypecheck,
-		"without-program": scriptWithoutProgram,
+		"without-program": scriptWithoutProgram, "rename-tool": scriptRenameTool,
 	} {
 		scriptCommands[name] = func(ts *testscript.TestScript, neg bool, args []string) {
 			if neg {
@@ -70,6 +70,16 @@ func scriptAbility(ts *testscript.TestScript, args []string) {
 		}
 	}
 	ts.Check(ability.Write(ts.MkAbs(args[0])))
+}
+
+// rename-tool DIR OLD NEW renames a one-word tool of what `ability` wrote. Its comments and its rule's name stay.
+func scriptRenameTool(ts *testscript.TestScript, args []string) {
+	dir, from, to := args[0], args[1], args[2]
+	const declares = `%[1]s: ToolDefinition = {\n  name: '%[1]s'`
+	ts.Check(os.Rename(ts.MkAbs(dir+"/tools/"+from+".ts"), ts.MkAbs(dir+"/tools/"+to+".ts")))
+	scriptReplace(ts, []string{dir + "/tools/" + to + ".ts", fmt.Sprintf(declares, from), fmt.Sprintf(declares, to)})
+	scriptReplace(ts, []string{dir + "/loopengine.ability.json", from + ".ts", to + ".ts"})
+	scriptReplace(ts, []string{dir + "/rules.yml", "tool: " + from, "tool: " + to})
 }
 
 // publish DIR [TAG] commits DIR in a repository of its own, with an annotated tag.

@@ -21,6 +21,7 @@ import (
 
 func init() {
 	scriptCommands["serve-git"] = scriptServeGit
+	scriptCommands["serve-package"] = scriptServePackage
 	scriptCommands["serve-buckets"] = scriptServeBuckets
 	scriptCommands["serve-verdaccio"] = scriptServeVerdaccio
 	scriptCommands["serve-stall"] = scriptServeStall
@@ -42,7 +43,7 @@ func serveLogged(ts *testscript.TestScript, handler http.Handler) {
 	log := filepath.Join(ts.Getenv("WORK"), "requests")
 	serveOnLoopback(ts, http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		if file, err := os.OpenFile(log, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o666); err == nil {
-			fmt.Fprintln(file, r.URL.Path)
+			fmt.Fprintln(file, strings.TrimSpace(r.URL.Path+" "+r.Header.Get("Authorization")))
 			file.Close()
 		}
 		handler.ServeHTTP(out, r)
@@ -52,6 +53,18 @@ func serveLogged(ts *testscript.TestScript, handler http.Handler) {
 // serve-git PASSWORD serves the repositories in $WORK at $SERVER.
 func scriptServeGit(ts *testscript.TestScript, _ bool, args []string) {
 	serveOnLoopback(ts, testenv.GitServer(ts.Getenv("WORK"), ts.Getenv("HOME"), args[0]))
+}
+
+// serve-package DIR... starts a registry at $SERVER with these versions of one package. It logs to $WORK/requests.
+func scriptServePackage(ts *testscript.TestScript, _ bool, dirs []string) {
+	registry := testenv.NewRegistry("")
+	serveLogged(ts, registry)
+	for _, dir := range dirs {
+		var manifest struct{ Name, Version string }
+		ts.Check(json.Unmarshal([]byte(ts.ReadFile(dir+"/package.json")), &manifest))
+		registry.Name = manifest.Name
+		registry.Publish(ts.Getenv("SERVER"), manifest.Version, tarballOf(ts, ts.MkAbs(dir)))
+	}
 }
 
 // serve-buckets KEY-ID serves the folders in $WORK as buckets, and points every address that the cloud SDKs
