@@ -10,7 +10,6 @@ import (
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/text"
-	"git-loopengine/gitops/git"
 )
 
 // UpgradeOptions say where an upgrade goes.
@@ -62,7 +61,7 @@ func (w *Workspace) Successor(installed Installed, options UpgradeOptions) (pkg 
 	case version != "":
 		pkg, err = fetcher.FetchVersion(w.ctx, install.Pin, version)
 	default:
-		if pkg, err = fetcher.FetchUpgrade(w.ctx, install.Pin); pkg == nil && err == nil && install.Resolved != "" && (install.Partial || w.hasOldToolFile(install)) {
+		if pkg, err = fetcher.FetchUpgrade(w.ctx, install.Pin); pkg == nil && err == nil && install.Resolved != "" && (install.Partial || installed.hasOldToolFile()) {
 			pkg, err = fetcher.FetchPinned(w.ctx, install.Pin)
 		}
 	}
@@ -73,12 +72,12 @@ func (w *Workspace) Successor(installed Installed, options UpgradeOptions) (pkg 
 }
 
 // hasOldToolFile says whether a tool file that we generated for a specialist is due for renewal.
-func (w *Workspace) hasOldToolFile(install *ability.Install) bool {
-	return slices.ContainsFunc(install.Files, func(file ability.File) bool {
+func (i Installed) hasOldToolFile() bool {
+	return slices.ContainsFunc(i.Install.Files, func(file ability.File) bool {
 		if !file.Generated() {
 			return false
 		}
-		content, _ := w.Repo.Blob(git.ID(file.ID)) // without it, the next version renews the file
+		content, _ := i.Agent.Root.Content(i.Agent.Path(file.Installed)) // one that is gone needs no renewal
 		return specialist.IsOldToolFile(content)
 	})
 }

@@ -12,6 +12,7 @@ import (
 // Limits on a script that is read. Parsing takes memory by the token, and stack by the level.
 const (
 	MaxScriptBytes = 2 << 20
+	maxTokens      = 250_000
 	maxNesting     = 200
 	// maxExpression counts the tokens of an expression or statement, and of those around it. Each may be a level to the parser.
 	maxExpression = 10_000
@@ -20,6 +21,7 @@ const (
 // Why a script is not read. Each completes the sentence "the script ...".
 var (
 	tooLarge = fmt.Sprintf("is past the limit of %d MiB", MaxScriptBytes>>20)
+	tooMany  = fmt.Sprintf("is past the limit of %d tokens", maxTokens)
 	tooDeep  = fmt.Sprintf("nests brackets past the limit of %d levels", maxNesting)
 	tooLong  = fmt.Sprintf("has an expression past the limit of %d tokens", maxExpression)
 )
@@ -37,7 +39,7 @@ type depthGauge struct {
 	// starts holds, for each open bracket, the length of the expressions around it.
 	starts []level
 	level
-	length int
+	length, tokens int
 }
 
 type level struct {
@@ -53,7 +55,7 @@ func (g *depthGauge) add(t, before token, endsStatement bool) string {
 	case before.text == "," && g.angles == 0, before.text == ";" && !continues, endsStatement && t.isWord() && !continues:
 		g.length, g.angles = g.start, 0
 	}
-	g.length++
+	g.length, g.tokens = g.length+1, g.tokens+1
 	switch t.kind {
 	case js.OpenParenToken, js.OpenBracketToken, js.OpenBraceToken, js.TemplateStartToken:
 		g.starts, g.level = append(g.starts, g.level), level{start: g.length}
@@ -67,6 +69,8 @@ func (g *depthGauge) add(t, before token, endsStatement bool) string {
 		g.angles = max(0, g.angles-len(t.text))
 	}
 	switch {
+	case g.tokens > maxTokens:
+		return tooMany
 	case len(g.starts) > maxNesting:
 		return tooDeep
 	case g.length > maxExpression:

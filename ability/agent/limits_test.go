@@ -11,6 +11,7 @@ func TestScriptsPastALimitAreNotParsed(t *testing.T) {
 	}
 	for name, c := range map[string]struct{ source, want string }{
 		"size":            {strings.Repeat("a;", MaxScriptBytes/2+1), tooLarge},
+		"tokens":          {strings.Repeat("a;", maxTokens), tooMany},
 		"brackets":        {nested("[", "]", maxNesting+1), tooDeep},
 		"templates":       {nested("`${", "}`", maxNesting+1), tooDeep},
 		"after a fault":   {"const a = )\n" + nested("(", ")", maxNesting+1), tooDeep},
@@ -19,8 +20,8 @@ func TestScriptsPastALimitAreNotParsed(t *testing.T) {
 		"else if":         {strings.Repeat("if (a) {} else ", maxExpression) + "{}", tooLong},
 		"type arguments":  {"let a: " + strings.Repeat("Map<a,", maxExpression) + "a", tooLong},
 		"deep enough":     {nested("[", "]", maxNesting), ""},
-		"a long table":    {"export const x = [" + strings.Repeat("{ a: 1, b: [2] },", 10*maxExpression) + "]", ""},
-		"many statements": {strings.Repeat("call(a < b)\n", 10*maxExpression), ""},
+		"a long table":    {"export const x = [" + strings.Repeat("{ a: 1, b: [2] },", maxExpression) + "]", ""},
+		"many statements": {strings.Repeat("call(a < b)\n", maxExpression), ""},
 	} {
 		found := CheckSyntax("a.ts", []byte(c.source))
 		if got := Scan([]byte(c.source)).Unread; got != c.want || (len(found) > 0) != (c.want != "") {

@@ -62,7 +62,9 @@ func CheckSyntax(file string, source []byte) finding.List {
 		return finding.List{LimitFinding(file, why)}
 	}
 	var found finding.List
-	for _, message := range transform(file, source, api.TransformOptions{}).Errors {
+	const mostShown = 10
+	messages := transform(file, source, api.TransformOptions{}).Errors
+	for _, message := range messages[:min(len(messages), mostShown)] {
 		f := finding.Finding{
 			ID: "script-syntax", Severity: finding.Error, File: file, Line: 1, Column: 1,
 			Message: text.OneLine(message.Text), Fix: "correct the syntax",

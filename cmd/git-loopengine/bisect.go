@@ -30,7 +30,8 @@ The command runs in a temporary worktree, with the project's node_modules. As fo
 for bad, and a higher one to stop the search.
 
 This runs versions that nobody has reviewed, with your user's rights and
-environment. The .env files come along only with --with-env.`,
+environment. Only --with-env brings the .env files, and the variables that hold
+secrets.`,
 		Example: `  git loopengine bisect --good HEAD~20 -- npm test
   git loopengine bisect @acme/order-tools --good 1.0.0 -- npx tsx test/orders.ts`,
 		DisableFlagsInUseLine: true,
@@ -52,7 +53,7 @@ environment. The .env files come along only with --with-env.`,
 	flags := cmd.Flags()
 	flags.StringVar(&options.Good, "good", "", "a `revision or version` at which the command passes")
 	flags.StringVar(&options.Bad, "bad", "", "a `revision or version` at which it fails (default HEAD)")
-	flags.BoolVar(&options.WithEnv, "with-env", false, "copy the .env files, and so their secrets, into the worktree")
+	flags.BoolVar(&options.WithEnv, "with-env", false, "give the command your .env files and your secret variables")
 	a.agentFlag(cmd, &options.Agent)
 	a.jsonFlag(cmd)
 	return cmd

@@ -22,7 +22,8 @@ type faultCase struct {
 	// edit is the line of the ping tool that the user changes. Upstream changes line 12.
 	edit        int
 	uncommitted bool
-	args        string
+	// earlier is a command that comes first, and may stop at a conflict.
+	earlier, args string
 	// prints shows that the command takes the path that the case is named for.
 	prints string
 }
@@ -34,6 +35,8 @@ var faultCases = []faultCase{
 	{name: "cherry-pick", edit: 1, args: "upgrade kit --spec NEXT --linear", prints: `"form": "cherry-pick"`},
 	{name: "conflict", edit: 12, args: "upgrade kit --spec NEXT", prints: `"conflicts"`},
 	{name: "autostash", edit: 1, uncommitted: true, args: "upgrade kit --spec NEXT --autostash", prints: `"form": "fast-forward"`},
+	{name: "abort", edit: 12, earlier: "upgrade kit --spec NEXT", args: "upgrade --abort", prints: `"outcome": "unchanged"`},
+	{name: "branch", args: "upgrade kit --spec NEXT --branch bot", prints: `"form": "fast-forward"`},
 	{name: "remove", args: "remove kit", prints: `"action": "remove"`},
 }
 
@@ -53,14 +56,16 @@ func (c faultCase) prepare(t *testing.T) (faultRepo, []string) {
 		}
 	}
 	r.check(testenv.WriteFiles(r.dir, map[string]string{"staged.txt": "staged\n", ".gitignore": "unstaged\n", "agents/support/tools/draft.txt": "untracked\n"}))
+	argsOf := func(command string) []string {
+		return mapped(strings.Fields(command+" --json"), strings.NewReplacer("NEXT", next, "OTHER", other).Replace)
+	}
+	if c.earlier != "" {
+		_, _ = r.run(faultProgram(), argsOf(c.earlier)...) // without its effect the command itself fails
+	}
 	if c.name != "conflict" { // which is refused while anything is staged
 		r.must("git", "add", "staged.txt")
 	}
-	args := strings.Fields(c.args + " --json")
-	for i, arg := range args {
-		args[i] = strings.NewReplacer("NEXT", next, "OTHER", other).Replace(arg)
-	}
-	return r, args
+	return r, argsOf(c.args)
 }
 
 func editedPing(line int, whose string) string {
@@ -83,7 +88,7 @@ func TestFaultAtEveryGitCall(t *testing.T) {
 			}
 			interrupted := 0
 			for n, call := range calls {
-				writes := slices.Contains([]string{"update-ref", "read-tree", "update-index"}, call)
+				writes := slices.Contains([]string{"update-ref", "read-tree", "update-index", "stash"}, call)
 				faults := []fault{killBefore, killAfter, interruptAfter}
 				if writes {
 					faults = append(faults, killDuring, killGitDuring, interruptDuring, fullDisk)
@@ -94,7 +99,7 @@ func TestFaultAtEveryGitCall(t *testing.T) {
 				for _, f := range faults {
 					r := start.copy()
 					_, out := r.strike(f, n+1, args)
-					if slices.Contains(r.leftovers(), "shop/.git/index.lock") {
+					if slices.ContainsFunc(r.leftovers(), func(name string) bool { return strings.HasSuffix(name, ".lock") }) {
 						interrupted++
 					}
 					if problem := r.recoversFrom(f, args, before, after); problem != "" {
@@ -141,15 +146,10 @@ func (r faultRepo) recoversFrom(f fault, args []string, before, after string) (p
 func TestFaultThenWorkByHand(t *testing.T) {
 	start, args := faultCases[1].prepare(t)
 	calls, _ := start.copy().strike(noFault, 0, args)
-	// A copied work tree looks touched, so the last read-tree is the one that writes.
-	writing := len(calls)
-	for calls[writing-1] != "read-tree" {
-		writing--
-	}
 
 	t.Run("edit", func(t *testing.T) {
 		r := start.copy()
-		r.strike(killAfter, writing, args)
+		r.strike(killAfter, lastReadTree(calls), args)
 		// This edit looks most like a write that was cut short.
 		shortened := strings.TrimSuffix(editedPing(12, "theirs"), "}\n")
 		r.check(testenv.WriteFiles(r.dir, map[string]string{pingTool: shortened}))
@@ -169,6 +169,14 @@ func TestFaultThenWorkByHand(t *testing.T) {
 			t.Errorf("an upgrade that the user had reset was committed: %s", said)
 		}
 	})
+	t.Run("index.lock deleted", func(t *testing.T) {
+		r := start.copy()
+		r.strike(killBeforeRefs, slices.Index(calls, "update-ref")+1, args)
+		r.must("rm", ".git/index.lock") // as git advises
+		if said := r.must(faultProgram(), "list"); len(r.leftovers()) > 0 {
+			t.Errorf("after %q these are left: %v", said, r.leftovers())
+		}
+	})
 	t.Run("nothing", func(t *testing.T) {
 		r := start.copy()
 		r.strike(killBeforeRefs, slices.Index(calls, "update-ref")+1, args)
@@ -176,6 +184,31 @@ func TestFaultThenWorkByHand(t *testing.T) {
 			t.Errorf("the upgrade was not finished: %s%v", said, r.leftovers())
 		}
 	})
+}
+
+func TestAutostashOutlivesACrashAndGarbageCollection(t *testing.T) {
+	start, args := faultCases[5].prepare(t)
+	calls, _ := start.copy().strike(noFault, 0, args)
+	r := start.copy()
+	r.strike(killAfter, lastReadTree(calls), args)
+	r.must("find", ".git", "-name", "*.lock", "-delete") // as git advises
+	r.must("git", "gc", "--quiet", "--prune=now")
+	if stashed := r.must("git", "show", "stash:"+pingTool); stashed != editedPing(1, "mine") {
+		t.Errorf("the stash holds\n%s", stashed)
+	}
+	said := r.must(faultProgram(), "list")
+	if now, _ := os.ReadFile(filepath.Join(r.dir, pingTool)); string(now) != editedPing(1, "mine") || len(r.leftovers()) > 0 {
+		t.Errorf("after %q, %v are left, and the file is\n%s", said, r.leftovers(), now)
+	}
+}
+
+// lastReadTree is the call that writes the files. A copied work tree looks touched, so there is one before it.
+func lastReadTree(calls []string) int {
+	n := len(calls)
+	for calls[n-1] != "read-tree" {
+		n--
+	}
+	return n
 }
 
 // The limit holds for this program's own writes as well as git's.

@@ -26,6 +26,12 @@ const stepsPerSequence = 16
 // TestRandomSequences takes random steps through the real binary and plain git, and compares the
 // repository with a model after each. LOOPENGINE_SEQUENCES sets how many; a subtest's name is its seed.
 func TestRandomSequences(t *testing.T) {
+	eachSequence(t, func(s *sequence) {
+		s.walk(stepsPerSequence, s.verify, s.add, s.add, s.edit, s.edit, s.edit, s.upgrade, s.upgrade, s.upgrade, s.remove, s.revert, s.rebase, s.squash, s.reclone)
+	})
+}
+
+func eachSequence(t *testing.T, run func(*sequence)) {
 	sequences, err := strconv.Atoi(cmp.Or(os.Getenv("LOOPENGINE_SEQUENCES"), "12"))
 	if err != nil {
 		t.Fatal(err)
@@ -33,15 +39,17 @@ func TestRandomSequences(t *testing.T) {
 	for seed := range sequences {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			t.Parallel()
-			s := newSequence(t, uint64(seed))
-			steps := []func() bool{s.add, s.add, s.edit, s.edit, s.edit, s.upgrade, s.upgrade, s.upgrade, s.remove, s.revert, s.rebase, s.squash, s.reclone}
-			for taken := 0; taken < stepsPerSequence; {
-				if steps[s.random.IntN(len(steps))]() {
-					s.verify()
-					taken++
-				}
-			}
+			run(newSequence(t, uint64(seed)))
 		})
+	}
+}
+
+func (s *sequence) walk(count int, verify func(), steps ...func() bool) {
+	for taken := 0; taken < count; {
+		if steps[s.random.IntN(len(steps))]() {
+			verify()
+			taken++
+		}
 	}
 }
 
@@ -79,15 +87,20 @@ func (s *sequence) check(err error) {
 	}
 }
 
-func (s *sequence) git(status int, args ...string) string {
-	s.t.Helper()
+func (s *sequence) try(args ...string) (status int, output string) {
 	cmd := exec.Command("git", args...)
 	cmd.Dir, cmd.Env = s.dir, s.env
 	out, _ := cmd.CombinedOutput()
-	if got := cmd.ProcessState.ExitCode(); got != status {
+	return cmd.ProcessState.ExitCode(), string(out)
+}
+
+func (s *sequence) git(status int, args ...string) string {
+	s.t.Helper()
+	got, out := s.try(args...)
+	if got != status {
 		s.t.Fatalf("git %s: status %d, want %d\n%s", strings.Join(args, " "), got, status, out)
 	}
-	return string(out)
+	return out
 }
 
 // step is git for the calls that tell the story of a failure.

@@ -3,7 +3,6 @@ command: node
 args:
   - node_modules/@modelcontextprotocol/server-filesystem/dist/index.js
   - ${LEDGER_DIR}
-# With an allowlist, a tool that a later version of the server adds is not offered unguarded.
 tools: [list_allowed_directories, list_directory, read_text_file, write_file]
 scopes:
   list_allowed_directories: ledger:read
