@@ -166,6 +166,9 @@ func (c *Change) describeConfig() error {
 		return err
 	}
 	config := agent.ReadConfig(source)
+	if slices.ContainsFunc(ability.ServerVariables(c.to.MCP, c.placement.Ability.Servers, nil), func(v agent.EnvVar) bool { return v.Name == config.APIKey.Variable }) {
+		return fmt.Errorf("%s %s would give a server %s, which is the key of the agent's model, so nothing was changed", c.to.Name, c.to.Version, config.APIKey.Variable)
+	}
 	for _, override := range config.Overrides {
 		c.Result.note(fmt.Sprintf("%s:%d sets `%s`, so the agent ignores that part of its folder unless the setting includes it", entry, override.Line, override.Key))
 	}

@@ -1,10 +1,12 @@
 package gitops
 
 import (
+	"errors"
 	"fmt"
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/files"
+	"git-loopengine/ability/finding"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/text"
 	"git-loopengine/gitops/git"
@@ -33,6 +35,9 @@ func (c *Change) lapseGrants() error {
 	if err != nil {
 		return err
 	}
+	if err := c.stopAtOpenedServers(after); err != nil {
+		return err
+	}
 	edits := git.Edits{}
 	// Upstream's files parse even when the merged ones are in conflict.
 	err = c.Before.dropGrants(edits, []*Agent{c.base, c.theirs, c.Before, after}, func(g specialist.Grant, sets []*specialist.Set) bool {
@@ -55,6 +60,19 @@ func (c *Change) lapseGrants() error {
 	}
 	c.After, err = c.After.edit(edits)
 	return err
+}
+
+// stopAtOpenedServers makes a conflict of a server that loses its map of scopes: no revoke would close it again.
+func (c *Change) stopAtOpenedServers(after *Agent) error {
+	had, errBefore := c.Before.Specialists()
+	has, errAfter := after.Specialists()
+	var opened finding.List
+	for _, server := range has.Servers {
+		if was, _ := specialist.Find(had.Servers, server.Name); len(was.Scopes) > 0 && len(server.Scopes) == 0 {
+			opened = append(opened, finding.Finding{File: after.Path(server.File), Line: 1, Message: "the server has no scopes any more, so its tools need no grant"})
+		}
+	}
+	return errors.Join(errBefore, errAfter, c.addConflicts(opened))
 }
 
 // dropGrantsOf adds to edits the removal of the grants of an ability's specialists and domains, which after

@@ -80,6 +80,9 @@ func ReadConfig(source []byte) Config {
 	config.Provider, _ = c.text(model["provider"].value)
 	config.Model, _ = c.text(model["model"].value)
 	config.BaseURL, config.APIKey = c.value(model, "baseURL"), c.value(model, "apiKey")
+	if model == nil && (properties == nil || c.value(properties, "model") != Value{}) {
+		config.BaseURL.Computed, config.APIKey.Computed = true, true
+	}
 	config.MayHaveTenants = len(c.computedConfig(exported, properties != nil)) > 0 || c.value(properties, "tenantFor") != Value{}
 	config.SystemPrompt, config.SystemPromptKnown = c.text(properties["systemPrompt"].value)
 	for _, key := range []string{"tools", "rules", "skillsDirs"} {

@@ -16,14 +16,17 @@ const (
 	maxNesting     = 200
 	// maxExpression counts the tokens of an expression or statement, and of those around it. Each may be a level to the parser.
 	maxExpression = 10_000
+	// maxForks counts the nested `a ? (b) : c => ...`, each of which the parser tries in two ways.
+	maxForks = 10
 )
 
 // Why a script is not read. Each completes the sentence "the script ...".
 var (
-	tooLarge = fmt.Sprintf("is past the limit of %d MiB", MaxScriptBytes>>20)
-	tooMany  = fmt.Sprintf("is past the limit of %d tokens", maxTokens)
-	tooDeep  = fmt.Sprintf("nests brackets past the limit of %d levels", maxNesting)
-	tooLong  = fmt.Sprintf("has an expression past the limit of %d tokens", maxExpression)
+	tooLarge  = fmt.Sprintf("is past the limit of %d MiB", MaxScriptBytes>>20)
+	tooMany   = fmt.Sprintf("is past the limit of %d tokens", maxTokens)
+	tooDeep   = fmt.Sprintf("nests brackets past the limit of %d levels", maxNesting)
+	tooForked = fmt.Sprintf("nests arrow functions in conditions past the limit of %d levels", maxForks)
+	tooLong   = fmt.Sprintf("has an expression past the limit of %d tokens", maxExpression)
 )
 
 // LimitFinding reports a script that is not read, for the reason in Script.Unread.
@@ -46,19 +49,29 @@ type level struct {
 	start int
 	// angles counts the open < of type arguments, in which a comma ends nothing.
 	angles int
+	// forks counts those of this expression and the ones around it, which had outerForks.
+	forks, outerForks int
+	// ambiguous is how much of `? (` ... `) :` has been seen.
+	ambiguous int
 }
 
 // add takes the next token, and returns the limit that it passes, or "". endsStatement says that the one before may end a statement.
 func (g *depthGauge) add(t, before token, endsStatement bool) string {
 	continues := t.isOneOf("else", "as", "satisfies", "in", "instanceof")
 	switch {
-	case before.text == "," && g.angles == 0, before.text == ";" && !continues, endsStatement && t.isWord() && !continues:
-		g.length, g.angles = g.start, 0
+	case before.text == "," && g.angles == 0, before.text == ";" && !continues, endsStatement && (t.isWord() || t.kind == js.StringToken) && !continues:
+		g.length, g.level = g.start, level{start: g.start, forks: g.outerForks, outerForks: g.outerForks}
+	case t.text == "?":
+		g.ambiguous = 1
+	case t.text == ":" && before.text == ")" && g.ambiguous == 1:
+		g.ambiguous = 2
+	case t.text == "=>" && g.ambiguous == 2:
+		g.forks, g.ambiguous = g.forks+1, 0
 	}
 	g.length, g.tokens = g.length+1, g.tokens+1
 	switch t.kind {
 	case js.OpenParenToken, js.OpenBracketToken, js.OpenBraceToken, js.TemplateStartToken:
-		g.starts, g.level = append(g.starts, g.level), level{start: g.length}
+		g.starts, g.level = append(g.starts, g.level), level{start: g.length, forks: g.forks, outerForks: g.forks}
 	case js.CloseParenToken, js.CloseBracketToken, js.CloseBraceToken, js.TemplateEndToken:
 		g.length, g.level, g.starts = g.start, g.starts[len(g.starts)-1], g.starts[:len(g.starts)-1]
 	case js.TemplateMiddleToken:
@@ -73,6 +86,8 @@ func (g *depthGauge) add(t, before token, endsStatement bool) string {
 		return tooMany
 	case len(g.starts) > maxNesting:
 		return tooDeep
+	case g.forks > maxForks:
+		return tooForked
 	case g.length > maxExpression:
 		return tooLong
 	}

@@ -19,6 +19,8 @@ func TestScriptsPastALimitAreNotParsed(t *testing.T) {
 		"arrows":          {nested("a=>", "", maxExpression), tooLong},
 		"else if":         {strings.Repeat("if (a) {} else ", maxExpression) + "{}", tooLong},
 		"type arguments":  {"let a: " + strings.Repeat("Map<a,", maxExpression) + "a", tooLong},
+		"two readings":    {nested("a?(b):c=>", "", maxForks+1), tooForked},
+		"quoted keys":     {"interface A {\n" + strings.Repeat("'a': string\n", maxExpression) + "}", ""},
 		"deep enough":     {nested("[", "]", maxNesting), ""},
 		"a long table":    {"export const x = [" + strings.Repeat("{ a: 1, b: [2] },", maxExpression) + "]", ""},
 		"many statements": {strings.Repeat("call(a < b)\n", maxExpression), ""},

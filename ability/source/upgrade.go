@@ -35,6 +35,9 @@ func (f *Fetcher) FetchVersion(ctx context.Context, pin Pin, want string) (*Pack
 		target.Want, recorded.Want = want, want
 		err = f.checkStillPublished(ctx, in)
 	case npmspec.Git:
+		if want == "latest" {
+			want = "*"
+		}
 		var tag versionTag
 		if tag, err = f.tagFor(ctx, in, want); npmrange.Valid(want) {
 			recorded = byTag(recorded, tag)

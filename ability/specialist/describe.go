@@ -25,13 +25,28 @@ const ShortestSecret = 8
 func (s Server) Secrets(value func(variable string) string) map[string]string {
 	secrets := map[string]string{}
 	variables := slices.DeleteFunc(s.Variables(), func(name string) bool { return !text.NamesSecret(name) })
-	for _, table := range []map[string]string{s.Env, s.Headers} {
+	options := map[string]string{}
+	for i, arg := range s.Args {
+		if option, setting, joined := strings.Cut(arg, "="); joined && secretOption().MatchString(option) {
+			options[option] = setting
+		} else if i > 0 && secretOption().MatchString(s.Args[i-1]) {
+			options[s.Args[i-1]] = arg
+		}
+	}
+	for _, table := range []map[string]string{s.Env, s.Headers, options} {
 		for key, setting := range table {
 			if inside := VariablesIn(setting); text.NamesSecret(key) && inside == nil {
 				secrets[strings.TrimPrefix(setting, "Bearer ")] = mask
 			} else if text.NamesSecret(key) {
 				variables = append(variables, inside...)
 			}
+		}
+	}
+	expanded := s.Expand(value)
+	for _, setting := range slices.Concat([]string{expanded.URL}, expanded.Args, slices.Collect(maps.Values(expanded.Env))) {
+		if address, err := url.Parse(setting); err == nil {
+			password, _ := address.User.Password()
+			secrets[password] = mask
 		}
 	}
 	for _, name := range variables {

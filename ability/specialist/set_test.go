@@ -153,3 +153,10 @@ func BenchmarkLoad(b *testing.B) {
 		_, _ = Load(dir)
 	}
 }
+
+func TestAServersSecrets(t *testing.T) {
+	values := map[string]string{"A": "in-an-option", "B": "joined-to-one", "DATABASE": "postgres://me:in-an-address@db.test/x", "DIR": "/no/secret/here"}
+	server := Server{Args: []string{"--api-key", "${A}", "--token=${B}", "${DIR}"}, Env: map[string]string{"URL": "${DATABASE}"}}
+	hider := Hider(server.Secrets(func(name string) string { return values[name] }))
+	equal(t, hider.Replace("in-an-option joined-to-one in-an-address /no/secret/here"), "${A} ${B} *** /no/secret/here")
+}

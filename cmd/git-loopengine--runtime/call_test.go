@@ -95,7 +95,7 @@ func TestWhereTheSoulAndTheModelComeFrom(t *testing.T) {
 func TestTheConfigsGatewayAndKeyAreUsed(t *testing.T) {
 	p := oneAPI(t)
 	p.plain()
-	gateway := p.script(say("a"), say("b"))
+	gateway := p.script(say("a"), say("b"), say("c"))
 	provider := p.script(say("c"))
 	configure := func(model string) {
 		p.write(support+"index.ts", "export const config = { systemPrompt: 'Hi', model: { model: 'm', "+model+" } }")
@@ -108,7 +108,11 @@ func TestTheConfigsGatewayAndKeyAreUsed(t *testing.T) {
 
 	configure("provider: 'deepseek', baseURL: gateway()")
 	p.ends(p.run("plain"), nested.Failed, "nothing was sent")
+	p.write(support+"index.ts", "import { model } from '../shared.js'\nexport const config = { systemPrompt: 'Hi', model }")
+	p.set("DEEPSEEK_API_KEY", "the-providers")
+	p.ends(p.run("plain", "--model", "deepseek/m"), nested.Failed, "--base-url")
 	p.callAsTool(fmt.Sprintf(`{"task": "Go.", "model": {"provider": "deepseek", "model": "m", "baseURL": %q, "apiKey": "computed"}}`, gateway.url))
+	p.ends(p.run("plain", "--model", "deepseek/m", "--base-url", gateway.url), nested.Completed)
 	p.equal(gateway.received()[0].header.Get("Authorization"), "Bearer the-gateways")
 	p.equal(gateway.received()[1].header.Get("Authorization"), "Bearer computed")
 	p.equal(provider.received()[0].header.Get("Authorization"), "Bearer "+modelKey)

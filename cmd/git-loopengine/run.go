@@ -72,6 +72,7 @@ func (a *app) runtimeFlags(cmd *cobra.Command, r *launch.Request) {
 	flags, defaults := cmd.Flags(), launch.DefaultLimits
 	flags.StringVar(&r.SoulFile, "soul", "", "the system prompt's `file` (default SOUL.md, else systemPrompt)")
 	flags.StringVar(&r.Model, "model", "", "the model, as `provider/name` (default the agent's)")
+	flags.StringVar(&r.BaseURL, "base-url", "", "the model's `address` (default the agent's, else the provider's)")
 	flags.StringVar(&r.Tenant, "tenant", agent.DefaultTenant, "the `tenant` whose rules and memory apply")
 	flags.IntVar(&r.Limits.Turns, "max-turns", 0, fmt.Sprintf("limit the `number` of replies (default the agent's, else %d)", defaults.Turns))
 	flags.DurationVar(&r.Limits.Time, "timeout", defaults.Time, "limit the `time` of a run")

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/finding"
 	"git-loopengine/ability/sets"
@@ -55,13 +56,14 @@ func (s *Snapshot) committedSecrets(targets []Target) (found finding.List, _ err
 	}
 	secrets := map[string]bool{}
 	for _, target := range targets {
-		// A record that cannot be read is a finding of its agent.
-		data, _ := fs.ReadFile(s.FS(), target.File(agent.RecordFile))
-		if record, err := agent.ParseRecord(data); err == nil {
-			for _, variable := range declaredIn(record) {
-				if variable.Secret {
-					secrets[variable.Name], secrets[agent.PrefixedName(target.Name, variable.Name)] = true, true
-				}
+		// A file that cannot be read is a finding of its agent.
+		config, _ := fs.ReadFile(s.FS(), path.Join(target.Project, target.Entry))
+		secrets[agent.ReadConfig(config).APIKey.Variable] = true
+		project, _ := fs.Sub(s.FS(), target.Project)
+		needs, _ := ability.ReadEnvNeeds(project, target.Agent)
+		for _, variable := range needs {
+			if variable.Secret {
+				secrets[variable.Name], secrets[agent.PrefixedName(target.Name, variable.Name)] = true, true
 			}
 		}
 	}

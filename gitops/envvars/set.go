@@ -101,7 +101,10 @@ func (t *Target) choose(all []Status, agents []*gitops.Agent, only *gitops.Agent
 		}
 		// Where no tool shows how it reads a shared variable, a library may take it from the process.
 		alone := t.Scope == agent.ScopeShared && users[0].Where != ownFile(only.ID) && (len(agents) == 1 || route == agent.RouteUnknown && len(others) == 0)
-		return t.chooseFor(only.ID, route, alone, all)
+		if err := t.chooseFor(only.ID, route, alone, all); err != nil || t.File != agent.EnvFile || len(agents) == 1 {
+			return err
+		}
+		return t.refuseOtherReaders(only)
 	case len(users) == 1 && (t.Scope == agent.ScopeAgent || users[0].Where == ownFile(users[0].Agent)):
 		return t.chooseFor(users[0].Agent, users[0].route, false, all)
 	case t.declared && !slices.ContainsFunc(users, func(s Status) bool { return s.Scope != agent.ScopeAgent || s.route == agent.RouteProcess }):
@@ -128,6 +131,18 @@ func (t *Target) chooseFor(id string, route agent.EnvRoute, alone bool, all []St
 		}
 	}
 	return nil
+}
+
+// refuseOtherReaders looks for hand-written code, which declares nothing, that may read the project's value.
+func (t *Target) refuseOtherReaders(only *gitops.Agent) error {
+	readers, err := t.repo.FilesWith([]string{t.Key}, agent.ScriptExtensions)
+	for _, file := range readers {
+		if files.Within(file, path.Join(only.Project, agent.AgentsDir)) && !files.Within(file, only.Path("")) && file != path.Join(only.Project, only.Entry) {
+			return fmt.Errorf("%s would get %s from the project's .env, and %s names it too, so nothing was written\n"+
+				"run `git loopengine env set %[2]s` to change it for all", only.ID, t.Key, file)
+		}
+	}
+	return err
 }
 
 // checkOwn refuses an agent's file that a link makes the project's or another agent's too.

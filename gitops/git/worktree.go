@@ -51,7 +51,7 @@ func (r *Repo) NewWorktree() (*Worktree, error) {
 			return nil, err
 		}
 	}
-	return t, t.write("objects/info/alternates", filepath.ToSlash(r.objectsDir)+"\n"+filepath.ToSlash(scratch)+"\n")
+	return t, t.write("objects/info/alternates", filepath.ToSlash(r.objectsDir)+"\n"+filepath.ToSlash(r.scratch.objectsDir())+"\n")
 }
 
 func (t *Worktree) gitFile(name string) string {

@@ -1,6 +1,7 @@
 package npmrc
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -20,6 +21,16 @@ type ReleaseAge struct {
 
 // ReleaseAge returns the strictest wait that the managers set for a package.
 func (c *Config) ReleaseAge(name string) (age ReleaseAge, err error) {
+	for _, f := range managers {
+		own := Config{layers: slices.DeleteFunc(slices.Clone(c.layers), func(l layer) bool { return l.manager != f.manager })}
+		if age, err = own.stricterAge(age, name); err != nil {
+			break
+		}
+	}
+	return age, err
+}
+
+func (c *Config) stricterAge(age ReleaseAge, name string) (ReleaseAge, error) {
 	keys := [][2]string{{"min-release-age", "min-release-age-exclude"}, {keyReleaseAge, keyReleaseAgeExclude}}
 	if c.Get("before") != "" {
 		keys[0][0] = "before"

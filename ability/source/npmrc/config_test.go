@@ -1,6 +1,7 @@
 package npmrc
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"os"
@@ -90,7 +91,12 @@ func TestRegistryPrecedence(t *testing.T) {
 		"loopengine's sources":   {files: files{bot + "ability-sources.yml": "sources: [{type: npm, scope: '@acme', registry: 'https://right.test'}]", ".npmrc": wrong}},
 		"Yarn's scope":           {files: files{"work/.yarnrc.yml": "npmScopes: {acme: {npmRegistryServer: 'https://right.test'}}", ".npmrc": wrong}},
 		"Yarn's fallback":        {files: files{".yarnrc.yml": "npmScopes: {acme: {npmRegistryServer: '${UNSET:-https://right.test}'}}"}},
-		"Yarn over the user":     {files: files{bot + ".yarnrc.yml": "npmRegistryServer: https://right.test", ".npmrc": wrong}},
+		"Yarn 1's flag":          {files: files{bot + ".yarnrc": "--install.registry https://right.test"}},
+		"over the user's Yarn":   {files: files{bot + ".npmrc": right, ".yarnrc.yml": "npmRegistryServer: https://wrong.test"}},
+		"pnpm's own file":        {files: files{".config/pnpm/rc": "@acme:" + right, ".npmrc": wrong}},
+		"sources named in .env": {files: files{
+			bot + ".env": "LOOPENGINE_ABILITY_SOURCES_FILE=s.yml", bot + "s.yml": "sources: [{type: npm, scope: '@acme', registry: 'https://right.test'}]",
+		}},
 		"Yarn 1":                 {files: files{bot + ".yarnrc": "# ours\r\n\"@acme:registry\" \"https://right.test\"\r\n", ".npmrc": wrong}},
 		"Bun's scope":            {files: files{bot + "bunfig.toml": "[install.scopes]\nacme = 'https://right.test'", ".npmrc": wrong}},
 		"Bun's table":            {files: files{".bunfig.toml": "[install.scopes]\n'@acme' = {url = 'https://right.test', token = 't'}"}},
@@ -114,10 +120,17 @@ func TestBrokenScopeDoesNotFallBackToAnotherRegistry(t *testing.T) {
 	}
 }
 
-func TestTwoManagersThatDisagreeAreRefused(t *testing.T) {
-	config := load(t, files{bot + ".npmrc": "@acme:registry=https://one.test", bot + ".yarnrc.yml": "npmScopes: {acme: {npmRegistryServer: 'https://two.test'}}"})
-	if _, err := config.Registry("@acme/orders"); err == nil || !strings.Contains(err.Error(), ".yarnrc.yml name different registries") {
-		t.Errorf("got %v", err)
+func TestAnUncertainRegistryIsRefused(t *testing.T) {
+	const scoped = "npmScopes: {acme: {npmRegistryServer: '%s'}}"
+	for want, written := range map[string]files{
+		".yarnrc.yml name different registries": {bot + ".npmrc": "@acme:registry=https://one.test", bot + ".yarnrc.yml": fmt.Sprintf(scoped, "https://two.test")},
+		".yarnrc name different registries":     {".npmrc": "registry=https://one.test", bot + ".yarnrc": "registry https://two.test"},
+		"needs the variable UNSET":              {".npmrc": "registry=https://one.test", bot + ".yarnrc.yml": fmt.Sprintf(scoped, "${UNSET:-}")},
+		"is not an http or https URL":           {".npmrc": "registry=https://one.test\n@acme:registry=${UNSET?}"},
+	} {
+		if _, err := load(t, written).Registry("@acme/orders"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
 	}
 }
 
@@ -166,6 +179,7 @@ func TestReleaseAge(t *testing.T) {
 		"pnpm in minutes":    {files{"work/pnpm-workspace.yaml": "minimumReleaseAge: 1440"}, day},
 		"Bun in seconds":     {files{bot + "bunfig.toml": "install.minimumReleaseAge = 86400"}, day},
 		"the longer":         {files{".npmrc": "min-release-age=2\nminimum-release-age=1440"}, 2 * day},
+		"Bun's is longer":    {files{"work/pnpm-workspace.yaml": "minimumReleaseAge: 60", bot + "bunfig.toml": "install.minimumReleaseAge = 86400"}, day},
 		"excluded by npm":    {files{".npmrc": "min-release-age=2\nmin-release-age-exclude[]=@acme/*"}, 0},
 		"excluded by pnpm":   {files{"work/pnpm-workspace.yaml": "minimumReleaseAge: 1440\nminimumReleaseAgeExclude: ['@acme/orders']"}, 0},
 		"another's excluded": {files{".npmrc": "min-release-age=2\nmin-release-age-exclude=orders"}, 2 * day},
@@ -179,7 +193,9 @@ func TestReleaseAge(t *testing.T) {
 
 func TestChangesShowNoValue(t *testing.T) {
 	got := Changes(".npmrc", []byte("fund=true\nproxy=http://old.test"), []byte("fund=false\nregistry=https://a.test/hunter2/\n//a.test/hunter2/:_authToken=${JOB_KEY}"))
-	want := []string{"//a.test/:_authToken has a new value, with the variable JOB_KEY", "proxy is no longer set", "registry is now on a.test"}
+	want := []string{"//a.test/:_authToken has a new value, with the variable JOB_KEY", "proxy is no longer set", "registry is now on a.test",
+		"Yarn's enableStrictSsl has a new value", "Yarn's httpsProxy is now on b.test"}
+	got = append(got, Changes(".yarnrc.yml", nil, []byte("nodeLinker: pnp\nhttpsProxy: 'http://b.test'\nenableStrictSsl: false"))...)
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q", got)
 	}

@@ -29,7 +29,14 @@ var (
 	yarn1Format   = format{".yarnrc", "Yarn 1", parseYarn1}
 	bunFormat     = format{"bunfig.toml", "Bun", parseBun}
 	sourcesFormat = format{"ability-sources.yml", "loopengine", parseSources}
+	pnpmRCFormat  = format{"rc", "pnpm", npmrcFormat.parse}
+
+	// managers has one format of each.
+	managers = []format{npmrcFormat, pnpmRCFormat, sourcesFormat, yarnFormat, yarn1Format, bunFormat}
 )
+
+// unusedPrefix marks a setting that only Changes looks at.
+const unusedPrefix = "Yarn's "
 
 // The release age of the managers other than npm, in minutes, under pnpm's keys.
 const (
@@ -81,7 +88,7 @@ func (r yarnRegistry) addTo(found settings, prefix string) {
 		// ${NAME-fallback} applies if the variable is unset, and ${NAME:-fallback} if it is empty too.
 		found.set(prefix+key, yarnFallback().ReplaceAllStringFunc(value, func(whole string) string {
 			match := yarnFallback().FindStringSubmatch(whole)
-			if value, set := os.LookupEnv(match[1]); value != "" || set && match[2] == "" {
+			if value, set := os.LookupEnv(match[1]); value != "" || set && match[2] == "" || key == "registry" && match[3] == "" {
 				return "${" + match[1] + "}"
 			}
 			return match[3]
@@ -94,9 +101,14 @@ func parseYarn(data []byte) (settings, error) {
 		Default    yarnRegistry            `yaml:",inline"`
 		Scopes     map[string]yarnRegistry `yaml:"npmScopes"`
 		Registries map[string]yarnRegistry `yaml:"npmRegistries"`
+		Other      map[string]yaml.Node    `yaml:",inline"`
 	}
 	err := yaml.Unmarshal(data, &file)
 	found := settings{}
+	for key, node := range file.Other {
+		value, _ := yaml.Marshal(&node) // it was just parsed
+		found.set(unusedPrefix+key, strings.Trim(string(value), "\"'\n"))
+	}
 	file.Default.addTo(found, "")
 	for scope, registry := range file.Scopes {
 		registry.addTo(found, scoped(scope))
@@ -119,6 +131,9 @@ func credentialsPrefix(address string) string {
 
 var yarn1Setting = text.Pattern(`^\s*("[^"]*"|'[^']*'|[^\s"']*[^\s"':]):?\s+("[^"]*"|'[^']*'|\S+)`)
 
+// yarn1Flag matches the start of a key that stands for a flag of the commands that fetch.
+var yarn1Flag = text.Pattern(`^--((install|add|\*)\.)?`)
+
 // parseYarn1 reads lines of a key and a value, either of which may be quoted.
 func parseYarn1(data []byte) (settings, error) {
 	found := settings{}
@@ -129,9 +144,11 @@ func parseYarn1(data []byte) (settings, error) {
 		case match == nil && strings.Contains(line, "registry"):
 			return nil, fmt.Errorf(`line %d is not a key and a value, such as "@acme:registry" "https://npm.example.test/"`, number+1)
 		case match != nil:
-			if key := strings.Trim(match[1], `"'`); strings.HasSuffix(key, "registry") || strings.Contains(key, "_auth") {
-				found.set(key, strings.Trim(match[2], `"'`))
+			key := yarn1Flag().ReplaceAllString(strings.Trim(match[1], `"'`), "")
+			if !strings.HasSuffix(key, "registry") && !strings.Contains(key, "_auth") {
+				key = unusedPrefix + key
 			}
+			found.set(key, strings.Trim(match[2], `"'`))
 		}
 	}
 	return found, nil

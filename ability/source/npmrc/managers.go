@@ -13,8 +13,18 @@ import (
 
 // addOtherManagers reads the files in which a project that does not use npm, or loopengine itself, names registries.
 func (c *Config) addOtherManagers() error {
-	sources := cmp.Or(c.resolve(os.Getenv("LOOPENGINE_ABILITY_SOURCES_FILE")), filepath.Join(c.project, sourcesFormat.file))
-	errs := []error{c.addFile(sources, sourcesFormat, false)}
+	// The runtime's process has the project's .env too. Only a project that has sources needs it to be readable.
+	data, errEnv := c.readText(filepath.Join(c.project, agent.EnvFile))
+	dotEnv := agent.ParseDotEnv(data)
+	const sourcesVariable = "LOOPENGINE_ABILITY_SOURCES_FILE"
+	inDotEnv, _ := dotEnv.Lookup(sourcesVariable)
+	errs := []error{c.addFile(c.resolve(cmp.Or(os.Getenv(sourcesVariable), inDotEnv, sourcesFormat.file)), sourcesFormat, false)}
+	if last := c.layers[len(c.layers)-1]; last.manager == sourcesFormat.manager {
+		errs = append(errs, errEnv)
+		last.takeTokensFrom(dotEnv)
+	}
+	configHome := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), c.resolve("~/.config"))
+	errs = append(errs, c.addFile(filepath.Join(configHome, "pnpm", pnpmRCFormat.file), pnpmRCFormat, true))
 
 	yarn := layer{origin: "the YARN_NPM_* variables", manager: yarnFormat.manager, private: true, settings: settings{}}
 	yarnRegistry{os.Getenv("YARN_NPM_REGISTRY_SERVER"), os.Getenv("YARN_NPM_AUTH_TOKEN"), os.Getenv("YARN_NPM_AUTH_IDENT")}.addTo(yarn.settings, "")
@@ -25,32 +35,19 @@ func (c *Config) addOtherManagers() error {
 		}
 		errs = append(errs, c.addFile(c.resolve("~/."+strings.TrimPrefix(f.file, ".")), f, true))
 	}
-	if dir := os.Getenv("XDG_CONFIG_HOME"); dir != "" {
-		errs = append(errs, c.addFile(filepath.Join(dir, "."+bunFormat.file), bunFormat, true))
-	}
-	errs = append(errs, c.addSourceTokens())
+	errs = append(errs, c.addFile(filepath.Join(configHome, "."+bunFormat.file), bunFormat, true))
 	c.bindCredentials()
 	return errors.Join(errs...)
 }
 
-// addSourceTokens takes the tokens of loopengine's sources from the project's .env too, as the runtime's process does.
-func (c *Config) addSourceTokens() error {
-	for _, l := range c.layers {
-		if l.manager != sourcesFormat.manager {
-			continue
-		}
-		data, err := c.readText(filepath.Join(c.project, agent.EnvFile))
-		if err != nil {
-			return err
-		}
-		for key, values := range l.settings {
-			if !strings.HasSuffix(key, "registry") && expand(values[0]) == "" {
-				value, _ := agent.ParseDotEnv(data).Lookup(strings.Trim(values[0], "${?}"))
-				l.settings[key] = []string{value}
-			}
+// takeTokensFrom fills in the tokens of loopengine's sources that the environment lacks.
+func (l layer) takeTokensFrom(dotEnv agent.DotEnv) {
+	for key, values := range l.settings {
+		if !strings.HasSuffix(key, "registry") && expand(values[0]) == "" {
+			value, _ := dotEnv.Lookup(strings.Trim(values[0], "${?}"))
+			l.settings[key] = []string{value}
 		}
 	}
-	return nil
 }
 
 // bindCredentials files a scope's credentials under the address that the same manager has for it, in any of its files.

@@ -21,17 +21,18 @@ var ErrNoRegistry = errors.New("no registry is configured")
 
 // claim is the address that a manager has for a scope, or as its default, before variables are put in.
 type claim struct {
-	key, address, origin string
-	private              bool
+	key, address, origin, manager string
+	private                       bool
 }
 
 func (c *Config) claimOf(manager, key string) claim {
 	for _, l := range c.layers {
 		if values, set := l.settings[key]; set && l.manager == manager {
-			if values[0] == "null" || expand(values[0]) == "" {
+			// A scope whose variable is empty is an error later on, and no reason to ask the default registry.
+			if values[0] == "null" || expand(values[0]) == "" && key == "registry" {
 				break
 			}
-			return claim{key, values[0], l.origin, l.private}
+			return claim{key, values[0], l.origin, manager, l.private}
 		}
 	}
 	return claim{}
@@ -40,7 +41,7 @@ func (c *Config) claimOf(manager, key string) claim {
 // claims returns what each manager says of a key.
 func (c *Config) claims(key string) []claim {
 	var claims []claim
-	for _, f := range []format{npmrcFormat, sourcesFormat, yarnFormat, yarn1Format, bunFormat} {
+	for _, f := range managers {
 		if found := c.claimOf(f.manager, key); found.address != "" {
 			claims = append(claims, found)
 		}
@@ -56,21 +57,16 @@ func (c *Config) Registry(name string) (Registry, error) {
 		if len(claims) == 0 {
 			continue
 		}
-		ofProject := slices.DeleteFunc(slices.Clone(claims), func(one claim) bool { return one.private })
 		switch {
-		case key == "registry" && len(ofProject) > 0 && (claims[0].origin != environmentVar || !c.projectSets(key)):
-			claims = ofProject // the user's default is for projects that name none
+		case key == "registry" && slices.ContainsFunc(claims, func(one claim) bool { return !one.private }):
+			// The user's default for another manager is for projects that name none. Their default for npm is where they install from.
+			claims = slices.DeleteFunc(claims, func(one claim) bool { return one.private && one.manager != npm })
 		case claims[0].origin == environmentVar:
 			claims = claims[:1]
 		}
 		return agreed(name, claims)
 	}
 	return Registry{}, ErrNoRegistry
-}
-
-// projectSets says whether one of the project's files for npm has a key.
-func (c *Config) projectSets(key string) bool {
-	return slices.ContainsFunc(c.layers, func(l layer) bool { return l.manager == npm && !l.private && l.settings[key] != nil })
 }
 
 func agreed(name string, claims []claim) (first Registry, err error) {

@@ -40,6 +40,7 @@ type Request struct {
 	// ProjectDir is absolute. Agent is the folder under its agents/, with slashes.
 	ProjectDir, Agent string
 	SoulFile, Model   string
+	BaseURL           string
 	MaxTokens         int64
 	Tenant            string
 	Limits            Limits

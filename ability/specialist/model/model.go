@@ -69,8 +69,8 @@ func Open(spec Spec, variable func(name string) string) (*Model, error) {
 	if spec.APIKey != "" {
 		m.keyFrom = "the config's apiKey"
 	}
-	if spec.BaseURL != "" && spec.TakesBaseURL() {
-		m.baseURL, m.urlFrom = spec.BaseURL, "the config's baseURL"
+	if spec.BaseURL != "" {
+		m.baseURL, m.urlFrom = spec.BaseURL, "the config's baseURL or --base-url"
 	}
 	if p.Name == anthropicProvider {
 		m.Name, m.token = cmp.Or(m.Name, defaultAnthropicModel), setting(specialist.AnthropicToken)

@@ -156,22 +156,25 @@ func (a *Agent) configured() model.Spec {
 }
 
 func (a *Agent) model() (*model.Model, error) {
-	spec := a.configured()
-	own := true
-	if a.request.Model != "" {
-		asked := model.ParseSpec(a.request.Model)
-		if own = asked.Provider == spec.Provider; !own {
-			spec.BaseURL, spec.APIKey = "", ""
-		}
-		spec.Provider, spec.Name = asked.Provider, asked.Name
+	own, asked := a.configured(), model.ParseSpec(a.request.Model)
+	if a.request.Model == "" {
+		asked = own
 	}
+	spec := model.Spec{Provider: asked.Provider, Name: asked.Name, MaxTokens: cmp.Or(a.request.MaxTokens, own.MaxTokens)}
+	read := a.caller.Model == model.Spec{} // and not handed over by a tool file
+	unsure := read && (a.config.APIKey.Computed || a.config.BaseURL.Computed && spec.TakesBaseURL())
 	switch {
 	case spec.Provider == "" && a.request.Model == "":
 		return nil, fmt.Errorf("%s names no model that can be read without running it; give its config `model: { provider, model }`, or pass --model provider/name", a.layout.Entry)
-	case own && a.caller.Model == model.Spec{} && (a.config.APIKey.Computed || a.config.BaseURL.Computed && spec.TakesBaseURL()):
-		return nil, fmt.Errorf("%s computes its model's baseURL or apiKey, so the task might go to another place than the agent's calls do, and nothing was sent; "+
-			"write each as a string or as process.env.NAME", a.layout.Entry)
+	case a.request.BaseURL != "":
+		spec.BaseURL = a.request.BaseURL
+	case own.Provider == spec.Provider && unsure, own.Provider == "" && spec.TakesBaseURL() && a.config.BaseURL != agent.Value{}:
+		return nil, fmt.Errorf("%s computes its model's provider, baseURL or apiKey, so the task might go to another place than the agent's calls do, and nothing was sent; "+
+			"write each as a string or as process.env.NAME, or pass --base-url", a.layout.Entry)
+	case own.Provider == spec.Provider:
+		if spec.APIKey = own.APIKey; spec.TakesBaseURL() {
+			spec.BaseURL = own.BaseURL
+		}
 	}
-	spec.MaxTokens = cmp.Or(a.request.MaxTokens, spec.MaxTokens)
 	return model.Open(spec, a.variable)
 }

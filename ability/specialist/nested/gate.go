@@ -72,7 +72,7 @@ func (g Gate) Call(ctx context.Context, t tool.Tool, arguments string) (string, 
 	if err != nil {
 		output = err.Error()
 	}
-	output = g.Agent.withoutSecrets(output)
+	output = g.Agent.secretHider().Replace(output)
 	if cut := tool.Cut(output, limits.ToolOutput); len(cut) < len(output) {
 		return cut, stopped{fmt.Errorf("the output of %s passed the limit of %d characters (--max-output) and was cut", t.Name, limits.ToolOutput)}
 	}

@@ -22,8 +22,8 @@ func (a *Agent) modelKeys() []string {
 	return keys
 }
 
-// withoutSecrets is for a tool's output: a file tool can read .env, a server can repeat its token, and the model could pass either on.
-func (a *Agent) withoutSecrets(output string) string {
+// secretHider is for what tools say: a file tool can read .env, a server can repeat its token, and the model could pass either on.
+func (a *Agent) secretHider() *strings.Replacer {
 	standIns := map[string]string{}
 	for _, server := range slices.Concat(a.View.Committed.Servers, a.View.Work.Servers) {
 		maps.Copy(standIns, server.Secrets(a.variable))
@@ -38,5 +38,5 @@ func (a *Agent) withoutSecrets(output string) string {
 			standIns[key] = "***"
 		}
 	}
-	return specialist.Hider(standIns).Replace(output)
+	return specialist.Hider(standIns)
 }

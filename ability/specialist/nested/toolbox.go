@@ -69,6 +69,10 @@ func (a *Agent) Open(ctx context.Context, access specialist.Access, builtIn ...t
 		box.Close()
 		return nil, err
 	}
+	hider := a.secretHider()
+	for i, t := range box.Tools {
+		box.Tools[i].Description = hider.Replace(t.Description)
+	}
 	return box, nil
 }
 
