@@ -22,7 +22,7 @@ func (p *Plan) newErrors(before, after *Agent, vetted map[git.ID]bool) (finding.
 
 // refuseBroken is the check of a change that merges nothing, and so cannot conflict.
 func (p *Plan) refuseBroken(before, after *Agent, what string) error {
-	committed, uncommitted, err := p.w.strandedImports(before, after)
+	committed, uncommitted, err := p.w.strandedImports(before.Root, after.Root)
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (p *Plan) checkChange(c *Change) error {
 		vetted[git.ID(file.ID)] = true
 	}
 	what := c.to.Name + " " + c.to.Version
-	stranded, uncommitted, err := p.w.strandedImports(c.Before, c.After)
+	stranded, uncommitted, err := p.w.strandedImports(c.Before.Root, c.After.Root)
 	if err != nil {
 		return err
 	} else if len(uncommitted) > 0 {
@@ -98,8 +98,8 @@ func (c *Change) addConflicts(found finding.List) error {
 
 // strandedImports finds the imports of scripts that a change deletes: those in the
 // resulting tree, and those that only the work tree has.
-func (w *Workspace) strandedImports(before, after *Agent) (committed, uncommitted finding.List, err error) {
-	changes, err := before.Root.Diff(after.Root)
+func (w *Workspace) strandedImports(before, after git.Tree) (committed, uncommitted finding.List, err error) {
+	changes, err := before.Diff(after)
 	gone, changing := map[string]bool{}, map[string]bool{}
 	var stems []string
 	for _, change := range changes {
@@ -115,11 +115,11 @@ func (w *Workspace) strandedImports(before, after *Agent) (committed, uncommitte
 		return nil, nil, err
 	}
 	for _, file := range candidates {
-		planned, _ := after.Root.Content(file) // a link has no imports of its own
-		found := importsOf(file, planned, gone, after.Root)
+		planned, _ := after.Content(file) // a link has no imports of its own
+		found := importsOf(file, planned, gone, after)
 		if committed = append(committed, found...); len(found) == 0 && !changing[file] {
 			onDisk, _ := os.ReadFile(w.Repo.Path(file)) // git has just read it
-			uncommitted = append(uncommitted, importsOf(file, onDisk, gone, after.Root)...)
+			uncommitted = append(uncommitted, importsOf(file, onDisk, gone, after)...)
 		}
 	}
 	return committed, uncommitted, nil
@@ -136,9 +136,27 @@ func importsOf(file string, source []byte, gone map[string]bool, after git.Tree)
 		}) {
 			found = append(found, finding.Finding{
 				ID: check.IDImportMissing, Severity: finding.Error, File: file, Line: imported.Line, Column: imported.Column,
-				Message: "this imports " + candidates[i] + ", which goes away", Fix: "take the import out, commit, and run the command again",
+				Message: "this imports " + candidates[i] + ", which goes away", Fix: "take the import out, or point it at another file",
 			})
 		}
 	}
 	return found
+}
+
+// stagedErrors holds the resolution of a conflict to the same checks as a planned tree.
+func (w *Workspace) stagedErrors() (finding.List, error) {
+	checked, err := check.Run(w.ctx, check.Options{Dir: w.Repo.Top, New: true})
+	if found := checked.Findings.Errors(); err != nil || len(found) > 0 {
+		return found, err
+	}
+	staged, err := git.ReadStaged(w.ctx, w.Repo.Top)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := w.Head.Tree.Edit(staged.Edits)
+	if err != nil {
+		return nil, err
+	}
+	stranded, _, err := w.strandedImports(w.Head.Tree, tree)
+	return stranded, err
 }

@@ -36,9 +36,6 @@ func (w *Workspace) formatter(project string) (*formatter, error) {
 	return nil, err
 }
 
-// errNotFormatting says that the formatter's output is another program or document than its input.
-var errNotFormatting = errors.New("the formatter changed more than layout")
-
 // format returns a file as the formatter writes it, or as it is if the formatter does not take it.
 func (f *formatter) format(at string, entry git.Entry) (git.Entry, error) {
 	content, err := f.w.smallText(entry)
@@ -56,9 +53,6 @@ func (f *formatter) format(at string, entry git.Entry) (git.Entry, error) {
 		return entry, nil
 	case err != nil || bytes.Equal(formatted, content):
 		return entry, err
-	case !layout.Same(at, content, formatted):
-		f.w.Notify(fmt.Sprintf("the formatter changed more than the layout of %s, which is taken as it is; it must print the file and nothing else", at))
-		return entry, errNotFormatting
 	}
 	ids, err := f.w.Repo.Store([]git.Incoming{{Path: at, Size: int64(len(formatted)), Open: func() io.Reader { return bytes.NewReader(formatted) }}})
 	if err != nil {
@@ -84,26 +78,32 @@ func (w *Workspace) formatSides(a *Agent, files []git.Conflict) error {
 		group.Go(func() error {
 			base, err := f.format(file.Path, file.Base)
 			if err != nil {
-				return ignoring(errNotFormatting, err)
+				return err
 			}
 			if nearer, err := w.nearerTo(file.Ours, file.Base, base); err != nil || nearer {
 				return err
 			}
-			theirs, err := f.format(file.Path, file.Theirs)
-			if err == nil {
-				file.Base, file.Theirs = base, theirs
-			}
-			return ignoring(errNotFormatting, err)
+			file.Base = base
+			file.Theirs, err = f.formatToCommit(file.Path, file.Theirs)
+			return err
 		})
 	}
 	return group.Wait()
 }
 
-func ignoring(expected, err error) error {
-	if errors.Is(err, expected) {
-		return nil
+// formatToCommit is format for text that may be committed, which must stay the same program or document.
+func (f *formatter) formatToCommit(at string, entry git.Entry) (git.Entry, error) {
+	formatted, err := f.format(at, entry)
+	if err != nil || formatted == entry {
+		return entry, err
 	}
-	return err
+	before, errBefore := f.w.Repo.Blob(entry.ID)
+	after, errAfter := f.w.Repo.Blob(formatted.ID)
+	if err := errors.Join(errBefore, errAfter); err != nil || layout.Same(at, before, after) {
+		return formatted, err
+	}
+	f.w.Notify(fmt.Sprintf("the formatter changed more than the layout of %s, as far as can be told, so it is taken as published", at))
+	return entry, nil
 }
 
 // nearerTo says whether a file shares more of its lines with one text than with another.
@@ -143,7 +143,7 @@ func (f *formatter) onlyFormatted(at string, published, ours git.Entry, restore 
 	}
 	formatted, err := f.format(at, published)
 	if err != nil || formatted.ID != ours.ID {
-		return false, ignoring(errNotFormatting, err)
+		return false, err
 	}
 	_ = f.w.Repo.WriteState(memo, nil) // without it the next run is only slower
 	return true, nil

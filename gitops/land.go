@@ -103,6 +103,17 @@ func (p *Plan) prepareWorkTree(move *git.Move, last step) error {
 			inDanger = append(inDanger, file.Path)
 		}
 	}
+	// Status passes over a file that is marked assume-unchanged or skip-worktree.
+	for _, conflict := range last.result.Conflicts {
+		onDisk, err := p.w.Repo.AsOnDisk([]string{conflict.Path})
+		if err != nil {
+			return err
+		}
+		committed, _ := move.From.Entry(conflict.Path) // what cannot be read counts as changed
+		if now := onDisk[conflict.Path]; committed.IsFile() && now.Exists() && now.ID != committed.ID && !slices.Contains(inDanger, conflict.Path) {
+			inDanger = append(inDanger, conflict.Path)
+		}
+	}
 	if len(inDanger) > 0 {
 		return fmt.Errorf("%s\nundoing a conflict would destroy these staged or uncommitted changes, so nothing was changed:\n  %s\ncommit or stash them, then run this again",
 			conflictList(last.result), strings.Join(inDanger, "\n  "))

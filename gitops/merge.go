@@ -89,6 +89,9 @@ func (m *threeWay) merge() (*Agent, error) {
 	if err := m.followSkills(); err != nil {
 		return nil, err
 	}
+	if rules := m.ours.Path(agent.RulesFile); len(m.renamedTools()) > 0 && !slices.Contains(shared, rules) {
+		shared = append(shared, rules) // a rule of the user's may name a tool that upstream has no rule for
+	}
 	for _, at := range shared {
 		if err := m.mergeShared(at); err != nil {
 			return nil, err

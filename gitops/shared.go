@@ -35,6 +35,8 @@ func SharedFile(at string) (file, agentDir string, ok bool) {
 type SharedMerger struct {
 	Repo   *git.Repo
 	Labels merging.Labels
+	// Successors is for a merge of two people's work: see merging.Options.
+	Successors map[string][]string
 	// The rest is set when theirs is an ability's new version: see actauth.MergeOptions.
 	Published    func(ruleName string) bool
 	UnprovenBase bool
@@ -43,7 +45,7 @@ type SharedMerger struct {
 
 // Merge merges the file at a path of the repository: by structure if it is shared, else by line.
 func (m SharedMerger) Merge(at string, sides merging.Sides) (merging.Result, error) {
-	options := merging.Options{Labels: m.Labels, Lines: m.Repo.MergeLines, Upgrade: m.Published != nil}
+	options := merging.Options{Labels: m.Labels, Lines: m.Repo.MergeLines, Upgrade: m.Published != nil, Successors: m.Successors}
 	merged, err := m.byStructure(at, sides, options)
 	file, _, _ := SharedFile(at)
 	if err != nil || wordsOf[file] == nil || bytes.Equal(sides.Ours, sides.Base) {

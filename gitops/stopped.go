@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 
-	"git-loopengine/gitops/check"
 	"git-loopengine/gitops/git"
 )
 
@@ -58,10 +57,9 @@ func (w *Workspace) Continue(noVerify bool) (*Result, error) {
 		return nil, err
 	}
 	if !noVerify {
-		checked, err := check.Run(w.ctx, check.Options{Dir: w.Repo.Top, New: true})
-		if err != nil {
+		if found, err := w.stagedErrors(); err != nil {
 			return nil, err
-		} else if found := checked.Findings.Err(); found != nil {
+		} else if len(found) > 0 {
 			return nil, fmt.Errorf("what is staged has errors, so nothing was committed:\n%w\nmend each file and `git add` it, then run this again", found)
 		}
 	}

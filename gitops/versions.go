@@ -23,6 +23,8 @@ type Side string
 const (
 	Ours   Side = "ours"
 	Theirs Side = "theirs"
+
+	askForSide Side = "ask"
 )
 
 // Settlement is a stopped merge of two versions of some abilities, done again with all three
@@ -49,6 +51,9 @@ func (w *Workspace) SettleVersions(unmerged []git.Conflict, keep Side) (*Settlem
 	if err != nil {
 		return nil, err
 	}
+	if operation, _ := w.Repo.UnderWay(); operation == "revert" && keep == "" {
+		keep = askForSide // the higher version would undo the revert
+	}
 	s := &Settlement{w: w, raw: sides, aligned: sides, Unsettled: map[string]string{}, Files: git.Edits{}, tangled: map[string][]string{}}
 	for _, conflict := range unmerged {
 		a, name := w.trailersOwner(conflict.Path)
@@ -64,7 +69,10 @@ func (w *Workspace) SettleVersions(unmerged []git.Conflict, keep Side) (*Settlem
 	if len(s.Notes) == 0 {
 		return s, w.ctx.Err()
 	}
-	return s, s.merge()
+	if err := s.merge(); err != nil {
+		return nil, err
+	}
+	return s, s.stopAtStrandedImports()
 }
 
 // trailersOwner returns the agent of HEAD and the ability that a path is the trailer file of, or nil.
@@ -129,7 +137,7 @@ func (s *Settlement) align(a *Agent, name string, keep Side) error {
 
 func chooseVersion(ours, theirs Installed, keep Side) (Installed, error) {
 	order := map[Side]int{Ours: 1, Theirs: -1}[keep]
-	if order == 0 && ours.Install != nil && theirs.Install != nil {
+	if keep == "" && ours.Install != nil && theirs.Install != nil {
 		order = npmrange.Compare(ours.Install.Version, theirs.Install.Version)
 	}
 	switch {
@@ -176,6 +184,31 @@ func (s *Settlement) merge() error {
 		}
 	}
 	return nil
+}
+
+// stopAtStrandedImports makes a conflict of each file that imports a tool which only the other version has.
+func (s *Settlement) stopAtStrandedImports() error {
+	asItIs, err := s.w.Repo.AsOnDisk(sets.SortedKeys(s.Files))
+	if err != nil {
+		return err
+	}
+	before, errBefore := s.raw.Ours.Edit(asItIs)
+	after, errAfter := s.raw.Ours.Edit(s.Files)
+	if err := errors.Join(errBefore, errAfter); err != nil {
+		return err
+	}
+	inOurs, onDisk, err := s.w.strandedImports(before, after)
+	for _, f := range append(inOurs, onDisk...) {
+		stages, errStages := entriesAt(s.raw, f.File)
+		now, errNow := s.w.Repo.AsOnDisk([]string{f.File})
+		if err = errors.Join(err, errStages, errNow); slices.ContainsFunc(s.Conflicts, func(c Conflict) bool { return c.Path == f.File }) {
+			continue
+		}
+		s.Files[f.File] = cmp.Or(s.Files[f.File], now[f.File])
+		stages.Ours = cmp.Or(stages.Ours, s.Files[f.File])
+		s.Conflicts = append(s.Conflicts, Conflict{Path: f.File, Reasons: []string{fmt.Sprintf("line %d: %s", f.Line, f.Message)}, stages: stages})
+	}
+	return err
 }
 
 // Edited returns the settlement's files that the user has changed since git stopped.

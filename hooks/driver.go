@@ -12,7 +12,8 @@ import (
 // mergeFile merges by structure. If a side cannot be read it merges by line, so the outcome
 // is never worse than git's.
 func mergeFile(repo *git.Repo, file string, sides merging.Sides, labels merging.Labels) (merging.Result, error) {
-	if result, err := (gitops.SharedMerger{Repo: repo, Labels: labels}).Merge(file, sides); err == nil {
+	merger := gitops.SharedMerger{Repo: repo, Labels: labels, Successors: gitops.Successors(repo, file, sides)}
+	if result, err := merger.Merge(file, sides); err == nil {
 		return result, nil
 	}
 	return repo.MergeLines(sides, labels)

@@ -32,8 +32,8 @@ func (m *merger) guardRetargeted(s *slot) {
 	}
 }
 
-// guardPossibleRenames does for the merge driver what RenamedTools does for an upgrade. Three texts
-// cannot show a rename, so any tool that is new on the other side may stand for one whose rule it took away.
+// guardPossibleRenames does for the merge driver what RenamedTools does for an upgrade. Where
+// Successors does not tell, any tool that is new on the other side may stand for one whose rule it took away.
 func (m *merger) guardPossibleRenames(list []*slot, mine side) {
 	named, dropped, edited := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	successors := map[string][]string{}
@@ -60,12 +60,16 @@ func (m *merger) guardPossibleRenames(list []*slot, mine side) {
 		}
 	}
 	for _, from := range sets.SortedKeys(edited) {
-		candidates := successors[from]
-		if candidates == nil && dropped[from] {
+		candidates, known := m.Successors[from]
+		switch {
+		case known && successors[from] == nil:
+		case successors[from] == nil && dropped[from]:
 			candidates = arrived
+		default:
+			candidates = slices.DeleteFunc(successors[from], func(to string) bool { return !slices.Contains(arrived, to) })
 		}
 		for _, to := range candidates {
-			if edited[from] && slices.Contains(arrived, to) {
+			if edited[from] {
 				m.RenamedTools = map[string]string{from: to}
 				m.guard(list, mine)
 			}

@@ -55,19 +55,23 @@ func (m indexMerge) importedFromDropped() map[string]string {
 }
 
 // possiblyRenamed finds the tools that one side lists in place of one which the other took out.
-// Three texts cannot show whether that is a rename, which would bring the tool back.
+// That may be a rename, which would bring the tool back.
 func (m indexMerge) possiblyRenamed() map[string]string {
 	clashes := map[string]string{}
 	for _, sides := range [][2]*Index{{m.ours, m.theirs}, {m.theirs, m.ours}} {
 		mine, other := sides[0], sides[1]
-		if !slices.ContainsFunc(slices.Collect(maps.Keys(m.base.fromFile)), func(file string) bool {
-			return file != "" && m.base.lists(file) && !mine.lists(file) && len(other.fromFile[file]) == 0
-		}) {
-			continue
-		}
-		for file := range other.fromFile {
-			if file != "" && other.lists(file) && len(m.base.fromFile[file])+len(mine.fromFile[file]) == 0 {
-				clashes[Camel(file)] = "%s may be the new name of a tool that the other side took out of the list"
+		for gone := range m.base.fromFile {
+			if gone == "" || !m.base.lists(gone) || mine.lists(gone) || len(other.fromFile[gone]) > 0 {
+				continue
+			}
+			candidates, known := m.options.Successors[gone]
+			if !known {
+				candidates = slices.Collect(maps.Keys(other.fromFile))
+			}
+			for _, file := range candidates {
+				if file != "" && other.lists(file) && len(m.base.fromFile[file])+len(mine.fromFile[file]) == 0 {
+					clashes[Camel(file)] = "%s may be the new name of a tool that the other side took out of the list"
+				}
 			}
 		}
 	}

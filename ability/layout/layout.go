@@ -3,6 +3,7 @@ package layout
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"path"
 	"reflect"
@@ -31,9 +32,9 @@ func Same(name string, a, b []byte) bool {
 	case extension == ".yml" || extension == ".yaml":
 		return sameData(a, b, yaml.Unmarshal) && only(a, isWordRune) == only(b, isWordRune)
 	case extension == ".md":
-		return prose(a) == prose(b)
+		return slices.EqualFunc(blocksOf(a), blocksOf(b), sameBlock)
 	case slices.Contains([]string{".css", ".scss", ".less", ".html", ".jsonc", ".graphql"}, extension):
-		return only(a, isWordRune) == only(b, isWordRune)
+		return without(a, `'",;/`) == without(b, `'",;/`)
 	}
 	return slices.Equal(filledLines(a), filledLines(b))
 }
@@ -55,28 +56,49 @@ func sameData(a, b []byte, decode func([]byte, any) error) bool {
 	return decode(a, &first) == nil && decode(b, &second) == nil && reflect.DeepEqual(first, second)
 }
 
-var listNumber = text.Pattern(`^[ \t>]*\d+[.)][ \t]`)
+// without drops blanks and some marks.
+func without(data []byte, marks string) string {
+	return only(data, func(r rune) bool { return !unicode.IsSpace(r) && !strings.ContainsRune(marks, r) })
+}
 
-// prose returns Markdown less its markup. Front matter and fenced code, which get formatted as code, keep only their words.
-func prose(markdown []byte) string {
-	var out strings.Builder
-	inHead, fenced := false, false
+// block is a run of Markdown, or the front matter or a fenced block in it, with the extension of its language.
+type block struct {
+	extension string
+	text      []byte
+}
+
+var (
+	// markup matches what starts a line, and the lines that underline a heading or a table's head.
+	markup = text.Pattern(`(?m)^[ \t|:=*_-]+$|^[ \t>]*(\d+[.)]|[-+*]|#+)?[ \t]`)
+	// languages are the names after a fence that are not the extension itself.
+	languages = map[string]string{"typescript": "ts", "javascript": "js", "markdown": "md"}
+)
+
+func blocksOf(markdown []byte) []block {
+	blocks, closing := []block{{}}, ""
 	for line := range bytes.Lines(markdown) {
-		switch trimmed := string(bytes.TrimSpace(line)); {
-		case trimmed == "---" && (inHead || out.Len() == 0):
-			inHead = !inHead
-		case strings.HasPrefix(trimmed, "```") || strings.HasPrefix(trimmed, "~~~"):
-			fenced = !fenced
-			fallthrough
-		case inHead || fenced:
-			out.WriteString(only(line, isWordRune))
+		last, trimmed := &blocks[len(blocks)-1], string(bytes.TrimSpace(line))
+		switch {
+		case closing != "" && strings.HasPrefix(trimmed, closing):
+			blocks, closing = append(blocks, block{}), ""
+		case closing == "" && trimmed == "---" && len(blocks) == 1 && last.text == nil:
+			blocks, closing = append(blocks, block{extension: ".yml"}), trimmed
+		case closing == "" && (strings.HasPrefix(trimmed, "```") || strings.HasPrefix(trimmed, "~~~")):
+			language := strings.TrimLeft(trimmed, "`~ ")
+			blocks, closing = append(blocks, block{extension: "." + cmp.Or(languages[language], language)}), trimmed[:3]
 		default:
-			out.WriteString(only(listNumber().ReplaceAll(line, nil), func(r rune) bool {
-				return !unicode.IsSpace(r) && !strings.ContainsRune(`*_-+=#|:>\`, r)
-			}))
+			last.text = append(last.text, line...)
 		}
 	}
-	return out.String()
+	return blocks
+}
+
+func sameBlock(a, b block) bool {
+	if a.extension != "" || b.extension != "" {
+		return a.extension == b.extension && (bytes.Equal(a.text, b.text) || Same(a.extension, a.text, b.text))
+	}
+	const inline = `*_|\'"`
+	return without(markup().ReplaceAll(a.text, nil), inline) == without(markup().ReplaceAll(b.text, nil), inline)
 }
 
 func filledLines(data []byte) []string {

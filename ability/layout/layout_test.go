@@ -19,6 +19,12 @@ func TestSame(t *testing.T) {
 		{"a.md", "Title\n=====\n* one\n1. *a*\n1. b", "# Title\n\n- one\n\n1. _a_\n2. b\n", true},
 		{"a.md", "Refund up to 50.", "Refund up to 5.0", false},
 		{"a.md", "# Title", "> shop@1.0.0 format\n\n# Title", false},
+		{"a.md", "x >= -5", "x = 5", false},
+		{"a.md", "|a|b|\n|-|-|\n```js\nf('x')\n```\n", "| a   | b   |\n| --- | --- |\n\n```js\nf(\"x\");\n```\n", true},
+		{"a.md", "---\na:\n  b: 1\n---\n", "---\na:\nb: 1\n---\n", false},
+		{"a.md", "```python\nif a:\n  b\n  c\n```\n", "```python\nif a:\n  b\nc\n```\n", false},
+		{"a.css", "a{top:-5px}", "a {\n  top: -5px;\n}\n", true},
+		{"a.css", "a{top:-5px}", "a{top:5px}", false},
 		{"a.py", "if a:\n  b \n", "if a:\n\n  b\n", true},
 		{"a.py", "if a:\n  b\n  c", "if a:\n  b\nc", false},
 	} {

@@ -126,6 +126,12 @@ func (s *Snapshot) onlyNew(found finding.List, touched []string) (finding.List, 
 		}
 		found = s.without(found, parent, old)
 	}
+	for i, f := range found {
+		// Git asks no merge driver if only one side changed the rules.
+		if len(merging) > 0 && f.ID == IDUnknownTool {
+			found[i].Severity, found[i].Fix = finding.Error, "the merge takes that tool away; if it has a new name, give the rule that name, or else delete the rule"
+		}
+	}
 	return found, nil
 }
 

@@ -2,6 +2,8 @@ package git
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -23,34 +25,47 @@ func (r *Repo) Unmerged() ([]Conflict, error) {
 	return conflicts, err
 }
 
-// Interrupted returns the trees of the merge, rebase, cherry-pick or revert that git has stopped.
-// found is false if it keeps no record of them, as for a squash.
+// Interrupted returns the trees of the merge, rebase, cherry-pick or revert that git has stopped, or
+// for which it is running a merge driver. found is false if it keeps no record of them, as for a squash.
 func (r *Repo) Interrupted() (sides TreeSides, found bool, err error) {
 	head, err := r.Head()
 	if err != nil {
 		return sides, false, err
 	}
-	for _, ref := range []string{"MERGE_HEAD", CherryPickHead, "REVERT_HEAD", "REBASE_HEAD"} {
-		other, err := r.Commit(ref)
+	merging, err := r.Merging()
+	if err != nil || len(merging) > 1 {
+		return sides, false, err
+	}
+	treeOf := func(id ID) Tree {
+		commit, _ := r.Commit(string(id)) // a root commit, or the end of a shallow clone, has the empty tree before it
+		return r.Tree(commit.Tree.ID)
+	}
+	if len(merging) == 1 {
+		base, err := r.MergeBase(head, merging[0])
+		return TreeSides{Base: treeOf(base), Ours: head.Tree, Theirs: merging[0].Tree}, err == nil, err
+	}
+	for _, name := range []string{CherryPickHead, "REVERT_HEAD", r.beingRebased()} {
+		picked, err := r.Commit(name)
 		if errors.Is(err, ErrMissing) {
 			continue
 		}
-		var base ID
-		if err == nil && ref == "MERGE_HEAD" {
-			base, err = r.MergeBase(head, other)
-		} else if len(other.Parents) > 0 {
-			base = other.Parents[0]
+		sides = TreeSides{Base: treeOf(append(picked.Parents, "")[0]), Ours: head.Tree, Theirs: picked.Tree}
+		if name == "REVERT_HEAD" {
+			sides.Base, sides.Theirs = sides.Theirs, sides.Base
 		}
-		from := Commit{Tree: r.Tree("")}
-		if err == nil && base != "" {
-			from, err = r.Commit(string(base))
-		}
-		if ref == "REVERT_HEAD" {
-			from, other = other, from
-		}
-		return TreeSides{Base: from.Tree, Ours: head.Tree, Theirs: other.Tree}, err == nil, err
+		return sides, err == nil, err
 	}
 	return sides, false, nil
+}
+
+// beingRebased returns the commit of the step that a rebase has begun last. REBASE_HEAD comes only when it stops.
+func (r *Repo) beingRebased() string {
+	done, _ := os.ReadFile(filepath.Join(r.GitDir, "rebase-merge", "done")) // no rebase has no such file
+	steps := strings.TrimSpace(string(done))
+	if words := strings.Fields(steps[strings.LastIndexByte(steps, '\n')+1:]); len(words) > 1 {
+		return words[1]
+	}
+	return "REBASE_HEAD"
 }
 
 // AsGitLeftIt returns the tree that git checked out when it stopped, markers and all. It is empty if git kept none.
