@@ -10,7 +10,7 @@ VERSION ?= $(shell test -e .git && git describe --tags --match 'v[0-9]*' --alway
 
 PROGRAMS := git-loopengine git-loopengine--fetch git-loopengine--runtime
 PACKAGES := $(addprefix ./cmd/,$(PROGRAMS))
-STAMP = -ldflags '-s -w -X main.linkedVersion=$(VERSION)'
+STAMP = -ldflags '-s -w -X git-loopengine/internal/cli.linkedVersion=$(VERSION)'
 HOST = $(shell go env GOHOSTOS)-$(shell go env GOHOSTARCH)
 NODE_TOOLS := testdata/node/node_modules
 SHARE := dist/build/share
@@ -23,7 +23,7 @@ build:
 
 demo:
 	go build -o bin/ ./cmd/git-loopengine
-	@scripts/demo
+	@packaging/scripts/demo
 
 test: build node-tools
 	go test $(TESTFLAGS) ./...
@@ -34,7 +34,7 @@ install: share
 	install dist/build/$(HOST)/* "$(TARGET)/bin"
 	rm -rf "$(TARGET)/share/git-loopengine" "$(TARGET)"/share/man/man1/git-loopengine*.1
 	cp -R $(SHARE)/* "$(TARGET)/share"
-	@test -n "$(DESTDIR)" || scripts/check-path "$(TARGET)/bin"
+	@test -n "$(DESTDIR)" || packaging/scripts/check-path "$(TARGET)/bin"
 
 uninstall:
 	cd "$(TARGET)/bin" && rm -f $(PROGRAMS) $(addsuffix .exe,$(PROGRAMS))
@@ -42,7 +42,7 @@ uninstall:
 		bash-completion/completions/git-loopengine zsh/site-functions/_git-loopengine fish/vendor_*.d/git-loopengine.fish
 
 dist: share $(addprefix programs-,$(PLATFORMS))
-	go run ./cmd/tools/dist "$(VERSION)" $(PLATFORMS)
+	go run ./internal/tools/dist "$(VERSION)" $(PLATFORMS)
 
 programs-%:
 	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) \
@@ -74,10 +74,10 @@ vet-%:
 		$$(go list -f '{{.ImportPath}} {{.Deps}}' ./... | grep -vE 'go-getter|anthropic-sdk|openai-go' | cut -d' ' -f1)
 
 bench: build
-	go run ./cmd/tools/bench $(BENCHFLAGS)
+	go run ./internal/tools/bench $(BENCHFLAGS)
 
 soak: build node-tools
-	LOOPENGINE_SEQUENCES=1000 go test ./cmd/git-loopengine -run TestRandomSequences -timeout 60m
+	LOOPENGINE_SEQUENCES=1000 go test ./internal/cli -run TestRandomSequences -timeout 60m
 
 fuzz:
 	@git grep -o '^func Fuzz[A-Za-z0-9_]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \

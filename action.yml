@@ -32,7 +32,7 @@ runs:
         cache: false
     - name: Build git-loopengine
       shell: bash
-      run: bash "$GITHUB_ACTION_PATH/action/build.sh"
+      run: bash "$GITHUB_ACTION_PATH/packaging/action/build.sh"
     - name: Check and review
       id: review
       shell: bash
@@ -48,4 +48,4 @@ runs:
         EVENT_ACTION: ${{ github.event.action }}
         EVENT_LABEL: ${{ github.event.label.name }}
         EVENT_SENDER: ${{ github.event.sender.login }}
-      run: bash "$GITHUB_ACTION_PATH/action/review.sh"
+      run: bash "$GITHUB_ACTION_PATH/packaging/action/review.sh"

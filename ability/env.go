@@ -10,13 +10,14 @@ import (
 	"strings"
 
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/finding"
+	"git-loopengine/ability/record"
 	"git-loopengine/ability/specialist"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/text"
 )
 
 // ServerVariables returns the variables that an ability's MCP block and some servers are given, apart from those that are declared.
-func ServerVariables(block *agent.RecordMCP, servers []specialist.Server, declared []agent.EnvVar) []agent.EnvVar {
+func ServerVariables(block *record.MCP, servers []specialist.Server, declared []agent.EnvVar) []agent.EnvVar {
 	var found []agent.EnvVar
 	add := func(server string, names []string) {
 		for _, name := range names {
@@ -45,13 +46,13 @@ type EnvNeed struct {
 }
 
 // ReadEnvNeeds returns what an agent's installed abilities declare and what its servers get, sorted by name.
-func ReadEnvNeeds(project fs.FS, a agent.Agent) ([]EnvNeed, error) {
+func ReadEnvNeeds(project fs.FS, a agent.Location) ([]EnvNeed, error) {
 	file := path.Join(a.Dir, agent.RecordFile)
 	data, err := fs.ReadFile(project, file)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	record, err := agent.ParseRecord(data)
+	record, err := record.Parse(data)
 	if findings, broken := errors.AsType[finding.List](err); broken {
 		return nil, findings.In(file)
 	}

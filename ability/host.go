@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/source/npmrange"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/npm/npmrange"
+	"git-loopengine/internal/text"
 )
 
 const runtimePackage = "loopengine"

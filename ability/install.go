@@ -6,14 +6,15 @@ import (
 	"strings"
 
 	"git-loopengine/ability/actauth"
-	"git-loopengine/ability/agent"
-	"git-loopengine/ability/files"
-	"git-loopengine/ability/sets"
+	"git-loopengine/ability/record"
 	"git-loopengine/ability/source"
+	"git-loopengine/ability/toolindex"
+	"git-loopengine/internal/files"
+	"git-loopengine/internal/sets"
 )
 
-// Install is one version of an ability in one agent, as published. It is what the trailer file holds.
-type Install struct {
+// Lock is one version of an ability in one agent, as published. It is what the trailer file holds.
+type Lock struct {
 	source.Pin
 	// Namespace says that every tool, skill and rule goes under the ability's name.
 	Namespace bool
@@ -23,7 +24,7 @@ type Install struct {
 	Files   []File
 	Rules   []Rule
 	// MCP is the block that goes into the record.
-	MCP *agent.RecordMCP
+	MCP *record.MCP
 	// MCPOff are the server's names for the tools that this version lists and the agent does not have.
 	MCPOff []string
 }
@@ -61,23 +62,23 @@ func (s InstalledSkill) Name() string {
 }
 
 // Tools returns the installed tools.
-func (i *Install) Tools() []agent.Tool {
-	var tools []agent.Tool
+func (i *Lock) Tools() []toolindex.Tool {
+	var tools []toolindex.Tool
 	for _, file := range i.Files {
 		if path.Dir(file.Installed) == ToolsDir {
-			tools = append(tools, agent.Tool{Installed: ToolName(file.Installed), Published: ToolName(file.Published)})
+			tools = append(tools, toolindex.Tool{Installed: ToolName(file.Installed), Published: ToolName(file.Published)})
 		}
 	}
 	return tools
 }
 
 // ToolNames returns the installed names of the tools, the MCP server's too.
-func (i *Install) ToolNames() []string {
-	return RecordedTools(i.Listed(agent.RecordEntry{MCP: i.MCP}))
+func (i *Lock) ToolNames() []string {
+	return RecordedTools(i.Listed(record.Entry{MCP: i.MCP}))
 }
 
 // Skills returns the installed skills. A SKILL.md inside a skill is only an asset.
-func (i *Install) Skills() []InstalledSkill {
+func (i *Lock) Skills() []InstalledSkill {
 	var dirs []string
 	isSkill := map[string]bool{}
 	for _, file := range i.Files {
@@ -100,7 +101,7 @@ func (i *Install) Skills() []InstalledSkill {
 
 // InstalledRules returns the rules as they go into actauth.yml: under their installed names,
 // and naming the installed tools.
-func (i *Install) InstalledRules() []actauth.Rule {
+func (i *Lock) InstalledRules() []actauth.Rule {
 	installedName := map[string]string{}
 	for _, tool := range i.Tools() {
 		installedName[tool.Published] = tool.Installed
@@ -116,7 +117,7 @@ func (i *Install) InstalledRules() []actauth.Rule {
 	return rules
 }
 
-func (i *Install) ruleKeys() []string {
+func (i *Lock) ruleKeys() []string {
 	published := make([]actauth.Rule, len(i.Rules))
 	for n, rule := range i.Rules {
 		published[n] = rule.Published
@@ -125,8 +126,8 @@ func (i *Install) ruleKeys() []string {
 }
 
 // Matches says whether the record still describes this install, or another installer has moved it on.
-func (i *Install) Matches(entry agent.RecordEntry) bool {
-	listed := i.Listed(agent.RecordEntry{})
+func (i *Lock) Matches(entry record.Entry) bool {
+	listed := i.Listed(record.Entry{})
 	sameSet := func(a, b []string) bool {
 		return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 	}
@@ -135,7 +136,7 @@ func (i *Install) Matches(entry agent.RecordEntry) bool {
 }
 
 // Listed returns a record entry with this install's version, spec and installed names.
-func (i *Install) Listed(entry agent.RecordEntry) agent.RecordEntry {
+func (i *Lock) Listed(entry record.Entry) record.Entry {
 	entry.Version, entry.Spec, entry.Tools, entry.Skills, entry.ActauthRules = i.Version, i.NpmSpec(), nil, nil, nil
 	for _, tool := range i.Tools() {
 		entry.Tools = append(entry.Tools, tool.Installed)
@@ -150,18 +151,18 @@ func (i *Install) Listed(entry agent.RecordEntry) agent.RecordEntry {
 }
 
 // Unproven says that it was adopted from history, whose first commit of a rule or an asset may have held an edit already.
-func (i *Install) Unproven() bool {
+func (i *Lock) Unproven() bool {
 	return i.Name != "" && i.Resolved == ""
 }
 
 // Assets returns the files of the skills but each SKILL.md. The record has no hash of them.
-func (i *Install) Assets() []File {
-	hashed := sets.Of(HashedPaths(i.Listed(agent.RecordEntry{})))
+func (i *Lock) Assets() []File {
+	hashed := sets.Of(HashedPaths(i.Listed(record.Entry{})))
 	return slices.DeleteFunc(slices.Clone(i.Files), func(file File) bool { return hashed[file.Installed] || !files.Within(file.Installed, SkillsDir) })
 }
 
 // HashedPaths returns the files whose hashes a record entry holds: its tools and each skill's SKILL.md.
-func HashedPaths(entry agent.RecordEntry) []string {
+func HashedPaths(entry record.Entry) []string {
 	var paths []string
 	for _, tool := range entry.Tools {
 		paths = append(paths, ToolPath(tool))

@@ -10,13 +10,15 @@ import (
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/finding"
-	"git-loopengine/ability/jsonobject"
+	"git-loopengine/ability/record"
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/source/npmrange"
-	"git-loopengine/ability/source/npmspec"
 	"git-loopengine/ability/specialist"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/jsonobject"
+	"git-loopengine/internal/npm/npmrange"
+	"git-loopengine/internal/npm/npmspec"
+	"git-loopengine/internal/text"
+	"git-loopengine/internal/typescript"
 )
 
 // Ability is a package that has been read and checked.
@@ -30,7 +32,7 @@ type Ability struct {
 	Servers     []specialist.Server
 	// Rules are as published, and an ask rule for each specialist that has none.
 	Rules        []actauth.Rule
-	MCP          *agent.RecordMCP
+	MCP          *record.MCP
 	Env          []agent.EnvVar
 	Dependencies []Dependency
 	// generated holds each release's version of the tool files that we write, the newest first.
@@ -88,7 +90,7 @@ func LoadUnparsed(pkg *source.Package) (*Ability, finding.List) {
 func (a *Ability) Parses(known func(source []byte) bool) bool {
 	return !slices.ContainsFunc(a.Tools, func(tool Tool) bool {
 		data, err := tool.File.Bytes()
-		return err != nil || !known(data) && agent.CheckSyntax(tool.File.Path, data).Err() != nil
+		return err != nil || !known(data) && typescript.CheckSyntax(tool.File.Path, data).Err() != nil
 	})
 }
 

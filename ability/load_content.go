@@ -11,10 +11,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/files"
-	"git-loopengine/ability/finding"
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/files"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/text"
+	"git-loopengine/internal/typescript"
 )
 
 const (
@@ -30,7 +31,7 @@ func (l *loader) checkContent() {
 	var checks []func(*loader)
 	var toolBytes int64
 	for i, tool := range l.Tools {
-		checks, toolBytes = append(checks, func(l *loader) { l.checkTool(&l.Tools[i]) }), toolBytes+min(tool.File.Size, agent.MaxScriptBytes)
+		checks, toolBytes = append(checks, func(l *loader) { l.checkTool(&l.Tools[i]) }), toolBytes+min(tool.File.Size, typescript.MaxScriptBytes)
 	}
 	if toolBytes > maxToolBytes {
 		l.refuse("tools", "too-large", fmt.Sprintf("the tools together are past the limit of %d MiB", maxToolBytes>>20), "move shared code into an npm dependency")
@@ -75,18 +76,18 @@ func (l *loader) checkVisible(file source.File) {
 
 func (l *loader) checkTool(tool *Tool) {
 	file := tool.File.Path
-	data, err := io.ReadAll(io.LimitReader(tool.File.Open(), agent.MaxScriptBytes+1))
+	data, err := io.ReadAll(io.LimitReader(tool.File.Open(), typescript.MaxScriptBytes+1))
 	if l.failed(file, err) {
 		return
 	}
-	script := agent.Scan(data)
+	script := typescript.Scan(data)
 	if tool.Script = script; script.Unread != "" {
-		l.findings = append(l.findings, agent.LimitFinding(file, script.Unread))
+		l.findings = append(l.findings, typescript.LimitFinding(file, script.Unread))
 		return
 	}
 	var findings finding.List
 	if l.parse {
-		findings = agent.CheckSyntax(file, data)
+		findings = typescript.CheckSyntax(file, data)
 	}
 	l.findings = slices.Concat(l.findings, findings.In(file), text.Hidden(data).In(file))
 	if findings.Err() != nil {

@@ -11,10 +11,11 @@ import (
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/files"
-	"git-loopengine/ability/finding"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
+	"git-loopengine/internal/files"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/typescript"
 )
 
 // IDNotPacked is the warning about a skill's file that the source has and the package has not.
@@ -24,7 +25,7 @@ const IDNotPacked = "not-packed"
 type Tool struct {
 	Name   string
 	File   source.File
-	Script agent.Script
+	Script typescript.Script
 }
 
 // Skill is one skill's folder.

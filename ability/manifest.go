@@ -11,9 +11,9 @@ import (
 	"reflect"
 	"strings"
 
-	"git-loopengine/ability/finding"
-	"git-loopengine/ability/jsonobject"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/jsonobject"
+	"git-loopengine/internal/text"
 )
 
 // The files that make a folder an ability.

@@ -11,8 +11,9 @@ import (
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/jsonobject"
+	"git-loopengine/ability/record"
 	"git-loopengine/ability/specialist"
+	"git-loopengine/internal/jsonobject"
 )
 
 // mcpBlock is what we check of the manifest's "mcp". The rest goes to the record as it is.
@@ -101,7 +102,7 @@ func (l *loader) readMCP() {
 	if block.Prefix != nil {
 		prefix = *block.Prefix
 	}
-	l.MCP = &agent.RecordMCP{Server: jsonobject.Compact(slices.DeleteFunc(server, func(m jsonobject.Member) bool { return m.Key == "tools" || m.Key == "prefix" }))}
+	l.MCP = &record.MCP{Server: jsonobject.Compact(slices.DeleteFunc(server, func(m jsonobject.Member) bool { return m.Key == "tools" || m.Key == "prefix" }))}
 	taken := l.ToolNames()
 	for _, remote := range block.Tools {
 		name := specialist.PrefixedName(prefix, remote)
@@ -109,11 +110,11 @@ func (l *loader) readMCP() {
 			l.refuse(remote, "bad-tool-name", fmt.Sprintf("the MCP tool %q would be called %q, which is not valid or is used twice", remote, name), `set another "prefix", or drop the tool`)
 		}
 		taken = append(taken, name)
-		l.MCP.Tools = append(l.MCP.Tools, agent.RecordMCPTool{Name: name, Remote: remote})
+		l.MCP.Tools = append(l.MCP.Tools, record.MCPTool{Name: name, Remote: remote})
 	}
 }
 
-func mcpNames(mcp *agent.RecordMCP) []string {
+func mcpNames(mcp *record.MCP) []string {
 	if mcp == nil {
 		return nil
 	}
@@ -125,7 +126,7 @@ func mcpNames(mcp *agent.RecordMCP) []string {
 }
 
 // RecordedTools returns the installed names of a record entry's tools, its MCP server's too.
-func RecordedTools(entry agent.RecordEntry) []string {
+func RecordedTools(entry record.Entry) []string {
 	return slices.Concat(entry.Tools, mcpNames(entry.MCP))
 }
 
@@ -139,7 +140,7 @@ func (p *placer) placeMCP() {
 	had := p.previous.MCP.Remotes()
 	// An adoption without the package does not show which tools were turned down.
 	unsure := len(had) > 0 && (p.previous.Unproven() || p.previous.Partial && generated && len(p.previous.MCPOff) == 0)
-	p.MCP = &agent.RecordMCP{Server: offer.Server}
+	p.MCP = &record.MCP{Server: offer.Server}
 	for _, tool := range offer.Tools {
 		allowed := slices.ContainsFunc(p.Ability.Rules, func(rule actauth.Rule) bool { return rule.Tool == tool.Name && rule.Decision == actauth.Allow })
 		wasOff := slices.Contains(p.previous.MCPOff, tool.Remote)
@@ -158,12 +159,12 @@ func (p *placer) placeMCP() {
 }
 
 // Choosing returns the install with the choice of MCP tools that the record has.
-func (i *Install) Choosing(recorded *agent.RecordMCP) *Install {
+func (i *Lock) Choosing(recorded *record.MCP) *Lock {
 	if i.MCP == nil || recorded == nil {
 		return i
 	}
 	chosen, on := *i, recorded.Remotes()
-	chosen.MCP = &agent.RecordMCP{Server: i.MCP.Server, Tools: recorded.Tools}
+	chosen.MCP = &record.MCP{Server: i.MCP.Server, Tools: recorded.Tools}
 	chosen.MCPOff = slices.DeleteFunc(slices.Concat(i.MCPOff, i.MCP.Remotes()), func(remote string) bool { return slices.Contains(on, remote) })
 	return &chosen
 }

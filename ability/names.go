@@ -4,8 +4,8 @@ import (
 	"path"
 	"strings"
 
-	"git-loopengine/ability/agent"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/dotenv"
+	"git-loopengine/internal/text"
 )
 
 // Folders of an agent that abilities install into, besides those of specialists.
@@ -88,7 +88,7 @@ func unwantedInSkill(at string) string {
 			return "would change where npm fetches from"
 		}
 	}
-	if name, _, _ := strings.Cut(path.Base(at), ":"); agent.IsEnvFile(plainName(name)) {
+	if name, _, _ := strings.Cut(path.Base(at), ":"); dotenv.IsFile(plainName(name)) {
 		return "is a .env file, which may hold secrets and sets variables for whatever runs beside it"
 	}
 	return ""

@@ -11,13 +11,13 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/agent"
+	"git-loopengine/ability/record"
 	"git-loopengine/ability/source"
 )
 
-// Occupancy says who has a name in an agent: an ability, or a place in the agent's own files.
+// TakenNames says who has a name in an agent: an ability, or a place in the agent's own files.
 // Each answer is "" when the name is free.
-type Occupancy interface {
+type TakenNames interface {
 	Tool(name string) string
 	// Path covers a file, or a folder with anything in it.
 	Path(at string) string
@@ -29,7 +29,7 @@ type Occupancy interface {
 
 // Placement is an ability with every name chosen. The ids of its files are the repository's to fill in.
 type Placement struct {
-	Install
+	Lock
 	Ability *Ability
 	// Content has the package's file for each of Install.Files.
 	Content []source.File
@@ -38,12 +38,12 @@ type Placement struct {
 }
 
 // Place chooses where an ability goes. Names that the previous version had persist.
-func Place(a *Ability, previous *Install, taken Occupancy, namespace bool) (*Placement, error) {
+func Place(a *Ability, previous *Lock, taken TakenNames, namespace bool) (*Placement, error) {
 	if previous == nil {
-		previous = &Install{}
+		previous = &Lock{}
 	}
 	p := &placer{previous: previous, taken: taken, placed: map[string]string{}, off: map[string]bool{}, Placement: &Placement{
-		Ability: a, Install: Install{Pin: a.Pin, Namespace: namespace || previous.Namespace},
+		Ability: a, Lock: Lock{Pin: a.Pin, Namespace: namespace || previous.Namespace},
 	}}
 	p.placeTools()
 	p.placeMCP()
@@ -78,8 +78,8 @@ func (e *NameClashError) Error() string {
 
 type placer struct {
 	*Placement
-	previous *Install
-	taken    Occupancy
+	previous *Lock
+	taken    TakenNames
 	placed   map[string]string
 	// off are the MCP tools that the agent does not get, and whose rules it does not get either.
 	off       map[string]bool
@@ -212,8 +212,8 @@ func (p *placer) checkImports() {
 }
 
 // RecordEntry returns the ability's entry in the record. Its hashes are of the published content.
-func (p *Placement) RecordEntry() (agent.RecordEntry, error) {
-	entry := p.Listed(agent.RecordEntry{MCP: p.MCP, Env: json.RawMessage("[]")})
+func (p *Placement) RecordEntry() (record.Entry, error) {
+	entry := p.Listed(record.Entry{MCP: p.MCP, Env: json.RawMessage("[]")})
 	if p.Ability.Tarball != "" && p.HasSpec(p.Ability.Tarball) {
 		entry.Spec = p.Ability.Tarball
 	}
@@ -236,7 +236,7 @@ func (p *Placement) RecordEntry() (agent.RecordEntry, error) {
 			if err != nil {
 				return entry, err
 			}
-			entry.ContentHashes = append(entry.ContentHashes, agent.Hash{Path: file.Installed, SHA256: sum})
+			entry.ContentHashes = append(entry.ContentHashes, record.Hash{Path: file.Installed, SHA256: sum})
 		}
 	}
 	return entry, nil

@@ -6,18 +6,18 @@ import (
 	"strings"
 
 	"git-loopengine/ability/actauth"
-	"git-loopengine/ability/agent"
+	"git-loopengine/ability/record"
 )
 
 // PlaceAgain places an ability under the names of an install, whatever else its agent has.
-func PlaceAgain(a *Ability, install *Install) (*Placement, error) {
+func PlaceAgain(a *Ability, install *Lock) (*Placement, error) {
 	return Place(a, install, unoccupied{}, install.Namespace)
 }
 
 // PlaceAsRecorded places an ability under the names that another installer gave it. What the
 // entry does not list gets its plain name. previous is an earlier trailer file, or nil.
-func PlaceAsRecorded(a *Ability, entry agent.RecordEntry, previous *Install) (*Placement, error) {
-	named := (&Install{Pin: a.Pin, MCP: a.MCP}).Choosing(entry.MCP)
+func PlaceAsRecorded(a *Ability, entry record.Entry, previous *Lock) (*Placement, error) {
+	named := (&Lock{Pin: a.Pin, MCP: a.MCP}).Choosing(entry.MCP)
 	if previous != nil {
 		named.Namespace = previous.Namespace
 		named.Files = slices.Clone(previous.Files)

@@ -11,11 +11,11 @@ import (
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/finding"
-	"git-loopengine/ability/jsonobject"
-	"git-loopengine/ability/source/npmrange"
 	"git-loopengine/ability/specialist"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/jsonobject"
+	"git-loopengine/internal/npm/npmrange"
+	"git-loopengine/internal/text"
 )
 
 // The trailers that commits and trailer files share.
@@ -37,15 +37,15 @@ const (
 	keyRule      = "Ability-Rule"
 
 	trailerFormat = 1
-	// TrailersSuffix ends the name of a trailer file.
-	TrailersSuffix = ".trailers"
+	// LockSuffix ends the name of a trailer file.
+	LockSuffix     = ".trailers"
 	modeFile       = "100644"
 	modeExecutable = "100755"
 )
 
-// TrailersPath returns the path of an ability's trailer file in the agent's folder.
-func TrailersPath(name string) string {
-	return agent.TrailersDir + "/" + name + TrailersSuffix
+// LockPath returns the path of an ability's trailer file in the agent's folder.
+func LockPath(name string) string {
+	return agent.LockDir + "/" + name + LockSuffix
 }
 
 // Trailer writes one line, without its end. A value that is not plain text is quoted.
@@ -78,15 +78,15 @@ func unquote(value string) string {
 }
 
 // PinTrailers returns the lines that say which package this is.
-func (i *Install) PinTrailers() []string {
+func (i *Lock) PinTrailers() []string {
 	return []string{
 		Trailer(KeyName, i.Name), Trailer(KeyVersion, i.Version), Trailer(KeySpec, i.Spec),
 		Trailer(KeyResolved, i.Resolved), Trailer(KeyIntegrity, i.Integrity),
 	}
 }
 
-// Trailers returns the trailer file. The title is there because git reads trailers only after one.
-func (i *Install) Trailers() []byte {
+// Bytes returns the trailer file. The title is there because git reads trailers only after one.
+func (i *Lock) Bytes() []byte {
 	lines := append([]string{"Written by git loopengine: this ability as it was published. Do not edit.", ""}, i.PinTrailers()...)
 	lines = append(lines, Trailer(keyFormat, strconv.Itoa(trailerFormat)))
 	if i.Namespace {
@@ -114,8 +114,8 @@ func (i *Install) Trailers() []byte {
 	return []byte(strings.Join(lines, "\n") + "\n")
 }
 
-// ParseTrailers reads a trailer file. Its error is a finding.List.
-func ParseTrailers(data []byte) (*Install, error) {
+// ParseLock reads a trailer file. Its error is a finding.List.
+func ParseLock(data []byte) (*Lock, error) {
 	const restore = "restore the file from history: git log -- <file>, then git checkout <commit> -- <file>"
 	bad := func(line int, message, fix string) error {
 		return finding.List{{ID: "bad-trailers", Severity: finding.Error, Line: line, Column: 1, Message: message, Fix: fix}}
@@ -145,11 +145,11 @@ func ParseTrailers(data []byte) (*Install, error) {
 	if !isPackageName(reader.Name) || !npmrange.Valid(reader.Version) {
 		return nil, bad(1, "the trailer file lacks a valid "+KeyName+" or "+KeyVersion, restore)
 	}
-	return &reader.Install, nil
+	return &reader.Lock, nil
 }
 
 type trailerReader struct {
-	Install
+	Lock
 	seen map[string]bool
 }
 

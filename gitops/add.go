@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/text"
 )
 
 // concurrentFetches is polite to a registry and enough to hide its latency.

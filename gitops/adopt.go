@@ -11,9 +11,10 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/finding"
-	"git-loopengine/ability/merging"
-	"git-loopengine/gitops/git"
+	"git-loopengine/ability/record"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/merging"
 )
 
 // ErrNotAdoptable is wrapped by the error for an ability whose published version cannot be found.
@@ -28,7 +29,7 @@ func (p *Plan) AdoptEach(abilities []Installed, spec string) error {
 			return err
 		}
 		needed, err := movedOn(installed)
-		needed = needed || spec != "" && installed.Entry != nil && installed.Install.Unproven()
+		needed = needed || spec != "" && installed.Entry != nil && installed.Lock.Unproven()
 		if err == nil && needed {
 			err = p.adopt(installed, spec, spec != "")
 		}
@@ -65,12 +66,12 @@ func movedOn(installed Installed) (bool, error) {
 		return installed.NeedsAdoption(), nil
 	}
 	for _, hash := range installed.Entry.ContentHashes {
-		i := slices.IndexFunc(installed.Install.Files, func(file ability.File) bool { return file.Installed == hash.Path })
+		i := slices.IndexFunc(installed.Lock.Files, func(file ability.File) bool { return file.Installed == hash.Path })
 		ours, err := installed.Agent.Root.Entry(installed.Agent.Path(hash.Path))
 		if err != nil {
 			return false, err
 		}
-		if i < 0 || !ours.IsFile() || string(ours.ID) == installed.Install.Files[i].ID {
+		if i < 0 || !ours.IsFile() || string(ours.ID) == installed.Lock.Files[i].ID {
 			continue
 		}
 		content, err := installed.Agent.repo.Blob(ours.ID)
@@ -97,10 +98,10 @@ func (p *Plan) adopt(installed Installed, spec string, recordSpec bool) error {
 	entry := install.Listed(*installed.Entry)
 	entry.ContentHashes = nil
 	for _, file := range ability.HashedPaths(entry) {
-		entry.ContentHashes = append(entry.ContentHashes, agent.Hash{Path: file, SHA256: found.hashes[file]})
+		entry.ContentHashes = append(entry.ContentHashes, record.Hash{Path: file, SHA256: found.hashes[file]})
 	}
 
-	edits := git.Edits{a.Path(ability.TrailersPath(install.Name)): a.fileWith(git.Entry{}, install.Trailers())}
+	edits := git.Edits{a.Path(ability.LockPath(install.Name)): a.fileWith(git.Entry{}, install.Bytes())}
 	if err := errors.Join(
 		a.rewrite(edits, agent.RecordFile, func(record []byte) ([]byte, error) { return rerecord(record, nil, install, &entry) }),
 		a.rewrite(edits, agent.RulesFile, func(rules []byte) ([]byte, error) { return p.w.mendRules(a, install, rules) }),
@@ -136,8 +137,8 @@ func (p *Plan) adopt(installed Installed, spec string, recordSpec bool) error {
 }
 
 // checkRecorded holds what was taken from the record, which anybody can edit, to the rules of a trailer file.
-func checkRecorded(a *Agent, install *ability.Install) error {
-	_, err := ability.ParseTrailers(install.Trailers())
+func checkRecorded(a *Agent, install *ability.Lock) error {
+	_, err := ability.ParseLock(install.Bytes())
 	if faults, ok := errors.AsType[finding.List](err); ok {
 		_, why, _ := strings.Cut(faults[0].Message, ": ")
 		return fmt.Errorf("the entry of %s in %s is damaged, so nothing was changed: %s\nmend it, commit, and run this again",
@@ -148,7 +149,7 @@ func checkRecorded(a *Agent, install *ability.Install) error {
 
 // mendRules gives the rules what `npx loopengine` leaves out of them: their conditions, and the
 // installed name of a namespaced tool. Left as they are, they would pass for hand edits for ever.
-func (w *Workspace) mendRules(a *Agent, install *ability.Install, ours []byte) ([]byte, error) {
+func (w *Workspace) mendRules(a *Agent, install *ability.Lock, ours []byte) ([]byte, error) {
 	wanted := install.InstalledRules()
 	written := make([]actauth.Rule, len(wanted))
 	for i, rule := range install.Rules {

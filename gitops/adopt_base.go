@@ -9,16 +9,16 @@ import (
 	"strings"
 
 	"git-loopengine/ability"
-	"git-loopengine/ability/agent"
+	"git-loopengine/ability/record"
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/source/npmspec"
-	"git-loopengine/ability/text"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/npm/npmspec"
+	"git-loopengine/internal/text"
 )
 
 // adoptedBase is what another installer put into an agent, before anybody edited it.
 type adoptedBase struct {
-	install *ability.Install
+	install *ability.Lock
 	// hashes are the record's for the published content, by installed path.
 	hashes map[string]string
 	origin string
@@ -93,11 +93,11 @@ func (w *Workspace) recordedPackage(installed Installed, spec string) (*ability.
 }
 
 // sharesContent says whether a package has a file that the record has the hash of or, lacking files, the same MCP server.
-func sharesContent(entry, published agent.RecordEntry) bool {
+func sharesContent(entry, published record.Entry) bool {
 	if len(entry.ContentHashes) == 0 && entry.MCP != nil && published.MCP != nil {
-		return entry.MCP.Equal(&agent.RecordMCP{Server: published.MCP.Server, Tools: entry.MCP.Tools})
+		return entry.MCP.Equal(&record.MCP{Server: published.MCP.Server, Tools: entry.MCP.Tools})
 	}
-	return slices.ContainsFunc(published.ContentHashes, func(hash agent.Hash) bool { return slices.Contains(entry.ContentHashes, hash) })
+	return slices.ContainsFunc(published.ContentHashes, func(hash record.Hash) bool { return slices.Contains(entry.ContentHashes, hash) })
 }
 
 func (w *Workspace) placeAsRecorded(installed Installed, pkg *source.Package) (*ability.Placement, error) {
@@ -105,7 +105,7 @@ func (w *Workspace) placeAsRecorded(installed Installed, pkg *source.Package) (*
 	if _, err := loaded.verdict(); err != nil {
 		return nil, err
 	}
-	placement, err := ability.PlaceAsRecorded(loaded.ability, *installed.Entry, installed.Install)
+	placement, err := ability.PlaceAsRecorded(loaded.ability, *installed.Entry, installed.Lock)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +114,7 @@ func (w *Workspace) placeAsRecorded(installed Installed, pkg *source.Package) (*
 
 // upgraded says whether history shows the other installer at work after the first install.
 func (s *baseSearch) upgraded() bool {
-	return len(s.changes) > 1 || s.installed.Install != nil
+	return len(s.changes) > 1 || s.installed.Lock != nil
 }
 
 // readPast is given the spec that the user named for the recorded version, if any.
@@ -127,7 +127,7 @@ func (s *baseSearch) readPast(spec string) (err error) {
 		return err
 	}
 	// The first commit may hold edits already, so a trailer file or the package itself is believed before it.
-	known := first.Install
+	known := first.Lock
 	if known != nil && (known.Unproven() || s.w.RestoreBase(first, "") != nil) {
 		known = nil
 	} else if known == nil && s.upgraded() {
@@ -135,7 +135,7 @@ func (s *baseSearch) readPast(spec string) (err error) {
 			spec = ""
 		}
 		if placement, err := s.w.recordedPackage(first, spec); err == nil {
-			known = &placement.Install
+			known = &placement.Lock
 		}
 	}
 	if s.assetsProven = known != nil; s.assetsProven {

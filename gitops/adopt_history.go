@@ -8,7 +8,8 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/gitops/git"
+	"git-loopengine/ability/record"
+	"git-loopengine/internal/git"
 )
 
 // holdings are an ability's files by installed path, and its rules by installed name.
@@ -52,8 +53,8 @@ func recordedHoldings(installed Installed) (holdings, error) {
 }
 
 // install returns the holdings as an install, with the rules in the record's order.
-func (h holdings) install(installed Installed) *ability.Install {
-	install := &ability.Install{Pin: installed.Pin(), MCP: installed.Entry.MCP}
+func (h holdings) install(installed Installed) *ability.Lock {
+	install := &ability.Lock{Pin: installed.Pin(), MCP: installed.Entry.MCP}
 	for _, at := range slices.Sorted(maps.Keys(h.files)) {
 		install.Files = append(install.Files, fileOf(installed, at, h.files[at]))
 	}
@@ -67,9 +68,9 @@ func (h holdings) install(installed Installed) *ability.Install {
 
 func fileOf(installed Installed, at string, entry git.Entry) ability.File {
 	file := ability.File{ID: string(entry.ID), Executable: entry.Mode == git.ModeExecutable, Installed: at, Published: ability.PublishedPath(installed.Name, at)}
-	if installed.Install != nil {
-		if i := slices.IndexFunc(installed.Install.Files, func(f ability.File) bool { return f.Installed == at }); i >= 0 {
-			file.Published = installed.Install.Files[i].Published
+	if installed.Lock != nil {
+		if i := slices.IndexFunc(installed.Lock.Files, func(f ability.File) bool { return f.Installed == at }); i >= 0 {
+			file.Published = installed.Lock.Files[i].Published
 		}
 	}
 	return file
@@ -87,8 +88,8 @@ func asItIs(installed Installed) (Installed, error) {
 			held.files[file] = installed.Agent.fileWith(git.Entry{}, []byte{})
 		}
 	}
-	installed.Install = held.install(installed)
-	return installed, checkRecorded(installed.Agent, installed.Install)
+	installed.Lock = held.install(installed)
+	return installed, checkRecorded(installed.Agent, installed.Lock)
 }
 
 // recordChange is a commit that changed an ability's entry in the record.
@@ -186,7 +187,7 @@ func (h holdings) replay(change recordChange) error {
 }
 
 // withHash returns the version of a file, at or before HEAD, that the record's hash is of.
-func (w *Workspace) withHash(a *Agent, hash agent.Hash) (git.Entry, error) {
+func (w *Workspace) withHash(a *Agent, hash record.Hash) (git.Entry, error) {
 	for commit, err := range w.Repo.Changing(w.Head.ID, a.Path(hash.Path)) {
 		if err != nil {
 			return git.Entry{}, err

@@ -7,10 +7,10 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
-	"git-loopengine/ability/agent"
+	"git-loopengine/ability/record"
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/source/npmrange"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/npm/npmrange"
 )
 
 // maxOlderReleases bounds the search for the version that a stale asset came from.
@@ -23,12 +23,12 @@ func (s *baseSearch) fromPackage(placement *ability.Placement) error {
 		return err
 	}
 	s.origin = placement.Ability.Origin
-	s.install = &ability.Install{Pin: placement.Pin, Namespace: placement.Namespace, MCP: placement.MCP, MCPOff: placement.MCPOff}
+	s.install = &ability.Lock{Pin: placement.Pin, Namespace: placement.Namespace, MCP: placement.MCP, MCPOff: placement.MCPOff}
 	left := maps.Clone(s.past.files)
 	for _, file := range placement.Files {
 		delete(left, file.Installed)
 		var base git.Entry
-		if i := slices.IndexFunc(published.ContentHashes, func(hash agent.Hash) bool { return hash.Path == file.Installed }); !s.recorded(file.Installed) {
+		if i := slices.IndexFunc(published.ContentHashes, func(hash record.Hash) bool { return hash.Path == file.Installed }); !s.recorded(file.Installed) {
 			// It was never installed.
 		} else if i >= 0 {
 			base, err = s.baseOfHashed(file, published.ContentHashes[i].SHA256)
@@ -53,7 +53,7 @@ func (s *baseSearch) fromPackage(placement *ability.Placement) error {
 }
 
 func (s *baseSearch) baseOfHashed(file ability.File, publishedHash string) (git.Entry, error) {
-	recorded := agent.Hash{Path: file.Installed, SHA256: s.hashes[file.Installed]}
+	recorded := record.Hash{Path: file.Installed, SHA256: s.hashes[file.Installed]}
 	ours, err := s.installed.Agent.Root.Entry(s.installed.Agent.Path(file.Installed))
 	if err == nil && recorded.SHA256 != publishedHash && string(ours.ID) != file.ID {
 		// An upgrade that met an edit may have kept the old hash, and the old base with it.
@@ -142,7 +142,7 @@ func (s *baseSearch) takeRules(placement *ability.Placement) error {
 	}
 	for _, name := range left {
 		// A rule that the console wrote for a tool of the server is a person's choice.
-		if rule, known := s.past.rules[name]; known && !slices.Contains(ability.RecordedTools(agent.RecordEntry{MCP: placement.Ability.MCP}), rule.Tool) {
+		if rule, known := s.past.rules[name]; known && !slices.Contains(ability.RecordedTools(record.Entry{MCP: placement.Ability.MCP}), rule.Tool) {
 			s.install.Rules, s.install.Partial = append(s.install.Rules, ability.RecordedRule(s.installed.Name, rule)), true
 		}
 	}

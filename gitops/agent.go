@@ -12,47 +12,49 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/finding"
-	"git-loopengine/gitops/git"
+	"git-loopengine/ability/record"
+	"git-loopengine/ability/toolindex"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/git"
 )
 
 // Agent is an agent as one tree of the repository has it. It parses each of its files once.
 type Agent struct {
-	agent.Agent
+	agent.Location
 	// Project is the project's path in the repository.
 	Project string
 	// Root is the whole repository's tree.
 	Root git.Tree
 
-	Index  func() (*agent.Index, error)
+	Index  func() (*toolindex.Index, error)
 	Rules  func() (*actauth.File, error)
-	Record func() (*agent.Record, error)
+	Record func() (*record.Record, error)
 	// Abilities are sorted by name.
 	Abilities func() ([]Installed, error)
 
 	repo     *git.Repo
-	installs func() (map[string]*ability.Install, error)
+	installs func() (map[string]*ability.Lock, error)
 }
 
 // Installed is an ability of an agent. It has a trailer file, an entry in the record, or both.
 type Installed struct {
 	Agent *Agent
 	Name  string
-	// Install is nil without a trailer file, and Entry without an entry.
-	Install *ability.Install
-	Entry   *agent.RecordEntry
+	// Lock is nil without a trailer file, and Entry without an entry.
+	Lock  *ability.Lock
+	Entry *record.Entry
 }
 
 // NeedsAdoption says that another installer put the ability there, or has changed it since we did.
 func (i Installed) NeedsAdoption() bool {
-	return i.Entry != nil && (i.Install == nil || !i.Install.Matches(*i.Entry))
+	return i.Entry != nil && (i.Lock == nil || !i.Lock.Matches(*i.Entry))
 }
 
 // NewAgent returns an agent as root has it.
-func NewAgent(repo *git.Repo, root git.Tree, project string, where agent.Agent) *Agent {
-	a := &Agent{Agent: where, Project: project, Root: root, repo: repo}
-	a.Index = parseOnce(a, agent.IndexFile, agent.ParseIndex)
-	a.Record = parseOnce(a, agent.RecordFile, agent.ParseRecord)
+func NewAgent(repo *git.Repo, root git.Tree, project string, where agent.Location) *Agent {
+	a := &Agent{Location: where, Project: project, Root: root, repo: repo}
+	a.Index = parseOnce(a, agent.IndexFile, toolindex.Parse)
+	a.Record = parseOnce(a, agent.RecordFile, record.Parse)
 	a.Rules = parseOnce(a, agent.RulesFile, parseRules)
 	a.installs = sync.OnceValues(a.readTrailerFiles)
 	a.Abilities = sync.OnceValues(a.readAbilities)
@@ -81,7 +83,7 @@ func (a *Agent) At(root git.Tree) *Agent {
 	if root.ID == a.Root.ID {
 		return a
 	}
-	moved := NewAgent(a.repo, root, a.Project, a.Agent)
+	moved := NewAgent(a.repo, root, a.Project, a.Location)
 	// What is the same in both trees is parsed once. An error reading either comes again when the file is needed.
 	same := func(file string) bool {
 		same, _ := a.Root.SameAt(root, a.Path(file))
@@ -96,7 +98,7 @@ func (a *Agent) At(root git.Tree) *Agent {
 	if same(agent.RecordFile) {
 		moved.Record = a.Record
 	}
-	if same(agent.TrailersDir) {
+	if same(agent.LockDir) {
 		moved.installs = a.installs
 	}
 	return moved
@@ -147,7 +149,7 @@ func (a *Agent) readAbilities() ([]Installed, error) {
 	slices.Sort(names)
 	var abilities []Installed
 	for _, name := range slices.Compact(names) {
-		installed := Installed{Agent: a, Name: name, Install: installs[name]}
+		installed := Installed{Agent: a, Name: name, Lock: installs[name]}
 		if entry, recorded := record.Get(name); recorded {
 			installed.Entry = &entry
 		}
@@ -156,8 +158,8 @@ func (a *Agent) readAbilities() ([]Installed, error) {
 	return abilities, nil
 }
 
-func (a *Agent) readTrailerFiles() (map[string]*ability.Install, error) {
-	folder, err := a.Root.Subtree(a.Path(agent.TrailersDir))
+func (a *Agent) readTrailerFiles() (map[string]*ability.Lock, error) {
+	folder, err := a.Root.Subtree(a.Path(agent.LockDir))
 	if err != nil {
 		return nil, err
 	}
@@ -172,9 +174,9 @@ func (a *Agent) readTrailerFiles() (map[string]*ability.Install, error) {
 	if err := a.repo.Preload(ids); err != nil {
 		return nil, err
 	}
-	installs := map[string]*ability.Install{}
+	installs := map[string]*ability.Lock{}
 	for _, file := range slices.Sorted(maps.Keys(files)) {
-		name, isTrailers := strings.CutSuffix(file, ability.TrailersSuffix)
+		name, isTrailers := strings.CutSuffix(file, ability.LockSuffix)
 		if !isTrailers {
 			continue
 		}
@@ -182,12 +184,12 @@ func (a *Agent) readTrailerFiles() (map[string]*ability.Install, error) {
 		if err != nil {
 			return nil, err
 		}
-		install, err := ability.ParseTrailers(data)
+		install, err := ability.ParseLock(data)
 		if err != nil {
-			return nil, a.placed(ability.TrailersPath(name), err)
+			return nil, a.placed(ability.LockPath(name), err)
 		}
 		if install.Name != name {
-			return nil, fmt.Errorf("%s is the trailer file of %s\nmove it to %s", a.Path(ability.TrailersPath(name)), install.Name, a.Path(ability.TrailersPath(install.Name)))
+			return nil, fmt.Errorf("%s is the trailer file of %s\nmove it to %s", a.Path(ability.LockPath(name)), install.Name, a.Path(ability.LockPath(install.Name)))
 		}
 		installs[name] = install
 	}

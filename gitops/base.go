@@ -7,8 +7,8 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/text"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/text"
 )
 
 // ErrNoBase is wrapped by the error for published content that cannot be had.
@@ -22,7 +22,7 @@ func (w *Workspace) RestoreBase(installed Installed, spec string) error {
 	if err != nil || len(missing) == 0 {
 		return err
 	}
-	install, fetcher := installed.Install, w.Fetcher(installed.Agent.Project)
+	install, fetcher := installed.Lock, w.Fetcher(installed.Agent.Project)
 	var pkg *source.Package
 	switch {
 	case spec != "":
@@ -55,12 +55,12 @@ func noBase(installed Installed, missing []ability.File, cause error) error {
 	reason, _, _ := strings.Cut(cause.Error(), "\n")
 	return fmt.Errorf("%w for these edited files of %s %s, so nothing was changed:\n  %s\nits source cannot supply it: %s\n"+
 		"get it with `git fetch --unshallow`, or `git fetch origin %s`, or name a copy of that version with `upgrade --base <spec>`",
-		ErrNoBase, installed.Name, installed.Install.Version, strings.Join(paths, "\n  "), reason, text.ShellWord(installed.Agent.VendorBranch(installed.Name)))
+		ErrNoBase, installed.Name, installed.Lock.Version, strings.Join(paths, "\n  "), reason, text.ShellWord(installed.Agent.VendorBranch(installed.Name)))
 }
 
 func (w *Workspace) missingFiles(installed Installed) ([]ability.File, error) {
 	var missing []ability.File
-	for _, file := range installed.Install.Files {
+	for _, file := range installed.Lock.Files {
 		ours, err := installed.Agent.Root.Entry(installed.Agent.Path(file.Installed))
 		there := string(ours.ID) == file.ID
 		if err == nil && !there {

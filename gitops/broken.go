@@ -8,15 +8,15 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/agent"
-	"git-loopengine/ability/finding"
-	"git-loopengine/gitops/check"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/typescript"
+	"git-loopengine/project/check"
 )
 
 // newErrors returns what `check --new` would refuse in a commit from one state of an agent to another.
 func (p *Plan) newErrors(before, after *Agent, vetted map[git.ID]bool) (finding.List, error) {
-	target := check.Target{Project: path.Clean(before.Project), Agent: before.Agent}
+	target := check.Target{Project: path.Clean(before.Project), Location: before.Location}
 	return p.planner.NewErrors(target, before.Root, after.Root, vetted)
 }
 
@@ -103,14 +103,14 @@ func (w *Workspace) strandedImports(before, after git.Tree) (committed, uncommit
 	gone, changing := map[string]bool{}, map[string]bool{}
 	var stems []string
 	for _, change := range changes {
-		if changing[change.Path] = true; !change.To.Exists() && agent.IsScript(change.Path) {
+		if changing[change.Path] = true; !change.To.Exists() && typescript.IsScript(change.Path) {
 			gone[change.Path], stems = true, append(stems, "/"+strings.TrimSuffix(path.Base(change.Path), path.Ext(change.Path)))
 		}
 	}
 	if err != nil || len(gone) == 0 {
 		return nil, nil, err
 	}
-	candidates, err := w.Repo.FilesWith(stems, agent.ScriptExtensions)
+	candidates, err := w.Repo.FilesWith(stems, typescript.ScriptExtensions)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -126,9 +126,9 @@ func (w *Workspace) strandedImports(before, after git.Tree) (committed, uncommit
 }
 
 func importsOf(file string, source []byte, gone map[string]bool, after git.Tree) (found finding.List) {
-	script := agent.Scan(source)
+	script := typescript.Scan(source)
 	for _, imported := range slices.Concat(script.Imports, script.TypeImports) {
-		candidates := agent.ImportCandidates(file, imported.Path)
+		candidates := typescript.ImportCandidates(file, imported.Path)
 		i := slices.IndexFunc(candidates, func(candidate string) bool { return gone[candidate] })
 		if i >= 0 && !slices.ContainsFunc(candidates, func(candidate string) bool {
 			entry, _ := after.Entry(candidate)

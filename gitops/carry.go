@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
 )
 
-// carry makes a move take the uncommitted changes of its files along, staged ones staged. It
+// autostash makes a move take the uncommitted changes of its files along, staged ones staged. It
 // merges them in memory beforehand, so nothing can fail to apply. The stash entry is only for a crash.
-func (w *Workspace) carry(move *git.Move) error {
+func (w *Workspace) autostash(move *git.Checkout) error {
 	changes, err := move.From.Diff(move.To)
 	if err != nil {
 		return err
@@ -27,25 +27,25 @@ func (w *Workspace) carry(move *git.Move) error {
 	status = slices.DeleteFunc(status, func(file git.Uncommitted) bool { return changing[file.Path].Path == "" || file.Unmerged })
 	if len(status) > 0 {
 		w.ahead.Wait() // Harden needs the repository to itself
-		w.Repo.Harden()
+		w.Repo.EnableFsync()
 	}
 	onDisk, err := w.Repo.OnDisk(status)
 	if err != nil {
 		return err
 	}
 	staged, carried, clashing := git.Edits{}, git.Edits{}, []string(nil)
-	move.Carried = git.Edits{}
+	move.Staged = git.Edits{}
 	for _, file := range status {
 		change := changing[file.Path]
-		inWorkTree, clashes, errWorkTree := w.mergeFile(git.Conflict{Path: file.Path, Base: change.From, Ours: onDisk[file.Path], Theirs: change.To})
-		inIndex, stagedClashes, errIndex := w.mergeFile(git.Conflict{Path: file.Path, Base: change.From, Ours: file.Index, Theirs: change.To})
+		inWorkTree, clashes, errWorkTree := w.mergeFile(git.Stages{Path: file.Path, Base: change.From, Ours: onDisk[file.Path], Theirs: change.To})
+		inIndex, stagedClashes, errIndex := w.mergeFile(git.Stages{Path: file.Path, Base: change.From, Ours: file.Index, Theirs: change.To})
 		if err := errors.Join(errWorkTree, errIndex); err != nil {
 			return err
 		}
 		if clashes = append(clashes, stagedClashes...); len(clashes) > 0 {
 			clashing = append(clashing, file.Path+": "+clashes[0])
 		}
-		staged[file.Path], carried[file.Path], move.Carried[file.Path] = file.Index, inWorkTree, inIndex
+		staged[file.Path], carried[file.Path], move.Staged[file.Path] = file.Index, inWorkTree, inIndex
 	}
 	if len(clashing) > 0 {
 		return fmt.Errorf("the uncommitted changes of these files clash with what is coming, so nothing was changed:\n  %s\ncommit them, then run this again",

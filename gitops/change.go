@@ -9,9 +9,9 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
-	"git-loopengine/ability/agent"
-	"git-loopengine/ability/merging"
+	"git-loopengine/ability/record"
 	"git-loopengine/ability/source"
+	"git-loopengine/internal/merging"
 )
 
 // InstallOptions say how a version of an ability is brought in.
@@ -32,7 +32,7 @@ type Change struct {
 
 	*threeWay
 	placement *ability.Placement
-	entry     agent.RecordEntry
+	entry     record.Entry
 }
 
 // Compute works out what an agent becomes with a package, whatever its history looks like.
@@ -43,7 +43,7 @@ func (w *Workspace) Compute(installed Installed, pkg *source.Package, options In
 
 // compute calls beforeMerge when the base and theirs are known.
 func (w *Workspace) compute(installed Installed, pkg *source.Package, options InstallOptions, beforeMerge func(*Change)) (c *Change, err error) {
-	loaded := w.load(pkg, installed.Install)
+	loaded := w.load(pkg, installed.Lock)
 	if loaded.ability != nil {
 		c, err = w.computeLoaded(installed, pkg, loaded.ability, options, beforeMerge)
 	}
@@ -56,13 +56,13 @@ func (w *Workspace) compute(installed Installed, pkg *source.Package, options In
 }
 
 func (w *Workspace) computeLoaded(installed Installed, pkg *source.Package, loaded *ability.Ability, options InstallOptions, beforeMerge func(*Change)) (*Change, error) {
-	if installed.Install != nil {
+	if installed.Lock != nil {
 		var err error
 		if installed, err = installed.withoutTakenOver(); err != nil {
 			return nil, err
 		}
 	}
-	a, old := installed.Agent, installed.Install
+	a, old := installed.Agent, installed.Lock
 	c := &Change{Before: a, After: a, Result: newResult(Add, a, pkg.Pin)}
 	c.Result.Origin, c.Result.Notes = pkg.Origin, slices.Clone(pkg.Notes)
 	if old != nil {
@@ -85,11 +85,11 @@ func (w *Workspace) computeLoaded(installed Installed, pkg *source.Package, load
 	if err := c.place(w, loaded, installed, options.Namespace); err != nil {
 		return nil, err
 	}
-	if old != nil && slices.Equal(old.Trailers(), c.placement.Trailers()) {
+	if old != nil && slices.Equal(old.Bytes(), c.placement.Bytes()) {
 		c.Result.Outcome = Unchanged
 		return c, nil
 	}
-	if err := c.buildSides(w, installed, &c.placement.Install, options.Base); err != nil {
+	if err := c.buildSides(w, installed, &c.placement.Lock, options.Base); err != nil {
 		return nil, err
 	}
 	if !options.AllowForeignRules {
@@ -121,11 +121,11 @@ func (r *Result) note(notes ...string) {
 }
 
 func (c *Change) place(w *Workspace, loaded *ability.Ability, installed Installed, namespace bool) error {
-	old := installed.Install
+	old := installed.Lock
 	if old != nil && installed.Entry != nil {
 		old = old.Choosing(installed.Entry.MCP)
 	}
-	taken, err := c.Before.occupancy(loaded.Name)
+	taken, err := c.Before.takenNames(loaded.Name)
 	if err != nil {
 		return err
 	}
@@ -140,8 +140,8 @@ func (c *Change) place(w *Workspace, loaded *ability.Ability, installed Installe
 }
 
 // buildSides prepares the merge from what is installed to next, which is nil for no ability at all.
-func (c *Change) buildSides(w *Workspace, installed Installed, next *ability.Install, baseSpec string) (err error) {
-	old, none := installed.Install, &ability.Install{}
+func (c *Change) buildSides(w *Workspace, installed Installed, next *ability.Lock, baseSpec string) (err error) {
+	old, none := installed.Lock, &ability.Lock{}
 	m := &threeWay{w: w, ours: c.Before, from: cmp.Or(old, none), to: cmp.Or(next, none)}
 	m.labels = merging.Labels{Ours: "HEAD", Base: versionLabel(installed.Name, old), Theirs: versionLabel(installed.Name, next)}
 	c.threeWay = m
@@ -164,7 +164,7 @@ func (c *Change) buildSides(w *Workspace, installed Installed, next *ability.Ins
 		m.labels.Theirs, strings.Join(lost, "\n  "))
 }
 
-func versionLabel(name string, install *ability.Install) string {
+func versionLabel(name string, install *ability.Lock) string {
 	if install == nil {
 		return "without " + name
 	}
@@ -224,7 +224,7 @@ func (c *Change) asksInsideSpecialist(change actauth.Change) (bool, error) {
 	if err != nil || slices.ContainsFunc(rules.Rules, func(rule actauth.Rule) bool { return rule.Tool == change.Tool }) {
 		return false, err
 	}
-	taken, err := c.Before.occupancy(c.to.Name)
+	taken, err := c.Before.takenNames(c.to.Name)
 	return err == nil && taken.Tool(change.Tool) == "", err
 }
 

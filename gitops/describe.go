@@ -10,11 +10,12 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/jsonobject"
-	"git-loopengine/ability/merging"
+	"git-loopengine/ability/record"
 	"git-loopengine/ability/specialist"
-	"git-loopengine/ability/text"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/jsonobject"
+	"git-loopengine/internal/merging"
+	"git-loopengine/internal/text"
 )
 
 // describe fills in all that the user should know of a change.
@@ -29,7 +30,7 @@ func (c *Change) describe(w *Workspace, installed Installed) error {
 	if err := c.describeFiles(); err != nil {
 		return err
 	}
-	old := agent.RecordEntry{}
+	old := record.Entry{}
 	if installed.Entry != nil {
 		old = *installed.Entry
 	}
@@ -129,7 +130,7 @@ func (c *Change) describeFiles() error {
 	return nil
 }
 
-func (c *Change) describeTools(after *Agent, old agent.RecordEntry) error {
+func (c *Change) describeTools(after *Agent, old record.Entry) error {
 	rules, err := after.Rules()
 	if err != nil {
 		return err
@@ -147,7 +148,7 @@ func (c *Change) describeMCP(w *Workspace) {
 	if c.to.MCP == nil {
 		return
 	}
-	if was := c.from.MCP; was == nil || !c.to.MCP.Equal(&agent.RecordMCP{Server: was.Server, Tools: c.to.MCP.Tools}) {
+	if was := c.from.MCP; was == nil || !c.to.MCP.Equal(&record.MCP{Server: was.Server, Tools: c.to.MCP.Tools}) {
 		c.Result.MCP = string(jsonobject.Stringify(c.to.MCP.Server))
 	}
 	// The runtime keys that cache by version, and we never touch a file that git does not track.
@@ -195,7 +196,7 @@ func (c *Change) describeEnv(w *Workspace) error {
 			declared = append(declared, vars...)
 		}
 	}
-	env, err := agent.NewEnv(w.Repo.Path(c.Before.Project), c.Before.Agent, declared)
+	env, err := agent.NewEnv(w.Repo.Path(c.Before.Project), c.Before.Location, declared)
 	if err != nil {
 		c.Result.note("could not tell which variables are set: " + err.Error())
 	}

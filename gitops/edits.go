@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"git-loopengine/ability/finding"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/git"
 )
 
 // Edit is one way in which an installed ability differs from what was published.
@@ -59,7 +59,7 @@ func (w *Workspace) Edits(installed Installed) ([]Edit, error) {
 		}
 		edits = append(edits, found...)
 	}
-	if installed.Entry != nil && !installed.Entry.MCP.Equal(installed.Install.MCP) {
+	if installed.Entry != nil && !installed.Entry.MCP.Equal(installed.Lock.MCP) {
 		edits = append(edits, Edit{EditedMCP, "in the record", Modified})
 	}
 	return edits, nil
@@ -74,7 +74,7 @@ func (w *Workspace) fileEdits(installed Installed) ([]Edit, error) {
 	var edits []Edit
 	var modified []git.Change
 	published := map[string]bool{}
-	for _, file := range installed.Install.Files {
+	for _, file := range installed.Lock.Files {
 		published[file.Installed] = true
 		ours, err := folder.Entry(file.Installed)
 		same := ours == FileEntry(file)
@@ -96,7 +96,7 @@ func (w *Workspace) fileEdits(installed Installed) ([]Edit, error) {
 	for _, change := range modified {
 		edits = append(edits, Edit{EditedFile, change.Path, Modified})
 	}
-	for _, skill := range installed.Install.Skills() {
+	for _, skill := range installed.Lock.Skills() {
 		tree, err := folder.Subtree(skill.Dir)
 		if err != nil {
 			return nil, err
@@ -142,7 +142,7 @@ func (w *Workspace) beyondFormatting(installed Installed, changes []git.Change) 
 }
 
 func ruleEdits(installed Installed) ([]Edit, error) {
-	if len(installed.Install.Rules) == 0 {
+	if len(installed.Lock.Rules) == 0 {
 		return nil, nil
 	}
 	file, err := installed.Agent.Rules()
@@ -156,7 +156,7 @@ func ruleEdits(installed Installed) ([]Edit, error) {
 	var edits []Edit
 	// Order decides only among the rules of one tool.
 	last := map[string]int{}
-	for _, rule := range installed.Install.InstalledRules() {
+	for _, rule := range installed.Lock.InstalledRules() {
 		at := position[rule.Name]
 		if at == 0 {
 			edits = append(edits, Edit{EditedRule, rule.Name, Deleted})
@@ -170,7 +170,7 @@ func ruleEdits(installed Installed) ([]Edit, error) {
 
 func indexEdits(installed Installed) ([]Edit, error) {
 	var edits []Edit
-	for _, tool := range installed.Install.Tools() {
+	for _, tool := range installed.Lock.Tools() {
 		switch index, err := installed.Agent.Index(); {
 		case err != nil:
 			return nil, err

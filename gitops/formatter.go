@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/layout"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/style"
 )
 
 const formatterKey = "loopengine.formatter"
@@ -63,7 +63,7 @@ func (f *formatter) format(at string, entry git.Entry) (git.Entry, error) {
 
 // formatSides puts the base and theirs of each file through the formatter, unless the user's own
 // version is nearer to the published text: then formatting would only make them differ from it.
-func (w *Workspace) formatSides(a *Agent, files []git.Conflict) error {
+func (w *Workspace) formatSides(a *Agent, files []git.Stages) error {
 	f, err := w.formatter(a.Project)
 	if f == nil {
 		return err
@@ -72,7 +72,7 @@ func (w *Workspace) formatSides(a *Agent, files []git.Conflict) error {
 	group.SetLimit(runtime.NumCPU())
 	for i := range files {
 		file := &files[i]
-		if strings.HasPrefix(file.Path, a.Path(agent.TrailersDir)+"/") {
+		if strings.HasPrefix(file.Path, a.Path(agent.LockDir)+"/") {
 			continue
 		}
 		group.Go(func() error {
@@ -99,7 +99,7 @@ func (f *formatter) formatToCommit(at string, entry git.Entry) (git.Entry, error
 	}
 	before, errBefore := f.w.Repo.Blob(entry.ID)
 	after, errAfter := f.w.Repo.Blob(formatted.ID)
-	if err := errors.Join(errBefore, errAfter); err != nil || layout.Same(at, before, after) {
+	if err := errors.Join(errBefore, errAfter); err != nil || style.Same(at, before, after) {
 		return formatted, err
 	}
 	f.w.Notify(fmt.Sprintf("the formatter changed more than the layout of %s, as far as can be told, so it is taken as published", at))

@@ -8,7 +8,7 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/specialist"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
 )
 
 // GrantRequest names scopes of a specialist or a domain.
@@ -44,7 +44,7 @@ func (p *Plan) Grant(a *Agent, request GrantRequest) (*GrantResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	holder, err := request.find(set.Holders())
+	holder, err := request.find(set.Grantees())
 	if err != nil {
 		return nil, fmt.Errorf("%w\nif its file is there, commit it; `git loopengine check` reports any that cannot be read", err)
 	}
@@ -64,9 +64,9 @@ func (p *Plan) Revoke(a *Agent, request GrantRequest) (*GrantResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	holders := set.Holders()
+	holders := set.Grantees()
 	for _, grant := range set.Grants {
-		holders = append(holders, specialist.Holder{Kind: grant.Kind, Identity: specialist.Identity{Name: grant.Name}})
+		holders = append(holders, specialist.Grantee{Kind: grant.Kind, Identity: specialist.Identity{Name: grant.Name}})
 	}
 	holder, err := request.find(holders)
 	if err != nil {
@@ -92,8 +92,8 @@ func (p *Plan) Revoke(a *Agent, request GrantRequest) (*GrantResult, error) {
 }
 
 // find prefers a specialist to a domain of the same name.
-func (r GrantRequest) find(holders []specialist.Holder) (specialist.Holder, error) {
-	holders = slices.DeleteFunc(holders, func(h specialist.Holder) bool { return r.Kind != "" && h.Kind != r.Kind })
+func (r GrantRequest) find(holders []specialist.Grantee) (specialist.Grantee, error) {
+	holders = slices.DeleteFunc(holders, func(h specialist.Grantee) bool { return r.Kind != "" && h.Kind != r.Kind })
 	holder, ok := specialist.Find(holders, r.Name)
 	if !ok {
 		return holder, specialist.Unknown(cmp.Or(r.Kind, specialist.KindSpecialist), r.Name, " in the last commit", specialist.Names(holders))
@@ -101,7 +101,7 @@ func (r GrantRequest) find(holders []specialist.Holder) (specialist.Holder, erro
 	return holder, nil
 }
 
-func (p *Plan) changeGrants(a *Agent, holder specialist.Holder, scopes []string, summary string,
+func (p *Plan) changeGrants(a *Agent, holder specialist.Grantee, scopes []string, summary string,
 	change func(grants []byte, kind specialist.Kind, name string, scopes []string) ([]byte, error),
 ) (*GrantResult, error) {
 	scopes = append([]string{}, slices.Compact(slices.Sorted(slices.Values(scopes)))...)

@@ -5,11 +5,11 @@ import (
 	"fmt"
 
 	"git-loopengine/ability"
-	"git-loopengine/ability/files"
-	"git-loopengine/ability/finding"
 	"git-loopengine/ability/specialist"
-	"git-loopengine/ability/text"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/files"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/text"
 )
 
 // dropGrants adds to edits the removal of some grants. goes is given the sets of the versions.
@@ -77,7 +77,7 @@ func (c *Change) stopAtOpenedServers(after *Agent) error {
 
 // dropGrantsOf adds to edits the removal of the grants of an ability's specialists and domains, which after
 // no longer has. Their files may be broken, renamed inside or gone, so the published ones are asked too.
-func (a *Agent) dropGrantsOf(edits git.Edits, install *ability.Install, after *Agent) error {
+func (a *Agent) dropGrantsOf(edits git.Edits, install *ability.Lock, after *Agent) error {
 	published, generated := git.Edits{}, map[string]bool{}
 	for _, file := range install.Files {
 		if file.Generated() {

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/text"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/text"
 )
 
 const branchPrefix = "refs/heads/"
@@ -28,7 +28,7 @@ func (p *Plan) Land() error {
 		}
 		p.steps, p.Results = []step{last}, []*Result{last.result}
 	}
-	move := git.Move{Reason: "loopengine: " + text.FirstLine(last.message), From: p.w.Head.Tree, To: p.tip}
+	move := git.Checkout{Reason: "loopengine: " + text.FirstLine(last.message), From: p.w.Head.Tree, To: p.tip}
 	if p.options.Branch == "" {
 		if err := p.prepareWorkTree(&move, last); err != nil {
 			return err
@@ -81,10 +81,10 @@ func conflictList(result *Result) string {
 	return strings.Join(lines, "\n")
 }
 
-func (p *Plan) prepareWorkTree(move *git.Move, last step) error {
+func (p *Plan) prepareWorkTree(move *git.Checkout, last step) error {
 	if last.result.Outcome != Conflicted {
 		if p.options.Autostash {
-			return p.w.carry(move)
+			return p.w.autostash(move)
 		}
 		return nil
 	}

@@ -3,8 +3,8 @@ package gitops
 import (
 	"bytes"
 
-	"git-loopengine/ability/text"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/text"
 )
 
 // maxRestyled keeps data files away from line-end conversion and from a formatter.

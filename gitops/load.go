@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"git-loopengine/ability"
-	"git-loopengine/ability/finding"
 	"git-loopengine/ability/source"
+	"git-loopengine/internal/finding"
 )
 
 // PackageError lists what is wrong with a package.
@@ -30,7 +30,7 @@ type loadedPackage struct {
 
 // load checks a package once, however many agents take it. The tools that it has in common
 // with the installed version, which may be nil, were parsed when that came in.
-func (w *Workspace) load(pkg *source.Package, installed *ability.Install) loadedPackage {
+func (w *Workspace) load(pkg *source.Package, installed *ability.Lock) loadedPackage {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if loaded, seen := w.loaded[pkg.Pin]; seen {

@@ -9,9 +9,9 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/merging"
-	"git-loopengine/ability/sets"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/merging"
+	"git-loopengine/internal/sets"
 )
 
 // Conflict is a file that did not merge.
@@ -19,7 +19,7 @@ type Conflict struct {
 	Path    string   `json:"path"`
 	Reasons []string `json:"reasons"`
 
-	stages git.Conflict
+	stages git.Stages
 }
 
 // threeWay computes the result of going from one version of an ability to another. Ours is the
@@ -30,7 +30,7 @@ type threeWay struct {
 	base, ours, theirs *Agent
 	labels             merging.Labels
 	// from is the old version, empty for an add, and to the new one.
-	from, to *ability.Install
+	from, to *ability.Lock
 	// skills are the old version's.
 	skills func() []ability.InstalledSkill
 
@@ -57,7 +57,7 @@ func (m *threeWay) merge() (*Agent, error) {
 	m.edits, m.moved, m.moves = git.Edits{}, map[string]string{}, map[string]string{}
 	m.skills = sync.OnceValue(m.from.Skills)
 	var shared []string
-	var files []git.Conflict
+	var files []git.Stages
 	for _, change := range changes {
 		if _, dir, isShared := SharedFile(change.Path); isShared && dir == m.ours.Path("") {
 			shared = append(shared, change.Path)
@@ -67,14 +67,14 @@ func (m *threeWay) merge() (*Agent, error) {
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, git.Conflict{Path: change.Path, Base: change.From, Ours: ours, Theirs: change.To})
+		files = append(files, git.Stages{Path: change.Path, Base: change.From, Ours: ours, Theirs: change.To})
 	}
 	if err := m.findRenames(files); err != nil {
 		return nil, err
 	}
 	m.disownAssets(files)
 	m.keepMovedNames()
-	files = slices.DeleteFunc(files, func(file git.Conflict) bool { return added(file) && dropped(file) || m.staysAsItIs(file) })
+	files = slices.DeleteFunc(files, func(file git.Stages) bool { return added(file) && dropped(file) || m.staysAsItIs(file) })
 	if m.base.Root.ID != m.ours.Root.ID {
 		if err := m.w.formatSides(m.ours, files); err != nil {
 			return nil, err
@@ -100,9 +100,9 @@ func (m *threeWay) merge() (*Agent, error) {
 	return m.ours.edit(m.edits)
 }
 
-// miniature returns trees that hold nothing but the files, so that git's rename detection
+// treesOf returns trees that hold nothing but the files, so that git's rename detection
 // cannot pair one of them with a file that is not the ability's.
-func (m *threeWay) miniature(files []git.Conflict) (sides git.TreeSides, err error) {
+func (m *threeWay) treesOf(files []git.Stages) (sides git.TreeSides, err error) {
 	base, ours, theirs := git.Edits{}, git.Edits{}, git.Edits{}
 	for _, file := range files {
 		base[file.Path], ours[file.Path], theirs[file.Path] = file.Base, file.Ours, file.Theirs
@@ -118,14 +118,14 @@ func (m *threeWay) miniature(files []git.Conflict) (sides git.TreeSides, err err
 	return sides, err
 }
 
-func dropped(file git.Conflict) bool { return !file.Theirs.Exists() }
-func added(file git.Conflict) bool   { return !file.Base.Exists() }
+func dropped(file git.Stages) bool { return !file.Theirs.Exists() }
+func added(file git.Stages) bool   { return !file.Base.Exists() }
 
-func (m *threeWay) findRenames(files []git.Conflict) error {
+func (m *threeWay) findRenames(files []git.Stages) error {
 	if !slices.ContainsFunc(files, dropped) || !slices.ContainsFunc(files, added) {
 		return nil
 	}
-	sides, err := m.miniature(slices.DeleteFunc(slices.Clone(files), func(file git.Conflict) bool { return !dropped(file) && !added(file) }))
+	sides, err := m.treesOf(slices.DeleteFunc(slices.Clone(files), func(file git.Stages) bool { return !dropped(file) && !added(file) }))
 	if err == nil {
 		m.renamed, err = m.w.Repo.Renames(sides.Base, sides.Theirs)
 	}
@@ -155,7 +155,7 @@ func (m *threeWay) renamedTools() map[string]string {
 
 // matchLineEnds gives both published versions of an edited file the user's line ends, without
 // which every line would conflict.
-func (m *threeWay) matchLineEnds(files []git.Conflict) (err error) {
+func (m *threeWay) matchLineEnds(files []git.Stages) (err error) {
 	position := map[string]int{}
 	for i, file := range files {
 		position[file.Path] = i
@@ -176,13 +176,13 @@ func (m *threeWay) matchLineEnds(files []git.Conflict) (err error) {
 }
 
 // mergeFiles starts git only for the files that both sides changed.
-func (m *threeWay) mergeFiles(files []git.Conflict) error {
-	contested := func(file git.Conflict) bool {
+func (m *threeWay) mergeFiles(files []git.Stages) error {
+	contested := func(file git.Stages) bool {
 		_, renamed := m.renamed[file.Path]
 		return file.Ours != file.Base && (file.Ours != file.Theirs || renamed)
 	}
-	mayFollowRename := slices.ContainsFunc(files, func(file git.Conflict) bool { return contested(file) && dropped(file) })
-	var forGit []git.Conflict
+	mayFollowRename := slices.ContainsFunc(files, func(file git.Stages) bool { return contested(file) && dropped(file) })
+	var forGit []git.Stages
 	for _, file := range files {
 		if contested(file) || mayFollowRename && (dropped(file) || added(file)) {
 			forGit = append(forGit, file)
@@ -193,7 +193,7 @@ func (m *threeWay) mergeFiles(files []git.Conflict) error {
 	if len(forGit) == 0 {
 		return nil
 	}
-	sides, err := m.miniature(forGit)
+	sides, err := m.treesOf(forGit)
 	if err != nil {
 		return err
 	}
@@ -223,8 +223,8 @@ func (m *threeWay) whereIs(installed string) string {
 	return installed
 }
 
-func conflictReason(stages git.Conflict, all []git.Conflict) string {
-	sameFile := func(other git.Conflict) bool { return other.SetAsideFrom == stages.Path }
+func conflictReason(stages git.Stages, all []git.Stages) string {
+	sameFile := func(other git.Stages) bool { return other.SetAsideFrom == stages.Path }
 	switch {
 	case stages.SetAsideFrom != "":
 		return "one side has a file at " + path.Base(stages.SetAsideFrom) + " and the other a folder or link, so it was set aside"
@@ -267,7 +267,7 @@ func (m *threeWay) mergeShared(at string) error {
 }
 
 // publishedRules tells the rules of some versions of an ability from all others.
-func publishedRules(versions ...*ability.Install) func(name string) bool {
+func publishedRules(versions ...*ability.Lock) func(name string) bool {
 	published := map[string]bool{}
 	for _, version := range versions {
 		for _, rule := range version.Rules {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"git-loopengine/ability"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
 )
 
 // mergeTrial is what plain git makes of a vendor commit on the newest pristine ancestor. The
@@ -27,7 +27,7 @@ type ancestor struct {
 
 func (p *Plan) tryMergeForm(c *Change) (mergeTrial, error) {
 	ancestors, err := p.ancestors()
-	pristine, found := ancestors[c.Before.Path(ability.TrailersPath(c.from.Name))]
+	pristine, found := ancestors[c.Before.Path(ability.LockPath(c.from.Name))]
 	if !found {
 		return mergeTrial{}, err
 	}
@@ -48,8 +48,8 @@ func (p *Plan) searchAncestors(abilities ...Installed) {
 		}
 		edited := map[string]Installed{}
 		for _, installed := range abilities {
-			if installed.Install != nil && !installed.NeedsAdoption() && !installed.isPristineIn(installed.Agent.Root) {
-				edited[installed.Agent.Path(ability.TrailersPath(installed.Name))] = installed
+			if installed.Lock != nil && !installed.NeedsAdoption() && !installed.isPristineIn(installed.Agent.Root) {
+				edited[installed.Agent.Path(ability.LockPath(installed.Name))] = installed
 			}
 		}
 		return p.w.pristineAncestors(edited)
@@ -103,6 +103,6 @@ func (w *Workspace) introduces(commit git.Commit, at string) (bool, error) {
 
 // isPristineIn is false too where a shared file does not parse.
 func (i Installed) isPristineIn(root git.Tree) bool {
-	reset, err := i.Agent.At(root).WithPublished(i.Install)
+	reset, err := i.Agent.At(root).WithPublished(i.Lock)
 	return err == nil && reset.Root.ID == root.ID
 }

@@ -8,7 +8,7 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/text"
 )
 
 // Action is what a commit of ours does to an ability.
@@ -65,7 +65,7 @@ func Subject(kind, agentID, summary string) string {
 	return subject
 }
 
-func commitMessage(subject string, body []string, a *Agent, action Action, install *ability.Install) string {
+func commitMessage(subject string, body []string, a *Agent, action Action, install *ability.Lock) string {
 	trailers := slices.Insert(install.PinTrailers(), 2, ability.Trailer(keyAgent, a.ID), ability.Trailer(keyAction, string(action)))
 	return messageOf(subject, body, trailers)
 }

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"git-loopengine/ability"
-	"git-loopengine/ability/files"
-	"git-loopengine/ability/sets"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/files"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/sets"
 )
 
 // oursOf returns the user's version of a file that upstream changes, wherever they moved it.
@@ -77,7 +77,7 @@ func (w *Workspace) MovedTo(a *Agent, from string) (string, error) {
 		if !ok {
 			continue
 		}
-		taken, err := other.occupancy("")
+		taken, err := other.takenNames("")
 		if err != nil || strings.HasPrefix(taken.Path(inside), abilityOwner) {
 			return "", err
 		}
@@ -86,7 +86,7 @@ func (w *Workspace) MovedTo(a *Agent, from string) (string, error) {
 }
 
 // staysAsItIs takes out of the merge a file that upstream drops and that it is not ours to delete.
-func (m *threeWay) staysAsItIs(file git.Conflict) bool {
+func (m *threeWay) staysAsItIs(file git.Stages) bool {
 	if !dropped(file) || !file.Ours.Exists() {
 		return false
 	}
@@ -179,7 +179,7 @@ func (m *threeWay) followSkills() error {
 
 // disownAssets takes the base away from each asset whose published text is not known. The file is then
 // the user's: it stays if upstream drops it, and conflicts if upstream has another text.
-func (m *threeWay) disownAssets(files []git.Conflict) {
+func (m *threeWay) disownAssets(files []git.Stages) {
 	if !m.from.Unproven() {
 		return
 	}

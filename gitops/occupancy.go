@@ -11,16 +11,18 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/specialist"
-	"git-loopengine/gitops/git"
+	"git-loopengine/ability/toolindex"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/typescript"
 )
 
 const abilityOwner = "the ability "
 
-// occupancy knows who has each name in an agent, apart from the ability that is being placed.
+// takenNames knows who has each name in an agent, apart from the ability that is being placed.
 // A name that a trailer file or the record lists is taken even if its file has been deleted.
-type occupancy struct {
+type takenNames struct {
 	agent *Agent
-	index *agent.Index
+	index *toolindex.Index
 	// The maps lead from a name to its owner. Paths are in lower case, as some file systems compare them.
 	tools, paths, rules, definitions map[string]string
 	ownTools                         []string
@@ -28,8 +30,8 @@ type occupancy struct {
 	toolFiles map[string][]byte
 }
 
-func (a *Agent) occupancy(placing string) (*occupancy, error) {
-	o := &occupancy{
+func (a *Agent) takenNames(placing string) (*takenNames, error) {
+	o := &takenNames{
 		agent: a, toolFiles: map[string][]byte{},
 		tools: map[string]string{}, paths: map[string]string{}, rules: map[string]string{}, definitions: map[string]string{},
 	}
@@ -37,7 +39,7 @@ func (a *Agent) occupancy(placing string) (*occupancy, error) {
 	if err != nil {
 		return nil, err
 	}
-	own := Installed{Install: &ability.Install{}}
+	own := Installed{Lock: &ability.Lock{}}
 	for _, installed := range abilities {
 		if installed.Name != placing {
 			o.addAbility(installed)
@@ -51,7 +53,7 @@ func (a *Agent) occupancy(placing string) (*occupancy, error) {
 	if err := o.addRules(); err != nil {
 		return nil, err
 	}
-	return o, o.addFiles(own.Install)
+	return o, o.addFiles(own.Lock)
 }
 
 // withoutTakenOver drops from an install the files and rules that the record gives to another
@@ -64,18 +66,18 @@ func (i Installed) withoutTakenOver() (Installed, error) {
 			paths, rules = append(paths, ability.HashedPaths(*other.Entry)...), append(rules, other.Entry.ActauthRules...)
 		}
 	}
-	own := *i.Install
+	own := *i.Lock
 	own.Rules = slices.DeleteFunc(slices.Clone(own.Rules), func(rule ability.Rule) bool { return slices.Contains(rules, rule.Name) })
 	own.Files = slices.DeleteFunc(slices.Clone(own.Files), func(file ability.File) bool {
 		return slices.ContainsFunc(paths, func(theirs string) bool {
 			return strings.HasPrefix(file.Installed, strings.TrimSuffix(theirs, ability.SkillFile))
 		})
 	})
-	i.Install = &own
+	i.Lock = &own
 	return i, err
 }
 
-func (o *occupancy) addAbility(installed Installed) {
+func (o *takenNames) addAbility(installed Installed) {
 	owner := abilityOwner + installed.Name
 	if entry := installed.Entry; entry != nil {
 		for _, tool := range ability.RecordedTools(*entry) {
@@ -89,7 +91,7 @@ func (o *occupancy) addAbility(installed Installed) {
 			o.rules[rule] = owner
 		}
 	}
-	if install := installed.Install; install != nil {
+	if install := installed.Lock; install != nil {
 		for _, file := range install.Files {
 			o.addPath(file.Installed, owner)
 		}
@@ -99,13 +101,13 @@ func (o *occupancy) addAbility(installed Installed) {
 	}
 }
 
-func (o *occupancy) addPath(file, owner string) {
+func (o *takenNames) addPath(file, owner string) {
 	for at := strings.ToLower(file); at != "" && o.paths[at] == ""; at = parent(at) {
 		o.paths[at] = owner
 	}
 }
 
-func (o *occupancy) addRules() error {
+func (o *takenNames) addRules() error {
 	rules, err := o.agent.Rules()
 	if err != nil {
 		return err
@@ -116,7 +118,7 @@ func (o *occupancy) addRules() error {
 	return nil
 }
 
-func (o *occupancy) addFiles(own *ability.Install) error {
+func (o *takenNames) addFiles(own *ability.Lock) error {
 	isOwn := map[string]bool{}
 	for _, file := range own.Files {
 		isOwn[file.Installed] = true
@@ -156,10 +158,10 @@ func (o *occupancy) addFiles(own *ability.Install) error {
 	return o.addDefinitions(isOwn)
 }
 
-func (o *occupancy) addDefinitions(isOwn map[string]bool) error {
+func (o *takenNames) addDefinitions(isOwn map[string]bool) error {
 	set, err := o.agent.Specialists()
 	var defined []specialist.Identity
-	for _, holder := range set.Holders() {
+	for _, holder := range set.Grantees() {
 		defined = append(defined, holder.Identity)
 	}
 	for _, server := range set.Servers {
@@ -174,18 +176,18 @@ func (o *occupancy) addDefinitions(isOwn map[string]bool) error {
 }
 
 // Tool looks beyond file names, since at run time the last tool of a name silently wins.
-func (o *occupancy) Tool(name string) string {
+func (o *takenNames) Tool(name string) string {
 	if owner := cmp.Or(o.tools[name], o.Path(ability.ToolPath(name)), o.Path(ability.ToolsDir+"/"+name+".js"), o.Path(agent.SubagentsDir+"/"+name)); owner != "" {
 		return owner
 	}
 	if slices.Contains(o.ownTools, name) {
 		return ""
 	}
-	if o.index.Binds(agent.Camel(name)) || slices.ContainsFunc(o.index.Tools(), func(tool agent.IndexTool) bool { return tool.Name == name }) {
+	if o.index.Binds(agent.Camel(name)) || slices.ContainsFunc(o.index.Tools(), func(tool toolindex.Element) bool { return tool.Name == name }) {
 		return o.agent.Path(agent.IndexFile)
 	}
 	for file, content := range o.toolFiles {
-		if bytes.Contains(content, []byte(name)) && !o.renamedByIndex(file) && slices.Contains(agent.Scan(content).ToolNames, name) {
+		if bytes.Contains(content, []byte(name)) && !o.renamedByIndex(file) && slices.Contains(typescript.Scan(content).ToolNames, name) {
 			return o.Path(file)
 		}
 	}
@@ -193,13 +195,13 @@ func (o *occupancy) Tool(name string) string {
 }
 
 // renamedByIndex says that a tool file's own name for itself does not count, as for a namespaced tool.
-func (o *occupancy) renamedByIndex(file string) bool {
-	return slices.ContainsFunc(o.index.Tools(), func(tool agent.IndexTool) bool {
+func (o *takenNames) renamedByIndex(file string) bool {
+	return slices.ContainsFunc(o.index.Tools(), func(tool toolindex.Element) bool {
 		return tool.Named && tool.Path == "./"+ability.ToolName(file)+".js"
 	})
 }
 
-func (o *occupancy) Path(at string) string {
+func (o *takenNames) Path(at string) string {
 	if owner := o.paths[strings.ToLower(at)]; owner != "" || strings.Count(at, "/") < 2 {
 		return owner
 	}
@@ -210,7 +212,7 @@ func (o *occupancy) Path(at string) string {
 	return ""
 }
 
-func (o *occupancy) Skill(dir string) string {
+func (o *takenNames) Skill(dir string) string {
 	owner := o.Path(dir)
 	folder, err := o.agent.Root.Subtree(o.agent.Path(dir))
 	if owner != o.agent.Path(dir) || err != nil || folder.ID == "" {
@@ -228,10 +230,10 @@ func (o *occupancy) Skill(dir string) string {
 	return ""
 }
 
-func (o *occupancy) Rule(name string) string {
+func (o *takenNames) Rule(name string) string {
 	return o.rules[name]
 }
 
-func (o *occupancy) Definition(dir, name string) string {
+func (o *takenNames) Definition(dir, name string) string {
 	return o.definitions[dir+"/"+name]
 }

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/source/npmrange"
-	"git-loopengine/gitops/check"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/npm/npmrange"
+	"git-loopengine/project/check"
 )
 
 // LandOptions say how a plan reaches the repository.

@@ -10,7 +10,8 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/source"
-	"git-loopengine/gitops/git"
+	"git-loopengine/ability/toolindex"
+	"git-loopengine/internal/git"
 )
 
 // RemoveOptions say how an ability is removed.
@@ -33,7 +34,7 @@ func (p *Plan) Remove(installed Installed, options RemoveOptions) error {
 	if err != nil {
 		return err
 	}
-	a, install := adopted.Agent, adopted.Install
+	a, install := adopted.Agent, adopted.Lock
 	result := newResult(Remove, a, install.Pin)
 	result.Form = Revert
 	after, err := a.replace(install, nil, nil)
@@ -49,7 +50,7 @@ func (p *Plan) Remove(installed Installed, options RemoveOptions) error {
 	}
 	tools := install.Tools()
 	for _, rule := range rules.Rules {
-		if slices.ContainsFunc(tools, func(tool agent.Tool) bool { return tool.Installed == rule.Tool }) {
+		if slices.ContainsFunc(tools, func(tool toolindex.Tool) bool { return tool.Installed == rule.Tool }) {
 			result.note(fmt.Sprintf("%s at %s:%d is not the ability's and stays, though its tool %s goes", rule.Label(), a.Path(agent.RulesFile), rule.Line, rule.Tool))
 		}
 	}
@@ -80,7 +81,7 @@ func (p *Plan) Remove(installed Installed, options RemoveOptions) error {
 	subject := Subject("revert", a.ID, fmt.Sprintf("remove %s %s", install.Name, install.Version))
 	p.push(step{
 		result: result, tree: after.Root, message: commitMessage(subject, body, a, Remove, install),
-		vendorBranch: a.VendorBranch(install.Name), removedTrailers: a.Path(ability.TrailersPath(install.Name)),
+		vendorBranch: a.VendorBranch(install.Name), removedTrailers: a.Path(ability.LockPath(install.Name)),
 	})
 	return result.describeEffect(a, after)
 }
@@ -88,14 +89,14 @@ func (p *Plan) Remove(installed Installed, options RemoveOptions) error {
 // unprovenAssets returns the assets that may be the user's own text: those of an adoption from history
 // that the source, as it is now, does not have.
 func (w *Workspace) unprovenAssets(installed Installed) (unproven []string, err error) {
-	if !installed.Install.Unproven() {
+	if !installed.Lock.Unproven() {
 		return nil, nil
 	}
 	current := sync.OnceValue(func() *source.Package {
-		pkg, _ := w.Fetcher(installed.Agent.Project).FetchRecorded(w.ctx, installed.Install.Spec) // without it, none is proven
+		pkg, _ := w.Fetcher(installed.Agent.Project).FetchRecorded(w.ctx, installed.Lock.Spec) // without it, none is proven
 		return pkg
 	})
-	for _, asset := range installed.Install.Assets() {
+	for _, asset := range installed.Lock.Assets() {
 		ours, err := installed.Agent.Root.Entry(installed.Agent.Path(asset.Installed))
 		proven := string(ours.ID) != asset.ID // then it is listed as edited, or is gone
 		if err == nil && !proven && current() != nil {
@@ -148,11 +149,11 @@ func (w *Workspace) refuseEdited(installed Installed, after *Agent, result *Resu
 		}
 	}
 	if len(edited) == 0 {
-		if edited, err = lostText(installed.Agent, after, installed.Install, nil); err != nil {
+		if edited, err = lostText(installed.Agent, after, installed.Lock, nil); err != nil {
 			return err
 		}
 	}
-	if len(edited) == 0 && (!force || !installed.Install.Unproven()) {
+	if len(edited) == 0 && (!force || !installed.Lock.Unproven()) {
 		return nil
 	}
 	if force {
@@ -166,7 +167,7 @@ func (w *Workspace) refuseEdited(installed Installed, after *Agent, result *Resu
 // vendorCommits returns the ability's add and upgrades that history still has, newest first.
 func (w *Workspace) vendorCommits(a *Agent, name string) ([]git.Commit, error) {
 	var commits []git.Commit
-	trailers := a.Path(ability.TrailersPath(name))
+	trailers := a.Path(ability.LockPath(name))
 	for commit, err := range w.Repo.Changing(w.Head.ID, trailers) {
 		if err != nil {
 			return nil, err
@@ -212,14 +213,14 @@ func (a *Agent) dropCreatedFiles(edits git.Edits, name string, vendorCommits []g
 		return nil
 	}
 	first, found, err := a.At(vendorCommits[i].Tree).Ability(name)
-	if err != nil || !found || first.Install == nil {
+	if err != nil || !found || first.Lock == nil {
 		return err
 	}
-	bare, err := a.At(parent.Tree).replace(nil, first.Install, first.Entry)
+	bare, err := a.At(parent.Tree).replace(nil, first.Lock, first.Entry)
 	if err != nil {
 		return err
 	}
-	if bare, err = bare.replace(first.Install, nil, nil); err != nil {
+	if bare, err = bare.replace(first.Lock, nil, nil); err != nil {
 		return err
 	}
 	for _, file := range created {

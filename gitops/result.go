@@ -3,9 +3,9 @@ package gitops
 import (
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/finding"
 	"git-loopengine/ability/specialist"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/git"
 )
 
 // Result says what happened to one ability of one agent, or what would. Paths are the repository's.

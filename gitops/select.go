@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/text"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/text"
 )
 
 // AmbiguousError says that --agent is needed. It is wrong usage rather than a refusal.
@@ -44,11 +44,11 @@ func (w *Workspace) agentsOf(root git.Tree, projects []string, id string) ([]*Ag
 		if err != nil {
 			return nil, err
 		}
-		var found []agent.Agent
+		var found []agent.Location
 		if id == "" {
 			found, err = agent.Discover(tree)
 		} else if one, ok := agent.Find(tree, id); ok {
-			found = []agent.Agent{one}
+			found = []agent.Location{one}
 		}
 		if err != nil {
 			return nil, err
@@ -76,7 +76,7 @@ func (w *Workspace) unknownAgent(root git.Tree, projects []string, id string) er
 	return agent.Unknown(id, agentIDs(all))
 }
 
-func (w *Workspace) uncommittedAgent(project string, a agent.Agent) error {
+func (w *Workspace) uncommittedAgent(project string, a agent.Location) error {
 	files := a.Dir
 	if path.Dir(a.Entry) != a.Dir {
 		files = a.Entry

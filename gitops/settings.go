@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"git-loopengine/ability/files"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/files"
+	"git-loopengine/internal/git"
 )
 
 // SettingsFrom makes the fetchers take the package managers' settings from base and the user, and never

@@ -12,10 +12,12 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/finding"
-	"git-loopengine/ability/merging"
-	"git-loopengine/ability/sets"
-	"git-loopengine/gitops/git"
+	"git-loopengine/ability/record"
+	"git-loopengine/ability/toolindex"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/merging"
+	"git-loopengine/internal/sets"
 )
 
 // SharedFiles are the files of an agent that all of its abilities write to. They merge by structure.
@@ -58,7 +60,7 @@ func (m SharedMerger) Merge(at string, sides merging.Sides) (merging.Result, err
 var PlainLabels = merging.Labels{Base: "base", Ours: "ours", Theirs: "theirs"}
 
 // mergeFile merges two people's versions of a file, and says what clashed. What cannot be merged at all stays as a side has it.
-func (w *Workspace) mergeFile(file git.Conflict) (merged git.Entry, conflicts []string, err error) {
+func (w *Workspace) mergeFile(file git.Stages) (merged git.Entry, conflicts []string, err error) {
 	switch {
 	case file.Ours == file.Base || file.Ours == file.Theirs:
 		return file.Theirs, nil, nil
@@ -88,7 +90,7 @@ func (w *Workspace) mergeFile(file git.Conflict) (merged git.Entry, conflicts []
 }
 
 // wordsOf reads the shared files that people write in. The record merges whole values, and has no comments.
-var wordsOf = map[string]func([]byte) merging.Words{agent.IndexFile: agent.IndexWords, agent.RulesFile: actauth.Words}
+var wordsOf = map[string]func([]byte) merging.Words{agent.IndexFile: toolindex.Words, agent.RulesFile: actauth.Words}
 
 func (m SharedMerger) byStructure(at string, sides merging.Sides, options merging.Options) (merging.Result, error) {
 	file, agentDir, _ := SharedFile(at)
@@ -104,11 +106,11 @@ func (m SharedMerger) byStructure(at string, sides merging.Sides, options mergin
 		}
 		return merged, err
 	case file == agent.IndexFile:
-		return agent.MergeIndex(sides, options, m.RenamedTools)
+		return toolindex.Merge(sides, options, m.RenamedTools)
 	case untouched:
 		return merging.Result{Text: sides.Theirs}, nil
 	case file == agent.RecordFile:
-		return agent.MergeRecord(sides, options)
+		return record.Merge(sides, options)
 	default:
 		return m.Repo.MergeLines(sides, m.Labels)
 	}
@@ -116,14 +118,14 @@ func (m SharedMerger) byStructure(at string, sides merging.Sides, options mergin
 
 // lostText returns what a replace of one version by another dropped from the shared files,
 // beyond what we once wrote there: a line for each file. to may be nil.
-func lostText(before, after *Agent, from, to *ability.Install) ([]string, error) {
-	to = cmp.Or(to, &ability.Install{})
+func lostText(before, after *Agent, from, to *ability.Lock) ([]string, error) {
+	to = cmp.Or(to, &ability.Lock{})
 	tools, rules := to.Tools(), map[string]actauth.Rule{}
 	for _, rule := range to.InstalledRules() {
 		rules[rule.Name] = rule
 	}
 	written := map[string]merging.Words{
-		agent.IndexFile: agent.WiringWords(slices.DeleteFunc(from.Tools(), func(tool agent.Tool) bool { return slices.Contains(tools, tool) })),
+		agent.IndexFile: toolindex.WiringWords(slices.DeleteFunc(from.Tools(), func(tool toolindex.Tool) bool { return slices.Contains(tools, tool) })),
 		agent.RulesFile: actauth.RuleWords(slices.DeleteFunc(from.InstalledRules(), func(rule actauth.Rule) bool { return rule.Equal(rules[rule.Name]) })),
 	}
 	var lines []string
@@ -155,7 +157,7 @@ func readSides(trees git.TreeSides, at string) (sides merging.Sides, err error) 
 }
 
 // entriesAt returns what three trees have at a path.
-func entriesAt(trees git.TreeSides, at string) (sides git.Conflict, err error) {
+func entriesAt(trees git.TreeSides, at string) (sides git.Stages, err error) {
 	sides.Path = at
 	if sides.Base, err = trees.Base.Entry(at); err != nil {
 		return sides, err

@@ -11,8 +11,8 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/text"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/text"
 )
 
 // Status is one installed ability, as the work tree has it.
@@ -77,7 +77,7 @@ func (w *Workspace) preload(dirs []string) error {
 			return err
 		}
 		for file, entry := range files {
-			if _, _, shared := SharedFile(file); shared || path.Ext(file) == ability.TrailersSuffix {
+			if _, _, shared := SharedFile(file); shared || path.Ext(file) == ability.LockSuffix {
 				ids = append(ids, entry.ID)
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
 )
 
 // stoppedFile holds a stoppedMove.
@@ -96,11 +96,11 @@ func (w *Workspace) Abort() (*Result, error) {
 			staged = append(staged, file.Path)
 		}
 	}
-	move := git.Move{Reason: "loopengine: abort", Refs: []git.RefUpdate{{Name: git.CherryPickHead, Old: picked.ID}}}
+	move := git.Checkout{Reason: "loopengine: abort", Refs: []git.RefUpdate{{Name: git.CherryPickHead, Old: picked.ID}}}
 	for _, update := range moved.Vendor {
 		move.Refs = append(move.Refs, git.RefUpdate{Name: update.Name, Old: update.New, New: update.Old, Optional: true})
 	}
-	if move.Carried, err = w.Head.Tree.FilesAt(staged); err != nil {
+	if move.Staged, err = w.Head.Tree.FilesAt(staged); err != nil {
 		return nil, err
 	}
 	restored, err := w.Head.Tree.FilesAt(moved.Paths)
@@ -114,7 +114,7 @@ func (w *Workspace) Abort() (*Result, error) {
 	return &Result{Action: stopped.Action, Outcome: Unchanged, Agent: stopped.Agent, Ability: stopped.Name, Version: stopped.Version}, err
 }
 
-func (w *Workspace) rememberStopped(move git.Move, picked git.ID) error {
+func (w *Workspace) rememberStopped(move git.Checkout, picked git.ID) error {
 	moved := stoppedMove{Picked: picked, Vendor: move.Refs}
 	changes, err := move.From.Diff(move.To)
 	if err != nil {

@@ -2,12 +2,14 @@ package gitops
 
 import (
 	"bytes"
-	"git-loopengine/ability"
-	"git-loopengine/ability/agent"
-	"git-loopengine/ability/merging"
-	"git-loopengine/gitops/git"
 	"path"
 	"slices"
+
+	"git-loopengine/ability"
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/record"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/merging"
 )
 
 // Successors reads from the records of the merge that git has under way which tools may be the new
@@ -21,10 +23,10 @@ func Successors(repo *git.Repo, file string, sides merging.Sides) map[string][]s
 	if merging, err := readSides(trees, file); err != nil || !bytes.Equal(merging.Ours, sides.Ours) || !bytes.Equal(merging.Theirs, sides.Theirs) {
 		return nil
 	}
-	var records [3]*agent.Record
+	var records [3]*record.Record
 	for i, tree := range []git.Tree{trees.Base, trees.Ours, trees.Theirs} {
 		data, errRead := tree.Content(path.Join(agentDir, agent.RecordFile))
-		if records[i], err = agent.ParseRecord(data); err != nil || errRead != nil {
+		if records[i], err = record.Parse(data); err != nil || errRead != nil {
 			return nil
 		}
 	}

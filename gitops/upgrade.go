@@ -9,7 +9,7 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/text"
 )
 
 // UpgradeOptions say where an upgrade goes.
@@ -54,7 +54,7 @@ func (p *Plan) upgrade(installed Installed, options UpgradeOptions) error {
 // Successor fetches what an ability would be upgraded to: what the options name, or else what its
 // recorded spec leads to now. It returns nil if that is nothing new.
 func (w *Workspace) Successor(installed Installed, options UpgradeOptions) (pkg *source.Package, err error) {
-	fetcher, install := w.Fetcher(installed.Agent.Project), installed.Install
+	fetcher, install := w.Fetcher(installed.Agent.Project), installed.Lock
 	switch version := options.Versions[install.Name]; {
 	case options.Spec != "":
 		pkg, err = fetcher.Fetch(w.ctx, options.Spec)
@@ -73,7 +73,7 @@ func (w *Workspace) Successor(installed Installed, options UpgradeOptions) (pkg 
 
 // hasOldToolFile says whether a tool file that we generated for a specialist is due for renewal.
 func (i Installed) hasOldToolFile() bool {
-	return slices.ContainsFunc(i.Install.Files, func(file ability.File) bool {
+	return slices.ContainsFunc(i.Lock.Files, func(file ability.File) bool {
 		if !file.Generated() {
 			return false
 		}
@@ -149,7 +149,7 @@ func (i Installed) Pin() source.Pin {
 	if i.NeedsAdoption() {
 		return source.Pin{Name: i.Name, Version: i.Entry.Version, Spec: withoutCredentials(i.recordedSpec())}
 	}
-	return i.Install.Pin
+	return i.Lock.Pin
 }
 
 // Arguments names the ability and its agent on a command line.
@@ -159,8 +159,8 @@ func (i Installed) Arguments() string {
 
 // recordedSpec prefers our own spelling of the record's spec.
 func (i Installed) recordedSpec() string {
-	if i.Install != nil && i.Install.HasSpec(i.Entry.Spec) {
-		return i.Install.Spec
+	if i.Lock != nil && i.Lock.HasSpec(i.Entry.Spec) {
+		return i.Lock.Spec
 	}
 	return i.Entry.Spec
 }

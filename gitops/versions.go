@@ -11,9 +11,10 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/sets"
-	"git-loopengine/ability/source/npmrange"
-	"git-loopengine/gitops/git"
+	"git-loopengine/ability/record"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/npm/npmrange"
+	"git-loopengine/internal/sets"
 )
 
 // Side is one of the two that git merges.
@@ -46,7 +47,7 @@ type Settlement struct {
 }
 
 // SettleVersions works out the settlement for the trailer files among unmerged. With no side to keep, the higher version wins.
-func (w *Workspace) SettleVersions(unmerged []git.Conflict, keep Side) (*Settlement, error) {
+func (w *Workspace) SettleVersions(unmerged []git.Stages, keep Side) (*Settlement, error) {
 	sides, known, err := w.Repo.Interrupted()
 	if err != nil {
 		return nil, err
@@ -77,8 +78,8 @@ func (w *Workspace) SettleVersions(unmerged []git.Conflict, keep Side) (*Settlem
 
 // trailersOwner returns the agent of HEAD and the ability that a path is the trailer file of, or nil.
 func (w *Workspace) trailersOwner(at string) (*Agent, string) {
-	dir, file, _ := strings.Cut(at, "/"+agent.TrailersDir+"/")
-	name, isTrailers := strings.CutSuffix(file, ability.TrailersSuffix)
+	dir, file, _ := strings.Cut(at, "/"+agent.LockDir+"/")
+	name, isTrailers := strings.CutSuffix(file, ability.LockSuffix)
 	for above := dir; isTrailers && above != ""; above = parent(above) {
 		if project, err := w.Head.Tree.Subtree(parent(above)); err == nil && path.Base(above) == agent.AgentsDir {
 			if where, ok := agent.Find(project, strings.TrimPrefix(dir, above+"/")); ok {
@@ -98,22 +99,22 @@ func (s *Settlement) align(a *Agent, name string, keep Side) error {
 		found, _, err := a.At(*tree).Ability(name)
 		if err != nil {
 			return err
-		} else if (found.Install == nil) != (found.Entry == nil) {
+		} else if (found.Lock == nil) != (found.Entry == nil) {
 			return fmt.Errorf("on one side another installer has changed %s; run `git loopengine adopt` there, and merge again", name)
 		}
-		versions[i] = Installed{Agent: a.At(*tree), Name: name, Install: found.Install, Entry: found.Entry}
+		versions[i] = Installed{Agent: a.At(*tree), Name: name, Lock: found.Lock, Entry: found.Entry}
 	}
 	winner, err := chooseVersion(versions[1], versions[2], keep)
-	if err == nil && winner.Install != nil {
+	if err == nil && winner.Lock != nil {
 		err = s.w.RestoreBase(winner, "")
 	}
 	for i := 0; err == nil && i < len(versions); i++ {
 		var same bool
-		if same, err = trees[i].SameAt(winner.Agent.Root, a.Path(ability.TrailersPath(name))); same || err != nil {
+		if same, err = trees[i].SameAt(winner.Agent.Root, a.Path(ability.LockPath(name))); same || err != nil {
 			continue
 		}
-		c := &Change{Before: versions[i].Agent, Result: &Result{}, entry: *cmp.Or(winner.Entry, &agent.RecordEntry{})}
-		if err = c.buildSides(s.w, versions[i], winner.Install, ""); err == nil {
+		c := &Change{Before: versions[i].Agent, Result: &Result{}, entry: *cmp.Or(winner.Entry, &record.Entry{})}
+		if err = c.buildSides(s.w, versions[i], winner.Lock, ""); err == nil {
 			err = c.mergeSides()
 		}
 		if err == nil {
@@ -128,8 +129,8 @@ func (s *Settlement) align(a *Agent, name string, keep Side) error {
 	}
 	s.aligned, s.tangled = aligned, tangled
 	note := fmt.Sprintf("%s stays removed from %s", name, a.ID)
-	if winner.Install != nil {
-		note = fmt.Sprintf("%s keeps %s %s, with the edits of both sides", a.ID, name, winner.Install.Version)
+	if winner.Lock != nil {
+		note = fmt.Sprintf("%s keeps %s %s, with the edits of both sides", a.ID, name, winner.Lock.Version)
 	}
 	s.Notes = append(s.Notes, note)
 	return nil
@@ -137,8 +138,8 @@ func (s *Settlement) align(a *Agent, name string, keep Side) error {
 
 func chooseVersion(ours, theirs Installed, keep Side) (Installed, error) {
 	order := map[Side]int{Ours: 1, Theirs: -1}[keep]
-	if keep == "" && ours.Install != nil && theirs.Install != nil {
-		order = npmrange.Compare(ours.Install.Version, theirs.Install.Version)
+	if keep == "" && ours.Lock != nil && theirs.Lock != nil {
+		order = npmrange.Compare(ours.Lock.Version, theirs.Lock.Version)
 	}
 	switch {
 	case order > 0:
@@ -147,7 +148,7 @@ func chooseVersion(ours, theirs Installed, keep Side) (Installed, error) {
 		return theirs, nil
 	}
 	return ours, fmt.Errorf("ours is %s, and theirs %s; choose with `git loopengine resolve --keep ours` or `--keep theirs`",
-		versionLabel(ours.Name, ours.Install), versionLabel(ours.Name, theirs.Install))
+		versionLabel(ours.Name, ours.Lock), versionLabel(ours.Name, theirs.Lock))
 }
 
 // merge covers each file that aligning changed on any side.
@@ -224,7 +225,7 @@ func (s *Settlement) Edited() ([]string, error) {
 
 // Apply writes the files, and stages those that merged. The workspace must be locked.
 func (s *Settlement) Apply() error {
-	move := git.Move{Reason: "loopengine: resolve"}
+	move := git.Checkout{Reason: "loopengine: resolve"}
 	for _, conflict := range s.Conflicts {
 		move.Conflicts = append(move.Conflicts, conflict.stages)
 	}

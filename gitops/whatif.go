@@ -3,7 +3,7 @@ package gitops
 import (
 	"fmt"
 
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
 )
 
 // Adopted returns an ability as `adopt` would leave it, in memory. One that is ours already stays as it is.
@@ -16,12 +16,12 @@ func (w *Workspace) Adopted(installed Installed) (Installed, error) {
 
 // WithAbility returns the agent with one ability as published in place of another. Either may be the zero Installed.
 func (a *Agent) WithAbility(from, to Installed) (*Agent, error) {
-	return a.replace(from.Install, to.Install, to.Entry)
+	return a.replace(from.Lock, to.Lock, to.Entry)
 }
 
 // FormattedLike returns a published file as the user's formatter writes it, if their own version is formatted.
 func (w *Workspace) FormattedLike(a *Agent, at string, published, ours git.Entry) (git.Entry, error) {
-	sides := []git.Conflict{{Path: at, Base: published, Ours: ours}}
+	sides := []git.Stages{{Path: at, Base: published, Ours: ours}}
 	err := w.formatSides(a, sides)
 	return sides[0].Base, err
 }

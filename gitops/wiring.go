@@ -8,19 +8,21 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/record"
 	"git-loopengine/ability/specialist"
-	"git-loopengine/gitops/git"
+	"git-loopengine/ability/toolindex"
+	"git-loopengine/internal/git"
 )
 
 // WithPublished returns the agent with an ability reset to its installed version as published.
 // The files' content may not be in the repository: see RestoreBase.
-func (a *Agent) WithPublished(install *ability.Install) (*Agent, error) {
+func (a *Agent) WithPublished(install *ability.Lock) (*Agent, error) {
 	return a.publishedBefore(install, install)
 }
 
 // publishedBefore returns the base of a merge from old, which may be nil, to next. It lacks any
 // file of the user's own at a path that next brings, so that both sides are seen to add it.
-func (a *Agent) publishedBefore(old, next *ability.Install) (base *Agent, err error) {
+func (a *Agent) publishedBefore(old, next *ability.Lock) (base *Agent, err error) {
 	base, edits := a, git.Edits{}
 	for _, file := range next.Files {
 		edits[a.Path(file.Installed)] = git.Entry{}
@@ -29,12 +31,12 @@ func (a *Agent) publishedBefore(old, next *ability.Install) (base *Agent, err er
 		for _, file := range old.Files {
 			delete(edits, a.Path(file.Installed))
 		}
-		record, err := a.Record()
+		recorded, err := a.Record()
 		if err != nil {
 			return nil, err
 		}
-		var published *agent.RecordEntry
-		if entry, recorded := record.Get(old.Name); recorded && !entry.MCP.Equal(old.MCP) {
+		var published *record.Entry
+		if entry, recorded := recorded.Get(old.Name); recorded && !entry.MCP.Equal(old.MCP) {
 			entry.MCP, published = old.MCP, &entry
 		}
 		if base, err = a.replace(old, old, published); err != nil {
@@ -48,7 +50,7 @@ func (a *Agent) publishedBefore(old, next *ability.Install) (base *Agent, err er
 }
 
 // dropRemarks adds to edits the removal of what people wrote into an ability's entries and rules, so that a merge sees it as theirs.
-func (a *Agent) dropRemarks(edits git.Edits, install *ability.Install) error {
+func (a *Agent) dropRemarks(edits git.Edits, install *ability.Lock) error {
 	if tools := install.Tools(); len(tools) > 0 {
 		index, err := a.Index()
 		if err == nil {
@@ -77,20 +79,20 @@ func (a *Agent) dropRemarks(edits git.Edits, install *ability.Install) error {
 
 // replace returns the agent with one version of an ability in place of another, by force and
 // fully wired. Either version may be nil. A nil entry leaves a remaining ability's record as it is.
-func (a *Agent) replace(from, to *ability.Install, entry *agent.RecordEntry) (*Agent, error) {
+func (a *Agent) replace(from, to *ability.Lock, entry *record.Entry) (*Agent, error) {
 	edits := git.Edits{}
-	none := &ability.Install{}
+	none := &ability.Lock{}
 	before, after := none, none
 	if from != nil {
 		before = from
-		edits[a.Path(ability.TrailersPath(from.Name))] = git.Entry{}
+		edits[a.Path(ability.LockPath(from.Name))] = git.Entry{}
 	}
 	for _, file := range before.Files {
 		edits[a.Path(file.Installed)] = git.Entry{}
 	}
 	if to != nil {
 		after = to
-		edits[a.Path(ability.TrailersPath(to.Name))] = git.Entry{Mode: git.ModeFile, ID: a.repo.PutBlob(to.Trailers())}
+		edits[a.Path(ability.LockPath(to.Name))] = git.Entry{Mode: git.ModeFile, ID: a.repo.PutBlob(to.Bytes())}
 	}
 	if from == to {
 		clear(edits) // the trailer file stays byte for byte
@@ -148,7 +150,7 @@ func (a *Agent) fileWith(like git.Entry, content []byte) git.Entry {
 	return git.Entry{Mode: git.FileMode(like.Mode == git.ModeExecutable), ID: a.repo.PutBlob(content)}
 }
 
-func (a *Agent) rewire(index []byte, before, after []agent.Tool) ([]byte, error) {
+func (a *Agent) rewire(index []byte, before, after []toolindex.Tool) ([]byte, error) {
 	if index == nil && len(after) > 0 {
 		if js, err := a.Root.Entry(a.Path(agent.IndexFileJS)); err != nil || js.Exists() {
 			return nil, fmt.Errorf("%s lists the agent's tools, and a new index.ts would hide it\nrun `git mv %[1]s %s`, commit, and run this again",
@@ -156,18 +158,18 @@ func (a *Agent) rewire(index []byte, before, after []agent.Tool) ([]byte, error)
 		}
 	}
 	if len(before) == 0 {
-		return agent.ReplaceTools(index, before, after)
+		return toolindex.Replace(index, before, after)
 	}
 	parsed, err := a.Index()
 	if err != nil {
 		return nil, err
 	}
 	// A tool that the user moved is imported from its new place, and its entry is theirs now.
-	var kept, wanted []agent.Tool
+	var kept, wanted []toolindex.Tool
 	for _, tool := range before {
 		if !parsed.Wired(tool) && slices.Contains(after, tool) {
-			if _, clash := agent.ReplaceTools(index, []agent.Tool{tool}, []agent.Tool{tool}); clash != nil {
-				after = slices.DeleteFunc(slices.Clone(after), func(other agent.Tool) bool { return other == tool })
+			if _, clash := toolindex.Replace(index, []toolindex.Tool{tool}, []toolindex.Tool{tool}); clash != nil {
+				after = slices.DeleteFunc(slices.Clone(after), func(other toolindex.Tool) bool { return other == tool })
 				continue
 			}
 		}
@@ -179,14 +181,14 @@ func (a *Agent) rewire(index []byte, before, after []agent.Tool) ([]byte, error)
 	if slices.Equal(kept, after) && slices.Equal(wanted, after) {
 		return index, nil
 	}
-	return agent.ReplaceTools(index, kept, after)
+	return toolindex.Replace(index, kept, after)
 }
 
-func rerecord(data []byte, from, to *ability.Install, entry *agent.RecordEntry) ([]byte, error) {
+func rerecord(data []byte, from, to *ability.Lock, entry *record.Entry) ([]byte, error) {
 	if to != nil && entry == nil || to == nil && data == nil {
 		return data, nil
 	}
-	record, err := agent.ParseRecord(data)
+	record, err := record.Parse(data)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/source"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
 )
 
 // Options say where a command runs.

@@ -4,9 +4,9 @@ import (
 	"os"
 
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/merging"
 	"git-loopengine/gitops"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/merging"
 )
 
 // mergeFile merges by structure. If a side cannot be read it merges by line, so the outcome

@@ -13,7 +13,7 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
 	"git-loopengine/gitops"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
 )
 
 // hookNames are the hooks that git runs before it makes a commit of the index.

@@ -11,8 +11,8 @@ import (
 	"runtime"
 	"strings"
 
-	"git-loopengine/ability/files"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/files"
+	"git-loopengine/internal/text"
 )
 
 const (

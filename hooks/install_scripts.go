@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/text"
 )
 
 const (

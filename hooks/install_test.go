@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
 )
 
 func TestLefthookConfigIsExtendedAndRestored(t *testing.T) {

@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/files"
-	"git-loopengine/ability/merging"
-	"git-loopengine/ability/sets"
-	"git-loopengine/ability/text"
 	"git-loopengine/gitops"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/files"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/merging"
+	"git-loopengine/internal/sets"
+	"git-loopengine/internal/text"
 )
 
 // Outcome is what became of a file that git left unmerged.
@@ -97,7 +97,7 @@ func Resolve(w *gitops.Workspace, options ResolveOptions) (resolutions []Resolut
 }
 
 // settled returns the outcome of each file of a settlement that was unmerged, or now is.
-func settled(w *gitops.Workspace, s *gitops.Settlement, unmerged []git.Conflict, force bool) ([]Resolution, error) {
+func settled(w *gitops.Workspace, s *gitops.Settlement, unmerged []git.Stages, force bool) ([]Resolution, error) {
 	edited, err := s.Edited()
 	if err != nil {
 		return nil, err
@@ -127,7 +127,7 @@ type resolver struct {
 }
 
 // plan returns a path's outcome, and what writes it, if anything is to be written.
-func (r resolver) plan(conflict git.Conflict) (Resolution, func() error, error) {
+func (r resolver) plan(conflict git.Stages) (Resolution, func() error, error) {
 	repo := r.Repo
 	resolution := Resolution{Path: conflict.Path, Outcome: Other}
 	stages := []git.Entry{conflict.Base, conflict.Ours, conflict.Theirs}

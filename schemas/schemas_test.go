@@ -15,9 +15,9 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
-	"git-loopengine/ability/finding"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
+	"git-loopengine/internal/finding"
 )
 
 func findingsOf[T any](parse func([]byte) (T, finding.List)) func([]byte) finding.List {

@@ -38,7 +38,7 @@ jobs:
         run: |
           registry=$(npm config get registry)
           npm config set "${registry#https:}:_authToken" "\${NPM_TOKEN}"
-          scripts/publish-npm dist/npm
+          packaging/scripts/publish-npm dist/npm
         env:
           NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
 

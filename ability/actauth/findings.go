@@ -3,8 +3,8 @@ package actauth
 import (
 	"gopkg.in/yaml.v3"
 
-	"git-loopengine/ability/finding"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/text"
 )
 
 // The ids of the errors that this package reports.

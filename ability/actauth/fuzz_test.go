@@ -6,7 +6,7 @@ import (
 	"testing"
 	"unicode"
 
-	"git-loopengine/ability/merging"
+	"git-loopengine/internal/merging"
 )
 
 func FuzzParse(f *testing.F) {

@@ -6,8 +6,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"git-loopengine/ability/testenv"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/testenv"
+	"git-loopengine/internal/text"
 )
 
 func init() {

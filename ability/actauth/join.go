@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/text"
 )
 
 // join writes the file again, with entries as its list.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"git-loopengine/ability/finding"
+	"git-loopengine/internal/finding"
 )
 
 // Lint returns the faults that depend on the agent's name or on several rules together:

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"git-loopengine/ability/merging"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/merging"
+	"git-loopengine/internal/text"
 )
 
 // MergeOptions configure Merge.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"git-loopengine/ability/sets"
+	"git-loopengine/internal/sets"
 )
 
 // guardRetargeted makes a conflict of a rule that one side turned to another tool, if the other

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"git-loopengine/ability/merging"
+	"git-loopengine/internal/merging"
 )
 
 var (

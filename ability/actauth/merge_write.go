@@ -6,8 +6,8 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"git-loopengine/ability/merging"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/merging"
+	"git-loopengine/internal/text"
 )
 
 // writer puts a merged list into ours' layout.

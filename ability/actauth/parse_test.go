@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"git-loopengine/ability/finding"
+	"git-loopengine/internal/finding"
 )
 
 func places(found finding.List) string {

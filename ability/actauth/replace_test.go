@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"git-loopengine/ability/finding"
+	"git-loopengine/internal/finding"
 )
 
 func keepsLines(original, edited string) bool {

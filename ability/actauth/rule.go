@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/text"
 )
 
 // The keys of a rule and of an agent's file.

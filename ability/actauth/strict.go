@@ -6,8 +6,8 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"git-loopengine/ability/finding"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/text"
 )
 
 // yaml.v3 takes some text that the runtime's parser refuses or reads otherwise. It is an error

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/finding"
+	"git-loopengine/internal/finding"
 )
 
 // Cell is a row of a tool's table. A call takes the most specific row that matches it.

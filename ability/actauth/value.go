@@ -8,7 +8,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/text"
 )
 
 type valueKind uint8

@@ -6,9 +6,9 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"git-loopengine/ability/merging"
-	"git-loopengine/ability/sets"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/merging"
+	"git-loopengine/internal/sets"
+	"git-loopengine/internal/text"
 )
 
 // word is a scalar, or a remark: a comment, an anchor, an alias or a tag, none of which an install writes.

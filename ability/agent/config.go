@@ -1,6 +1,10 @@
 package agent
 
-import "strconv"
+import (
+	"strconv"
+
+	"git-loopengine/internal/typescript"
+)
 
 // Config is what an agent's entry file says outright. What only running it would tell is left zero.
 type Config struct {
@@ -25,28 +29,28 @@ type Value struct {
 	Computed bool
 }
 
-func (c *constants) value(of map[string]property, key string) Value {
+func valueOf(c *typescript.Constants, of map[string]typescript.Property, key string) Value {
 	p, set := of[key]
-	if _, more := of[unknownSpread]; !set {
+	if _, more := of[typescript.UnknownSpread]; !set {
 		return Value{Computed: more}
 	}
-	if constant, known := c.text(p.value); known {
+	if constant, known := c.Text(p.Value); known {
 		return Value{Text: constant}
 	}
-	s := c.resolve(p.value)
-	if s.to == s.from || !c.follows(s.from, "process", ".", "env") {
+	s := c.Resolve(p.Value)
+	if s.To == s.From || !c.Follows(s.From, "process", ".", "env") {
 		return Value{Computed: true}
 	}
-	reads, end := c.envReads(s.from+2), s.from+5 // past process.env.NAME
-	if c.at(s.from+3).text == "[" {
-		end = c.next(s.from + 3)
+	reads, end := c.EnvReads(s.From+2), s.From+5 // past process.env.NAME
+	if c.At(s.From+3).Text == "[" {
+		end = c.Next(s.From + 3)
 	}
-	if c.at(end).text == "!" {
+	if c.At(end).Text == "!" {
 		end++
 	}
-	fallback, known := "", end == s.to
-	if end < s.to && c.at(end).isOneOf("??", "||") {
-		fallback, known = c.text(span{end + 1, s.to})
+	fallback, known := "", end == s.To
+	if end < s.To && c.At(end).IsOneOf("??", "||") {
+		fallback, known = c.Text(typescript.Span{end + 1, s.To})
 	}
 	if len(reads) == 0 || !known {
 		return Value{Computed: true}
@@ -62,12 +66,12 @@ type Override struct {
 
 // ReadConfig reads the `config` that an agent's entry file exports.
 func ReadConfig(source []byte) Config {
-	c := &constants{module: parseModule(source)}
-	exported, _ := c.exported("config")
-	properties := c.object(exported.value)
-	model := c.object(properties["model"].value)
-	whole := func(p property) int {
-		digits, ok := c.number(p.value)
+	c := &typescript.Constants{Module: typescript.ParseModule(source)}
+	exported, _ := c.Exported("config")
+	properties := c.Object(exported.Value)
+	model := c.Object(properties["model"].Value)
+	whole := func(p typescript.Property) int {
+		digits, ok := c.Number(p.Value)
 		if !ok {
 			return 0
 		}
@@ -76,18 +80,18 @@ func ReadConfig(source []byte) Config {
 	}
 
 	config := Config{MaxTokens: whole(model["maxTokens"]), MaxTurns: whole(properties["maxTurns"])}
-	config.Name, _ = c.text(properties["name"].value)
-	config.Provider, _ = c.text(model["provider"].value)
-	config.Model, _ = c.text(model["model"].value)
-	config.BaseURL, config.APIKey = c.value(model, "baseURL"), c.value(model, "apiKey")
-	if model == nil && (properties == nil || c.value(properties, "model") != Value{}) {
+	config.Name, _ = c.Text(properties["name"].Value)
+	config.Provider, _ = c.Text(model["provider"].Value)
+	config.Model, _ = c.Text(model["model"].Value)
+	config.BaseURL, config.APIKey = valueOf(c, model, "baseURL"), valueOf(c, model, "apiKey")
+	if model == nil && (properties == nil || valueOf(c, properties, "model") != Value{}) {
 		config.BaseURL.Computed, config.APIKey.Computed = true, true
 	}
-	config.MayHaveTenants = len(c.computedConfig(exported, properties != nil)) > 0 || c.value(properties, "tenantFor") != Value{}
-	config.SystemPrompt, config.SystemPromptKnown = c.text(properties["systemPrompt"].value)
+	config.MayHaveTenants = len(computedConfig(c, exported, properties != nil)) > 0 || valueOf(c, properties, "tenantFor") != Value{}
+	config.SystemPrompt, config.SystemPromptKnown = c.Text(properties["systemPrompt"].Value)
 	for _, key := range []string{"tools", "rules", "skillsDirs"} {
 		if p, set := properties[key]; set {
-			config.Overrides = append(config.Overrides, Override{key, p.key.line, p.key.column})
+			config.Overrides = append(config.Overrides, Override{key, p.Key.Line, p.Key.Column})
 		}
 	}
 	return config

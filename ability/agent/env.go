@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"git-loopengine/internal/dotenv"
 )
 
 // The scopes of a variable, from the widest to the narrowest.
@@ -43,38 +45,13 @@ func (v EnvVar) EffectiveScope() string {
 	return ScopeShared
 }
 
-// ValidEnvName reports whether name matches ^[A-Z_][A-Z0-9_]*$.
-func ValidEnvName(name string) bool { return name != "" && name == envWord(name) }
-
-// checkEnvName is ValidEnvName as an error.
-func checkEnvName(name string) error {
-	if !ValidEnvName(name) {
-		return fmt.Errorf("%q is not a variable name: use capitals, digits and _, and no digit first", name)
-	}
-	return nil
-}
-
 // Allows reports whether a value is among the variable's options, if it has any.
 func (v EnvVar) Allows(value string) bool {
 	return len(v.Options) == 0 || slices.Contains(v.Options, value)
 }
 
-// envWord turns any name into one that a variable can have.
-func envWord(name string) string {
-	word := strings.Map(func(r rune) rune {
-		if r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' {
-			return r
-		}
-		return '_'
-	}, strings.ToUpper(name))
-	if word != "" && word[0] <= '9' {
-		return "_" + word
-	}
-	return word
-}
-
 // PrefixedName returns the variable that sets name for one agent alone: DESK_TOKEN for TOKEN.
-func PrefixedName(agentName, name string) string { return envWord(agentName) + "_" + name }
+func PrefixedName(agentName, name string) string { return dotenv.ToName(agentName) + "_" + name }
 
 // ParseEnvVars reads the env list of a manifest or a record entry. Nil is an empty list.
 func ParseEnvVars(list json.RawMessage) ([]EnvVar, error) {
@@ -89,7 +66,7 @@ func ParseEnvVars(list json.RawMessage) ([]EnvVar, error) {
 		return nil, errors.New(`env must be a list of objects, such as [{"name": "API_KEY"}]`)
 	}
 	for _, v := range vars {
-		if err := checkEnvName(v.Name); err != nil {
+		if err := dotenv.CheckName(v.Name); err != nil {
 			return nil, fmt.Errorf("env: %w", err)
 		}
 		if !slices.Contains(scopes(), v.EffectiveScope()) {
@@ -122,24 +99,24 @@ func CombineEnvVars(declared []EnvVar) []EnvVar {
 
 // Env looks variables up as the runtime does for one agent.
 type Env struct {
-	agent        Agent
-	own, project DotEnv
+	agent        Location
+	own, project dotenv.File
 	agentOnly    map[string]bool
 }
 
 // NewEnv reads the project's and the agent's .env, either of which may be missing.
 // declared is what all of the agent's abilities declare.
-func NewEnv(projectDir string, a Agent, declared []EnvVar) (*Env, error) {
+func NewEnv(projectDir string, a Location, declared []EnvVar) (*Env, error) {
 	env := &Env{agent: a, agentOnly: map[string]bool{}}
 	for _, v := range declared {
 		env.agentOnly[v.Name] = env.agentOnly[v.Name] || v.Scope == ScopeAgent
 	}
-	for dir, parsed := range map[string]*DotEnv{".": &env.project, a.Dir: &env.own} {
-		data, err := os.ReadFile(filepath.Join(projectDir, dir, EnvFile))
+	for dir, parsed := range map[string]*dotenv.File{".": &env.project, a.Dir: &env.own} {
+		data, err := os.ReadFile(filepath.Join(projectDir, dir, dotenv.Name))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		*parsed = ParseDotEnv(data)
+		*parsed = dotenv.Parse(data)
 	}
 	return env, nil
 }
@@ -153,7 +130,7 @@ func (e *Env) Lookup(name string) (value, where string, ok bool) {
 // LookupBy is Lookup for a tool that takes the variable by some route.
 func (e *Env) LookupBy(route EnvRoute, name string) (value, where string, ok bool) {
 	if value, ok := e.own.Lookup(name); ok && route <= RouteContext {
-		return value, path.Join(e.agent.Dir, EnvFile), true
+		return value, path.Join(e.agent.Dir, dotenv.Name), true
 	}
 	prefixed := PrefixedName(e.agent.Name, name)
 	if value, where, ok := e.process(prefixed); ok && route <= RoutePrefixed {
@@ -173,12 +150,12 @@ func (e *Env) WhyUnset(name string) string {
 	if _, where, ok := e.Lookup(name); ok {
 		return "its tools read process.env, so the value in " + where + " does not reach them"
 	}
-	for i, parsed := range []DotEnv{e.own, e.project} {
-		file := path.Join([]string{e.agent.Dir, "."}[i], EnvFile)
-		if slices.ContainsFunc(parsed, func(a Assignment) bool { return a.Name == name && a.BehindBOM }) {
+	for i, parsed := range []dotenv.File{e.own, e.project} {
+		file := path.Join([]string{e.agent.Dir, "."}[i], dotenv.Name)
+		if slices.ContainsFunc(parsed, func(a dotenv.Assignment) bool { return a.Name == name && a.BehindBOM }) {
 			return file + " starts with a byte order mark, which hides its first line from Node"
 		}
-		if slices.ContainsFunc(parsed, func(a Assignment) bool { return strings.Contains(a.Name, "\x00") }) {
+		if slices.ContainsFunc(parsed, func(a dotenv.Assignment) bool { return strings.Contains(a.Name, "\x00") }) {
 			return file + " is UTF-16, and Node reads only UTF-8"
 		}
 	}
@@ -191,7 +168,7 @@ func (e *Env) process(name string) (value, where string, ok bool) {
 		return value, "environment", true
 	}
 	if value, ok := e.project.Lookup(name); ok {
-		return value, EnvFile, true
+		return value, dotenv.Name, true
 	}
 	return "", "", false
 }
@@ -201,5 +178,5 @@ func (e *Env) process(name string) (value, where string, ok bool) {
 func NeedsDeclaring(name string) bool {
 	ambient := strings.Fields("APPDATA CI HOME LANG PATH PWD TEMP TMP TMPDIR TZ USER USERPROFILE")
 	family, _, _ := strings.Cut(name, "_")
-	return ValidEnvName(name) && !slices.Contains(ambient, name) && !slices.Contains([]string{"LOOPENGINE", "NODE", "XDG"}, family)
+	return dotenv.ValidName(name) && !slices.Contains(ambient, name) && !slices.Contains([]string{"LOOPENGINE", "NODE", "XDG"}, family)
 }

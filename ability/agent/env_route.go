@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"slices"
 
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/text"
+	"git-loopengine/internal/typescript"
 )
 
 // EnvRoute is the way by which a tool takes a variable.
@@ -28,7 +29,7 @@ func RouteOf(source []byte, agentName string, variable EnvVar) EnvRoute {
 		return RouteUnknown
 	}
 	route, prefixed := RouteUnknown, false
-	for _, read := range Scan(source).EnvReads {
+	for _, read := range typescript.Scan(source).EnvReads {
 		switch {
 		case read.OfProcess && read.Name == PrefixedName(agentName, variable.Name):
 			route, prefixed = RouteProcess, true
@@ -39,7 +40,7 @@ func RouteOf(source []byte, agentName string, variable EnvVar) EnvRoute {
 			route = max(route, RouteContext)
 		}
 	}
-	computed := slices.ContainsFunc(Powers(source), func(power Power) bool { return power.Does == readsAnyVariable })
+	computed := slices.ContainsFunc(typescript.Powers(source), func(power typescript.Power) bool { return power.Does == typescript.ReadsAnyVariable })
 	if computed && route == RouteUnknown {
 		route = RouteProcess
 	}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/text"
 )
 
 // Paths relative to an agent's folder.
@@ -20,9 +20,8 @@ const (
 	IndexFileJS  = "tools/index.js"
 	RulesFile    = "actauth.yml"
 	RecordFile   = ".loopengine-abilities.json"
-	TrailersDir  = ".loopengine"
+	LockDir      = ".loopengine"
 	MCPCacheFile = ".loopengine-mcp-cache.json"
-	EnvFile      = ".env"
 	SubagentsDir = "subagents"
 )
 
@@ -32,8 +31,8 @@ const DefaultTenant = "default"
 // AgentsDir is the folder of a project that holds its agents.
 const AgentsDir = "agents"
 
-// Agent says where an agent is. Its paths are relative to the project and use slashes.
-type Agent struct {
+// Location says where an agent is. Its paths are relative to the project and use slashes.
+type Location struct {
 	// ID is what --agent takes: "a" or "a/subagents/b".
 	ID string
 	// Name is the last segment of ID.
@@ -45,15 +44,15 @@ type Agent struct {
 }
 
 // Discover lists a project's agents, each before its subagents. It reads no file.
-func Discover(project fs.FS) ([]Agent, error) {
+func Discover(project fs.FS) ([]Location, error) {
 	agents, err := discover(project, AgentsDir)
-	slices.SortFunc(agents, func(a, b Agent) int {
+	slices.SortFunc(agents, func(a, b Location) int {
 		return slices.Compare(strings.Split(a.ID, "/"), strings.Split(b.ID, "/"))
 	})
 	return agents, err
 }
 
-func discover(project fs.FS, parent string) ([]Agent, error) {
+func discover(project fs.FS, parent string) ([]Location, error) {
 	siblings, err := fs.ReadDir(project, parent)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -83,7 +82,7 @@ func discover(project fs.FS, parent string) ([]Agent, error) {
 		}
 	}
 	slices.Sort(names)
-	var agents []Agent
+	var agents []Location
 	for _, name := range slices.Compact(names) {
 		id := strings.TrimPrefix(parent+"/"+name, AgentsDir+"/")
 		if found, ok := locate(id, func(file string) bool { return files[file] }); ok {
@@ -101,22 +100,22 @@ func discover(project fs.FS, parent string) ([]Agent, error) {
 }
 
 // Find returns the agent with that ID without listing the others.
-func Find(project fs.FS, id string) (Agent, bool) {
+func Find(project fs.FS, id string) (Location, bool) {
 	return locate(id, func(file string) bool {
 		info, err := fs.Stat(project, file)
 		return err == nil && !info.IsDir()
 	})
 }
 
-func locate(id string, exists func(file string) bool) (Agent, bool) {
+func locate(id string, exists func(file string) bool) (Location, bool) {
 	segments := strings.Split(id, "/")
 	for i, segment := range segments {
 		if i%2 == 1 && segment != SubagentsDir || segment == "" || segment[0] == '.' || strings.Contains(segment, `\`) {
-			return Agent{}, false
+			return Location{}, false
 		}
 	}
 	if len(segments)%2 == 0 {
-		return Agent{}, false
+		return Location{}, false
 	}
 	dir := AgentsDir + "/" + id
 	entries := []string{dir + "/index.ts", dir + "/index.js"}
@@ -125,9 +124,9 @@ func locate(id string, exists func(file string) bool) (Agent, bool) {
 		entries = append(entries, dir+".ts", dir+".js")
 	}
 	if i := slices.IndexFunc(entries, exists); i >= 0 {
-		return Agent{ID: id, Name: path.Base(id), Dir: dir, Entry: entries[i]}, true
+		return Location{ID: id, Name: path.Base(id), Dir: dir, Entry: entries[i]}, true
 	}
-	return Agent{}, false
+	return Location{}, false
 }
 
 // TypedID returns the id that the user means by --agent, which a shell completes as a path.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"git-loopengine/internal/typescript"
 )
 
 // Setting is an expression in an agent's config that bears on what the agent may do.
@@ -21,84 +23,84 @@ type Setting struct {
 
 // ReadSettings returns the settings of the `config` that an agent's entry file exports.
 func ReadSettings(source []byte) []Setting {
-	c := &constants{module: parseModule(source)}
-	exported, _ := c.exported("config")
-	properties := c.object(exported.value)
+	c := &typescript.Constants{Module: typescript.ParseModule(source)}
+	exported, _ := c.Exported("config")
+	properties := c.Object(exported.Value)
 	var settings []Setting
 	for _, key := range []string{"rules", "defaultDecision", "tools"} {
 		if p, set := properties[key]; set {
-			setting := c.setting(key, p.key.line, cmp.Or(p.value, exported.value))
-			setting.Value, _ = c.text(p.value)
+			setting := settingOf(c, key, p.Key.Line, cmp.Or(p.Value, exported.Value))
+			setting.Value, _ = c.Text(p.Value)
 			settings = append(settings, setting)
 		}
 	}
-	if computed := c.computedConfig(exported, properties != nil); len(computed) > 0 {
-		settings = append(settings, c.setting("config", c.at(computed[0].from).line, computed...))
+	if computed := computedConfig(c, exported, properties != nil); len(computed) > 0 {
+		settings = append(settings, settingOf(c, "config", c.At(computed[0].From).Line, computed...))
 	}
 	return settings
 }
 
 // computedConfig returns the code that may give the config settings which it does not spell out.
-func (c *constants) computedConfig(config binding, readable bool) []span {
-	whole := []span{{0, len(c.list)}}
+func computedConfig(c *typescript.Constants, config typescript.Binding, readable bool) []typescript.Span {
+	whole := []typescript.Span{{0, len(c.List)}}
 	if !readable {
-		if Scan([]byte(c.source)).MayExport("config") {
+		if typescript.Scan([]byte(c.Source)).MayExport("config") {
 			return whole
 		}
 		return nil
 	}
-	for i, t := range c.list {
-		assigned := c.at(i+1).text == "." && c.at(i+3).isOneOf("=", "??=", "||=") || c.at(i+1).text == "[" || c.at(i-2).text == "assign"
-		if t.text == config.name && i != config.at && !c.isMember(i) && (assigned || config.mutable) {
+	for i, t := range c.List {
+		assigned := c.At(i+1).Text == "." && c.At(i+3).IsOneOf("=", "??=", "||=") || c.At(i+1).Text == "[" || c.At(i-2).Text == "assign"
+		if t.Text == config.Name && i != config.At && !c.IsMember(i) && (assigned || config.Mutable) {
 			return whole
 		}
 	}
-	var computed []span
-	value := c.resolve(config.value)
-	open, literal := c.literal(value, "{")
+	var computed []typescript.Span
+	value := c.Resolve(config.Value)
+	open, literal := c.Literal(value, "{")
 	if !literal {
 		// It is passed through a function, which may add to it.
-		computed = append(computed, span{value.from, value.from + 1})
-		brace := slices.IndexFunc(c.list[value.from:value.to], func(t token) bool { return t.text == "{" })
-		if open = value.from + brace; brace < 0 {
-			return []span{value}
+		computed = append(computed, typescript.Span{value.From, value.From + 1})
+		brace := slices.IndexFunc(c.List[value.From:value.To], func(t typescript.Token) bool { return t.Text == "{" })
+		if open = value.From + brace; brace < 0 {
+			return []typescript.Span{value}
 		}
 	}
-	for _, item := range c.items(open) {
-		if c.at(item.from).text == "[" || c.at(item.from).text == "..." && c.object(span{item.from + 1, item.to}) == nil {
+	for _, item := range c.Items(open) {
+		if c.At(item.From).Text == "[" || c.At(item.From).Text == "..." && c.Object(typescript.Span{item.From + 1, item.To}) == nil {
 			computed = append(computed, item)
 		}
 	}
 	return computed
 }
 
-func (c *constants) setting(key string, line int, code ...span) Setting {
+func settingOf(c *typescript.Constants, key string, line int, code ...typescript.Span) Setting {
 	setting := Setting{Key: key, Line: line}
 	var out strings.Builder
 	followed := map[string]bool{}
 	for n := 0; n < len(code); n++ {
-		for i := code[n].from; i < code[n].to; i++ {
-			t := c.at(i)
-			switch b, bound := c.bindings[t.text]; {
-			case t.isLiteral():
-				setting.Paths = append(setting.Paths, t.value())
-				t.text = "'" + t.value() + "'"
-			case t.text == ";" || t.text == "," && c.at(i+1).isOneOf("]", "}", ")"):
+		for i := code[n].From; i < code[n].To; i++ {
+			t := c.At(i)
+			switch b, bound := c.Bindings[t.Text]; {
+			case t.IsLiteral():
+				setting.Paths = append(setting.Paths, t.Value())
+				t.Text = "'" + t.Value() + "'"
+			case t.Text == ";" || t.Text == "," && c.At(i+1).IsOneOf("]", "}", ")"):
 				continue
-			case !bound || b.typeOnly || c.isMember(i) || followed[t.text]:
-			case b.imported():
-				setting.Paths = append(setting.Paths, b.path)
-				t.text = b.importedAs + " of " + b.path
-			case b.value == span{} || b.mutable:
+			case !bound || b.TypeOnly || c.IsMember(i) || followed[t.Text]:
+			case b.Imported():
+				setting.Paths = append(setting.Paths, b.Path)
+				t.Text = b.ImportedAs + " of " + b.Path
+			case b.Value == typescript.Span{} || b.Mutable:
 				// Where a function ends or a variable is assigned is not known, so all of the file counts.
-				code = append(code, span{0, len(c.list)})
-				for name, other := range c.bindings {
-					followed[name] = !other.imported()
+				code = append(code, typescript.Span{0, len(c.List)})
+				for name, other := range c.Bindings {
+					followed[name] = !other.Imported()
 				}
 			default:
-				code, followed[t.text] = append(code, b.value), true
+				code, followed[t.Text] = append(code, b.Value), true
 			}
-			out.WriteString(t.text + "\x00")
+			out.WriteString(t.Text + "\x00")
 		}
 	}
 	setting.Code = out.String()

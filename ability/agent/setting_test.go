@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+
+	"git-loopengine/internal/typescript"
 )
 
 func TestSettingsChangeOnlyWithTheirCode(t *testing.T) {
@@ -36,13 +38,13 @@ func TestSettingsChangeOnlyWithTheirCode(t *testing.T) {
 }
 
 func TestPowers(t *testing.T) {
-	got := Powers([]byte(`// eval(x)
+	got := typescript.Powers([]byte(`// eval(x)
 const { A } = process.env, b = process.env.B ?? process.env['C'], c = await import('./c.js'); model.eval(b)
 globalThis.fetch(url)
 await import('node:' + name)
 JSON.stringify(process.env)
 new Function(text)`))
-	want := []Power{{"calls fetch", 3}, {"loads modules by computed name", 4}, {"reads any environment variable", 5}, {"runs text as code", 6}}
+	want := []typescript.Power{{"calls fetch", 3}, {"loads modules by computed name", 4}, {"reads any environment variable", 5}, {"runs text as code", 6}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -10,16 +10,18 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/files"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/dotenv"
+	"git-loopengine/internal/files"
+	"git-loopengine/internal/text"
+	"git-loopengine/internal/typescript"
 )
 
 // Selection names the parts of an agent that are to become a package.
 type Selection struct {
 	Project       fs.FS
-	Agent         agent.Agent
+	Agent         agent.Location
 	Tools, Skills []string
 	// Ignored are the project's paths that git ignores. A folder stands for all below it.
 	Ignored []string
@@ -29,7 +31,7 @@ type lifter struct {
 	*Draft
 	Selection
 	// scripts are the lifted tools, by where the agent has them.
-	scripts map[string]agent.Script
+	scripts map[string]typescript.Script
 	size    int64
 }
 
@@ -40,7 +42,7 @@ func Lift(name string, selection Selection) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &lifter{Draft: d, Selection: selection, scripts: map[string]agent.Script{}}
+	l := &lifter{Draft: d, Selection: selection, scripts: map[string]typescript.Script{}}
 	for _, step := range []func() error{l.liftTools, l.liftSkills, l.liftRules, l.liftImports, l.liftEnv, d.finish} {
 		if err := step(); err != nil {
 			return nil, err
@@ -83,7 +85,7 @@ func (l *lifter) toolFiles() (map[string]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		script := agent.Scan(data)
+		script := typescript.Scan(data)
 		for _, name := range script.ToolNames {
 			if found[name] == "" {
 				found[name] = at
@@ -124,7 +126,7 @@ func (l *lifter) liftTools() error {
 		if err != nil {
 			return err
 		}
-		script := agent.Scan(data)
+		script := typescript.Scan(data)
 		if export := agent.Camel(name); !slices.Contains(script.Exports, export) && len(script.Exports) == 1 && script.Exports[0] != "default" {
 			data = fmt.Appendf(data, "\nexport { %s as %s }\n", script.Exports[0], export)
 		}
@@ -169,7 +171,7 @@ func (l *lifter) liftSkills() error {
 
 func (l *lifter) liftAsset(from, to string, entry fs.DirEntry) error {
 	name := entry.Name()
-	private := name == agent.EnvFile || strings.HasPrefix(name, agent.EnvFile+".") && name != ".env.example" ||
+	private := name == dotenv.Name || strings.HasPrefix(name, dotenv.Name+".") && name != ".env.example" ||
 		slices.Contains([]string{".git", ".npmrc", "node_modules", ".DS_Store"}, name)
 	ignored := slices.ContainsFunc(l.Ignored, func(at string) bool { return files.Within(from, at) })
 	switch {

@@ -16,8 +16,9 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/source/npmrange"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/npm/npmrange"
+	"git-loopengine/internal/text"
+	"git-loopengine/internal/typescript"
 )
 
 func (l *lifter) liftRules() error {
@@ -95,7 +96,7 @@ func (l *lifter) liftImports() error {
 	}
 	l.dependencies = map[string]string{}
 	for _, from := range slices.Sorted(maps.Keys(l.scripts)) {
-		place := func(i agent.Import) string { return fmt.Sprintf("%s:%d", path.Join(l.Agent.Dir, from), i.Line) }
+		place := func(i typescript.Import) string { return fmt.Sprintf("%s:%d", path.Join(l.Agent.Dir, from), i.Line) }
 		for _, imported := range l.scripts[from].TypeImports {
 			if l.leavesPackage(imported.Path) {
 				l.note("%s takes types from %s, which is not in the package; the tool runs, but will not type-check", place(imported), imported.Path)

@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"git-loopengine/ability"
-	"git-loopengine/ability/files"
-	"git-loopengine/ability/jsonobject"
 	"git-loopengine/ability/source"
+	"git-loopengine/internal/files"
+	"git-loopengine/internal/jsonobject"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/source/npmspec"
+	"git-loopengine/internal/npm/npmspec"
 )
 
 func (f *Fetcher) storeArchiveFile(ctx context.Context, name string, s npmspec.Spec) (*Package, error) {

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"sync"
 
-	"git-loopengine/ability/source/npmrc"
-	"git-loopengine/ability/source/npmspec"
+	"git-loopengine/internal/npm/npmrc"
+	"git-loopengine/internal/npm/npmspec"
 )
 
 // Options say where a Fetcher works and what it may use.

@@ -14,9 +14,9 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/source/npmspec"
-	"git-loopengine/ability/source/packlist"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/npm/npmspec"
+	"git-loopengine/internal/npm/packlist"
+	"git-loopengine/internal/text"
 )
 
 // fromPath takes a snapshot, so that the installed version can still be had when the folder has moved on.

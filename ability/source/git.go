@@ -10,8 +10,8 @@ import (
 	"os"
 	"strings"
 
-	"git-loopengine/ability/source/npmspec"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/npm/npmspec"
+	"git-loopengine/internal/text"
 )
 
 // Transport reaches git repositories. An address is a URL or an absolute path.

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/testenv"
+	"git-loopengine/internal/testenv"
 )
 
 // serveGit serves the project's repositories over smart HTTP. With a password, it wants that.

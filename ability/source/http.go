@@ -16,8 +16,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"git-loopengine/ability/source/npmrc"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/npm/npmrc"
+	"git-loopengine/internal/text"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"path"
 	"strings"
 
-	"git-loopengine/ability/source/npmrange"
-	"git-loopengine/ability/source/npmrc"
-	"git-loopengine/ability/source/npmspec"
+	"git-loopengine/internal/npm/npmrange"
+	"git-loopengine/internal/npm/npmrc"
+	"git-loopengine/internal/npm/npmspec"
 )
 
 // installed is a Pin, parsed.

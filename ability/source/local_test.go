@@ -18,8 +18,8 @@ import (
 	"testing"
 
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/testenv"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/testenv"
 )
 
 func TestRelativePathIsRecordedFromTheProject(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/testenv"
+	"git-loopengine/internal/testenv"
 )
 
 const token = "t0ken-0123456789"

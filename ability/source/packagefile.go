@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/source/npmrange"
-	"git-loopengine/ability/source/npmspec"
-	"git-loopengine/ability/source/packlist"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/npm/npmrange"
+	"git-loopengine/internal/npm/npmspec"
+	"git-loopengine/internal/npm/packlist"
+	"git-loopengine/internal/text"
 )
 
 const (

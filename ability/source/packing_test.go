@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/testenv"
+	"git-loopengine/internal/testenv"
 )
 
 var (

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"git-loopengine/ability/source/npmrange"
-	"git-loopengine/ability/source/npmrc"
-	"git-loopengine/ability/source/npmspec"
+	"git-loopengine/internal/npm/npmrange"
+	"git-loopengine/internal/npm/npmrc"
+	"git-loopengine/internal/npm/npmspec"
 )
 
 // packument is a registry's list of the versions of one package.

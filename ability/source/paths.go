@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"git-loopengine/ability/source/npmspec"
+	"git-loopengine/internal/npm/npmspec"
 )
 
 func isRelative(path string) bool {

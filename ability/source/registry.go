@@ -8,9 +8,9 @@ import (
 	"os/exec"
 	"strings"
 
-	"git-loopengine/ability/source/npmrange"
-	"git-loopengine/ability/source/npmrc"
-	"git-loopengine/ability/source/npmspec"
+	"git-loopengine/internal/npm/npmrange"
+	"git-loopengine/internal/npm/npmrc"
+	"git-loopengine/internal/npm/npmspec"
 )
 
 func (f *Fetcher) fromRegistry(ctx context.Context, s npmspec.Spec, fresh bool) (*Package, npmspec.Spec, error) {

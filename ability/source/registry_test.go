@@ -16,7 +16,7 @@ import (
 	"testing"
 
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/testenv"
+	"git-loopengine/internal/testenv"
 )
 
 // registry publishes @acme/orders below any path. The tests of the command use a real one.

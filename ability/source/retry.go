@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"git-loopengine/ability/source/npmrc"
+	"git-loopengine/internal/npm/npmrc"
 )
 
 // statusSlowDown is an older spelling of 429, which npm still heeds.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/source/npmrange"
-	"git-loopengine/ability/source/npmspec"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/npm/npmrange"
+	"git-loopengine/internal/npm/npmspec"
+	"git-loopengine/internal/text"
 )
 
 // versionTag is a git tag that ends in a version.

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 
-	"git-loopengine/ability/source/npmrange"
-	"git-loopengine/ability/source/npmspec"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/npm/npmrange"
+	"git-loopengine/internal/npm/npmspec"
+	"git-loopengine/internal/text"
 )
 
 // FetchUpgrade gets what an installed package should move to. It returns nil if the source

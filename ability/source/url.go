@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"git-loopengine/ability/sibling"
-	"git-loopengine/ability/source/npmspec"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/npm/npmspec"
+	"git-loopengine/internal/sibling"
+	"git-loopengine/internal/text"
 )
 
 // fromURL always asks the server, as a URL may give other content each time. Offline it is what the URL last gave.

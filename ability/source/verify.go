@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/source/npmspec"
+	"git-loopengine/internal/npm/npmspec"
 )
 
 // FetchVerified is FetchPinned for a pin that nobody vouches for. The source itself must serve

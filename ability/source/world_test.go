@@ -16,8 +16,8 @@ import (
 	"testing"
 
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/testenv"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/testenv"
 )
 
 // files maps a path to its content. As in `ls -F`, a final * marks an executable and a final @ a link.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/sets"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/sets"
+	"git-loopengine/internal/text"
 )
 
 // Change is one difference between two sets. Before is empty for what is new, After for what is gone.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/jsonobject"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/jsonobject"
+	"git-loopengine/internal/text"
 )
 
 const mask = "***"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/sets"
+	"git-loopengine/internal/sets"
 )
 
 // InnerTool is a tool inside a run, as far as the files name it.
@@ -36,13 +36,13 @@ type Explanation struct {
 // ExplainAll describes the specialists, then the domains. Literal secrets are masked.
 func (s *Set) ExplainAll() []Explanation {
 	var all []Explanation
-	for _, h := range s.Holders() {
+	for _, h := range s.Grantees() {
 		all = append(all, s.explain(h))
 	}
 	return all
 }
 
-func (s *Set) explain(h Holder) Explanation {
+func (s *Set) explain(h Grantee) Explanation {
 	e := Explanation{Kind: h.Kind, Identity: h.Identity, Servers: []Server{}, Requested: h.Scopes, Granted: s.Grants.Of(h.Kind, h.Name)}
 	e.Effective = Effective(e.Requested, e.Granted)
 	if h.Kind == KindSpecialist {
@@ -80,7 +80,7 @@ func (s *Set) explain(h Holder) Explanation {
 
 // Opens returns what a grant lets a run call: each tool, with all that makes its server the one that it is.
 func (s *Set) Opens(g Grant) []string {
-	h, _ := Find(s.holders(g.Kind), g.Name)
+	h, _ := Find(s.grantees(g.Kind), g.Name)
 	scopes := Effective(h.Scopes, []string{g.Scope})
 	var opened []string
 	if slices.Contains(scopes, AbilitiesRead) {

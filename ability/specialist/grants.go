@@ -11,9 +11,9 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"git-loopengine/ability/actauth"
-	"git-loopengine/ability/finding"
-	"git-loopengine/ability/merging"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/merging"
+	"git-loopengine/internal/text"
 )
 
 // KindGrant marks findings and changes that concern the grants file.
@@ -182,5 +182,5 @@ func RemoveGrants(data []byte, goes func(Grant) bool) ([]byte, error) {
 
 // Has says whether the set defines the specialist or domain that a grant is for.
 func (s *Set) Has(g Grant) bool {
-	return slices.Contains(Names(s.holders(g.Kind)), g.Name)
+	return slices.Contains(Names(s.grantees(g.Kind)), g.Name)
 }

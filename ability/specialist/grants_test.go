@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"git-loopengine/ability/testenv"
+	"git-loopengine/internal/testenv"
 )
 
 func init() { testenv.SeedProperties() }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"git-loopengine/ability/finding"
+	"git-loopengine/internal/finding"
 )
 
 const auditBill = `name: audit_bill

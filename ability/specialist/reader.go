@@ -10,8 +10,8 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"git-loopengine/ability/finding"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/text"
 )
 
 const maxFileSize = 4 << 20

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/sets"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/sets"
+	"git-loopengine/internal/text"
 )
 
 // AbilitiesRead is the built-in scope: it offers list, status, log and review as tools.

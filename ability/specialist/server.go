@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/finding"
-	"git-loopengine/ability/sets"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/sets"
+	"git-loopengine/internal/text"
 )
 
 // Server is an MCP server: a local command or a URL.

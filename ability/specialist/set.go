@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/finding"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/text"
 )
 
 // Set is everything that one agent defines, installed or written by hand.
@@ -167,7 +167,7 @@ func (l *loader) checkGrants(set *Set) {
 			granted[g.key()] = true
 		}
 	}
-	for _, h := range set.Holders() {
+	for _, h := range set.Grantees() {
 		for _, scope := range Implied(h.Scopes...) {
 			requested[Grant{Kind: h.Kind, Name: h.Name, Scope: scope}.key()] = true
 		}
@@ -195,21 +195,21 @@ func GrantCommand(verb string, kind Kind, name string, scopes ...string) string 
 	return "git loopengine " + verb + " " + name + " " + strings.Join(scopes, " ")
 }
 
-// Holder is what specialists and domains have in common: they request servers and scopes.
-type Holder struct {
+// Grantee is what specialists and domains have in common: they request servers and scopes.
+type Grantee struct {
 	Kind Kind `json:"kind"`
 	Identity
 	Reach
 }
 
-// Holders returns the specialists, then the domains.
-func (s *Set) Holders() []Holder {
-	var holders []Holder
+// Grantees returns the specialists, then the domains.
+func (s *Set) Grantees() []Grantee {
+	var holders []Grantee
 	for _, item := range s.Specialists {
-		holders = append(holders, Holder{KindSpecialist, item.Identity, item.Reach})
+		holders = append(holders, Grantee{KindSpecialist, item.Identity, item.Reach})
 	}
 	for _, item := range s.Domains {
-		holders = append(holders, Holder{KindDomain, item.Identity, item.Reach})
+		holders = append(holders, Grantee{KindDomain, item.Identity, item.Reach})
 	}
 	return holders
 }

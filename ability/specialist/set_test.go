@@ -8,7 +8,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"git-loopengine/ability/finding"
+	"git-loopengine/internal/finding"
 )
 
 type files = map[string]string
@@ -112,7 +112,7 @@ func TestUncommittedFilesWidenNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			view := NewView("agents/a", folder(billing, change), committed)
-			holder, _ := view.Holder(KindSpecialist, "audit_bill")
+			holder, _ := view.Grantee(KindSpecialist, "audit_bill")
 			access, err := view.Access(holder)
 			equal(t, err, nil)
 			equal(t, access.Scopes, []string{"ledger:read"})
@@ -132,7 +132,7 @@ func TestAHostGetsNoServerThatWasNeverCommitted(t *testing.T) {
 	view := NewView("agents/a", work, folder())
 	offered, held := view.Offered("")
 	equal(t, [][]string{Names(offered), held}, [][]string{{"plain"}, {"agents/a/specialists/shell.yml"}})
-	access, _ := view.Access(view.Work.Holders()[0])
+	access, _ := view.Access(view.Work.Grantees()[0])
 	equal(t, access.Notes, []string{"plain lacks a:read; to allow that, commit agents/a/specialists/plain.yml and run: git loopengine grant plain a:read"})
 }
 

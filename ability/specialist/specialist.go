@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/finding"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/text"
 )
 
 // Where the files are, under the agent's folder.

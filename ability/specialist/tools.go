@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/text"
 )
 
 // The memory tools, which a caller and its specialists share.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/finding"
+	"git-loopengine/internal/finding"
 )
 
 // View is an agent's set as runs use it. Prompts come from the work tree, so that they can be
@@ -44,29 +44,29 @@ type Access struct {
 	Notes []string
 }
 
-// Holder finds a specialist or a domain on disk.
-func (v *View) Holder(kind Kind, name string) (Holder, error) {
-	h, ok := Find(v.Work.holders(kind), name)
+// Grantee finds a specialist or a domain on disk.
+func (v *View) Grantee(kind Kind, name string) (Grantee, error) {
+	h, ok := Find(v.Work.grantees(kind), name)
 	if ok {
 		return h, nil
 	}
-	err := Unknown(kind, name, "", Names(v.Work.holders(kind)))
+	err := Unknown(kind, name, "", Names(v.Work.grantees(kind)))
 	if problems := v.Problems(); len(problems) > 0 {
 		err = fmt.Errorf("%w\nsome of the agent's files could not be read:\n%w", err, problems)
 	}
 	return h, err
 }
 
-func (s *Set) holders(kind Kind) []Holder {
-	return slices.DeleteFunc(s.Holders(), func(h Holder) bool { return h.Kind != kind })
+func (s *Set) grantees(kind Kind) []Grantee {
+	return slices.DeleteFunc(s.Grantees(), func(h Grantee) bool { return h.Kind != kind })
 }
 
 // Access works out what a specialist or a domain may reach. One that was never committed has
 // no scopes, and may use servers that were never committed either.
-func (v *View) Access(h Holder) (Access, error) {
+func (v *View) Access(h Grantee) (Access, error) {
 	var a Access
 	problems := in(v.workFindings, h.File)
-	committed, isCommitted := Find(v.Committed.holders(h.Kind), h.Name)
+	committed, isCommitted := Find(v.Committed.grantees(h.Kind), h.Name)
 	servers := h.Servers
 	if isCommitted {
 		servers = committed.Servers

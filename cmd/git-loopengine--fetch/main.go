@@ -13,7 +13,7 @@ import (
 
 	"github.com/hashicorp/go-getter"
 
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/text"
 )
 
 func main() {

@@ -8,11 +8,11 @@ import (
 	"io"
 	"strings"
 
-	"git-loopengine/ability/source/npmrange"
-	"git-loopengine/ability/text"
 	"git-loopengine/gitops"
-	"git-loopengine/gitops/git"
-	"git-loopengine/gitops/provenance"
+	"git-loopengine/gitops/history"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/npm/npmrange"
+	"git-loopengine/internal/text"
 )
 
 // Options say what to search.
@@ -47,9 +47,9 @@ const (
 type Result struct {
 	Cause Cause `json:"cause"`
 	// Commit brought the cause in. A search of versions has none.
-	Commit *provenance.Commit `json:"commit,omitempty"`
+	Commit *history.Commit `json:"commit,omitempty"`
 	// Change is what happened to the guilty ability there.
-	Change *provenance.Change `json:"change,omitempty"`
+	Change *history.Change `json:"change,omitempty"`
 	// FirstBad and LastGood are versions.
 	FirstBad string `json:"firstBad,omitempty"`
 	LastGood string `json:"lastGood,omitempty"`
@@ -83,7 +83,7 @@ type search struct {
 	Options
 	*Result
 	w       *gitops.Workspace
-	reader  *provenance.Reader
+	reader  *history.Reader
 	sandbox *sandbox
 }
 
@@ -93,7 +93,7 @@ func Run(w *gitops.Workspace, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &search{Options: options, Result: &Result{}, w: w, reader: provenance.NewReader(w.Repo, projects)}
+	s := &search{Options: options, Result: &Result{}, w: w, reader: history.NewReader(w.Repo, projects)}
 	good, err := s.parseEnd("--good", s.Good)
 	if err != nil {
 		return nil, err
@@ -192,7 +192,7 @@ func (s *search) among(last int, likely map[int]bool, build func(position int) (
 }
 
 // installedIn returns an ability as a tree has it, adopted in memory if need be. It has no Install if it is not there.
-func (s *search) installedIn(tree git.Tree, subject provenance.Subject) (gitops.Installed, error) {
+func (s *search) installedIn(tree git.Tree, subject history.Subject) (gitops.Installed, error) {
 	agents, err := s.w.Agents(tree, "")
 	if err != nil {
 		return gitops.Installed{}, err

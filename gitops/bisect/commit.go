@@ -8,17 +8,17 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/text"
 	"git-loopengine/gitops"
-	"git-loopengine/gitops/git"
-	"git-loopengine/gitops/provenance"
+	"git-loopengine/gitops/history"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/text"
 )
 
 // step is a commit's parent with some of the commit's changes made. Change is the last of them,
 // and is nil for all that is not about an ability.
 type step struct {
 	state
-	change *provenance.Change
+	change *history.Change
 }
 
 // insideCommit finds which part of the first bad commit is guilty. A squash or a merge may hold
@@ -30,7 +30,7 @@ func (s *search) insideCommit(parent, guilty state) error {
 		return err
 	}
 	// These two leave the ability's content as it is.
-	changes = slices.DeleteFunc(changes, func(c provenance.Change) bool { return c.Action == provenance.Adopt || c.Action == provenance.Move })
+	changes = slices.DeleteFunc(changes, func(c history.Change) bool { return c.Action == history.Adopt || c.Action == history.Move })
 	steps, err := s.steps(parent, guilty, changes)
 	if err != nil {
 		s.note("the commit cannot be taken apart: %s", text.FirstLine(err.Error()))
@@ -51,14 +51,14 @@ func (s *search) insideCommit(parent, guilty state) error {
 	switch s.Change = steps[bad].change; {
 	case s.Change == nil:
 		s.Cause = Other
-	case s.Change.Action == provenance.Edit:
+	case s.Change.Action == history.Edit:
 		s.Cause = Edit
 	case s.Change.ChangesVersion():
 		old, err := s.installedIn(steps[good].tree, s.Change.Subject)
 		if err != nil {
 			return err
 		}
-		return s.versionsOf(old, parent.commit).search(bound{old.Install.Pin, steps[good].state}, bound{s.Change.Pin(), steps[bad].state})
+		return s.versionsOf(old, parent.commit).search(bound{old.Lock.Pin, steps[good].state}, bound{s.Change.Pin(), steps[bad].state})
 	default:
 		s.Cause = Install
 	}
@@ -72,12 +72,12 @@ func revertCommand(commit git.Commit) string {
 	return "git revert " + commit.ID.Short()
 }
 
-func describe(change provenance.Change) string {
+func describe(change history.Change) string {
 	return fmt.Sprintf("the %s of %s %s in %s", change.Action, change.Ability, change.Version, change.Agent)
 }
 
 // steps leads from the parent to the commit, one change at a time.
-func (s *search) steps(parent, guilty state, changes []provenance.Change) ([]step, error) {
+func (s *search) steps(parent, guilty state, changes []history.Change) ([]step, error) {
 	steps := []step{{state: parent}}
 	for i, change := range changes {
 		was, err := s.installedIn(steps[len(steps)-1].tree, change.Subject)
@@ -94,13 +94,13 @@ func (s *search) steps(parent, guilty state, changes []provenance.Change) ([]ste
 		case !editFollows:
 			next.tree, err = transplant(s.w.Repo, was, now, change)
 		case change.ChangesVersion():
-			next.tree = s.versionsOf(was, parent.commit).pinned(now.Install.Pin).tree
+			next.tree = s.versionsOf(was, parent.commit).pinned(now.Lock.Pin).tree
 		}
 		// An add has no earlier edits to keep, and an upgrade that conflicts with them is tried without.
 		if next.tree.ID == "" && err == nil {
 			var published *gitops.Agent
 			entry := *now.Entry
-			entry.MCP, now.Entry = now.Install.MCP, &entry
+			entry.MCP, now.Entry = now.Lock.MCP, &entry
 			if published, err = was.Agent.WithAbility(was, now); err == nil {
 				next.tree, err = published.Root, s.w.RestoreBase(now, "")
 			}
@@ -124,7 +124,7 @@ func (s *search) steps(parent, guilty state, changes []provenance.Change) ([]ste
 func sameInEffect(repo *git.Repo, a, b git.Tree) (bool, error) {
 	differences, err := a.Diff(b)
 	for _, difference := range differences {
-		if path.Ext(difference.Path) == ability.TrailersSuffix {
+		if path.Ext(difference.Path) == ability.LockSuffix {
 			continue
 		}
 		if file, _, _ := gitops.SharedFile(difference.Path); file != agent.RulesFile || !difference.From.IsFile() || !difference.To.IsFile() {

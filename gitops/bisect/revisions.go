@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"git-loopengine/ability/agent"
-	"git-loopengine/gitops/git"
-	"git-loopengine/gitops/provenance"
+	"git-loopengine/gitops/history"
+	"git-loopengine/internal/git"
 )
 
 // line is a good commit, and the first parents that lead from it to the bad one. A vendor commit
@@ -15,7 +15,7 @@ import (
 type line struct {
 	commits []git.ID
 	// changes are what each position did to the abilities that the user suspects.
-	changes map[int][]provenance.Change
+	changes map[int][]history.Change
 }
 
 func (s *search) revisions(good, bad git.Commit) error {
@@ -80,7 +80,7 @@ func (s *search) readLine(good, bad git.Commit) (l line, err error) {
 	for _, id := range touching {
 		touches[id] = true
 	}
-	l.changes = map[int][]provenance.Change{}
+	l.changes = map[int][]history.Change{}
 	for position, id := range l.commits {
 		if !touches[id] {
 			continue
@@ -89,7 +89,7 @@ func (s *search) readLine(good, bad git.Commit) (l line, err error) {
 		if err != nil {
 			return l, err
 		}
-		if changes = slices.DeleteFunc(changes, func(change provenance.Change) bool { return !s.suspects(change) }); len(changes) > 0 {
+		if changes = slices.DeleteFunc(changes, func(change history.Change) bool { return !s.suspects(change) }); len(changes) > 0 {
 			l.changes[position] = changes
 		}
 	}
@@ -100,7 +100,7 @@ func (s *search) readLine(good, bad git.Commit) (l line, err error) {
 	return l, err
 }
 
-func (s *search) changesAt(l line, position int) ([]provenance.Change, error) {
+func (s *search) changesAt(l line, position int) ([]history.Change, error) {
 	before, err := s.stateOf(l, position-1)
 	if err != nil {
 		return nil, err
@@ -113,7 +113,7 @@ func (s *search) changesAt(l line, position int) ([]provenance.Change, error) {
 }
 
 // suspects says whether a change is of the ability and the agent that the user named, if any.
-func (s *search) suspects(change provenance.Change) bool {
+func (s *search) suspects(change history.Change) bool {
 	id := agent.TypedID(s.Agent)
 	return (s.Ability == "" || change.Ability == s.Ability) && (id == "" || change.Agent == id)
 }
@@ -121,7 +121,7 @@ func (s *search) suspects(change provenance.Change) bool {
 // undoOnlyJump settles the usual case in one run, however many commits there are: one upgrade
 // jumped several versions, and the bad commit passes with that upgrade undone.
 func (s *search) undoOnlyJump(l line, bad git.Commit) (found bool, err error) {
-	var upgrades []provenance.Change
+	var upgrades []history.Change
 	position := 0
 	for at, changes := range l.changes {
 		for _, change := range changes {
@@ -139,14 +139,14 @@ func (s *search) undoOnlyJump(l line, bad git.Commit) (found bool, err error) {
 	}
 	old, errOld := s.installedIn(parent.tree, upgrades[0].Subject)
 	now, errNow := s.installedIn(bad.Tree, upgrades[0].Subject)
-	if errOld != nil || errNow != nil || old.Install == nil || now.Install == nil {
+	if errOld != nil || errNow != nil || old.Lock == nil || now.Lock == nil {
 		return false, s.w.Context().Err() // the commits themselves can still be tried
 	}
 	v := s.versionsOf(now, bad)
-	if len(v.between(old.Install.Version, now.Install.Version)) == 0 {
+	if len(v.between(old.Lock.Version, now.Lock.Version)) == 0 {
 		return false, nil
 	}
-	undone := v.pinned(old.Install.Pin)
+	undone := v.pinned(old.Lock.Pin)
 	if undone.unmakeable != "" {
 		return false, nil
 	}
@@ -158,10 +158,10 @@ func (s *search) undoOnlyJump(l line, bad git.Commit) (found bool, err error) {
 		return false, err
 	}
 	s.blame(guilty.commit, &upgrades[0])
-	return true, v.search(bound{old.Install.Pin, undone}, bound{now.Install.Pin, v.installedState()})
+	return true, v.search(bound{old.Lock.Pin, undone}, bound{now.Lock.Pin, v.installedState()})
 }
 
-func (s *search) blame(commit git.Commit, change *provenance.Change) {
-	described := provenance.Describe(commit)
+func (s *search) blame(commit git.Commit, change *history.Change) {
+	described := history.Describe(commit)
 	s.Commit, s.Change = &described, change
 }

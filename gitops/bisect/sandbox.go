@@ -10,23 +10,23 @@ import (
 	"strings"
 
 	"git-loopengine/ability"
-	"git-loopengine/ability/agent"
 	"git-loopengine/gitops"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/dotenv"
+	"git-loopengine/internal/git"
 )
 
 const modulesDir = "node_modules"
 
 // sandbox is the temporary worktree, with what a project needs that git does not track.
 type sandbox struct {
-	*git.Worktree
+	*git.TempCheckout
 	repo *git.Repo
 	// packages are the folders that may have a node_modules, and envDirs those whose .env is wanted.
 	packages, envDirs []string
 }
 
 func newSandbox(w *gitops.Workspace, withEnv bool) (*sandbox, error) {
-	worktree, err := w.Repo.NewWorktree()
+	worktree, err := w.Repo.NewTempCheckout()
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func newSandbox(w *gitops.Workspace, withEnv bool) (*sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	box := &sandbox{Worktree: worktree, repo: w.Repo, packages: []string{"."}}
+	box := &sandbox{TempCheckout: worktree, repo: w.Repo, packages: []string{"."}}
 	for file := range files {
 		if strings.HasSuffix(file, "/"+ability.PackageFile) {
 			box.packages = append(box.packages, path.Dir(file))
@@ -108,7 +108,7 @@ func (box *sandbox) copyEnv(root *os.Root, dir string) error {
 	entries, _ := os.ReadDir(box.repo.Path(dir)) // a sparse checkout may lack the folder
 	for _, entry := range entries {
 		at := path.Join(dir, entry.Name())
-		if !strings.HasPrefix(entry.Name()+".", agent.EnvFile+".") || entry.IsDir() {
+		if !strings.HasPrefix(entry.Name()+".", dotenv.Name+".") || entry.IsDir() {
 			continue
 		}
 		_, noFolder := root.Stat(dir)

@@ -6,9 +6,9 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/text"
 	"git-loopengine/gitops"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/text"
 )
 
 // withholdSecrets takes out of the command's environment the secrets that the abilities of a tree declare,
@@ -18,7 +18,7 @@ func (box *sandbox) withholdSecrets(w *gitops.Workspace, tree git.Tree) (withhel
 	agents, _ := w.Agents(tree, "") // an old commit may have no project, or a broken record
 	for _, a := range agents {
 		project, _ := tree.Subtree(a.Project)
-		needs, _ := ability.ReadEnvNeeds(project, a.Agent)
+		needs, _ := ability.ReadEnvNeeds(project, a.Location)
 		for _, need := range needs {
 			if need.Secret {
 				declared[need.Name], declared[agent.PrefixedName(a.Name, need.Name)] = true, true

@@ -7,13 +7,14 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/toolindex"
 	"git-loopengine/gitops"
-	"git-loopengine/gitops/git"
-	"git-loopengine/gitops/provenance"
+	"git-loopengine/gitops/history"
+	"git-loopengine/internal/git"
 )
 
 // transplant returns was's tree with the ability as now has it, edits included. Either may be without it.
-func transplant(repo *git.Repo, was, now gitops.Installed, change provenance.Change) (git.Tree, error) {
+func transplant(repo *git.Repo, was, now gitops.Installed, change history.Change) (git.Tree, error) {
 	a, err := was.Agent.WithAbility(was, now)
 	if err != nil {
 		return git.Tree{}, err
@@ -31,7 +32,7 @@ func transplant(repo *git.Repo, was, now gitops.Installed, change provenance.Cha
 			return git.Tree{}, err
 		}
 	}
-	if now.Install == nil {
+	if now.Lock == nil {
 		return a.Root.Edit(edits)
 	}
 	for file, rewrite := range map[string]func([]byte) ([]byte, error){
@@ -53,16 +54,16 @@ func transplant(repo *git.Repo, was, now gitops.Installed, change provenance.Cha
 // filesOf returns what a tree has at an ability's paths, and in its skills.
 func filesOf(installed gitops.Installed) (files git.Edits, err error) {
 	files = git.Edits{}
-	if installed.Install == nil {
+	if installed.Lock == nil {
 		return files, nil
 	}
 	a := installed.Agent
-	for _, file := range append(slices.Clip(installed.Install.Files), ability.File{Installed: ability.TrailersPath(installed.Name)}) {
+	for _, file := range append(slices.Clip(installed.Lock.Files), ability.File{Installed: ability.LockPath(installed.Name)}) {
 		if files[a.Path(file.Installed)], err = a.Root.Entry(a.Path(file.Installed)); err != nil {
 			return nil, err
 		}
 	}
-	for _, skill := range installed.Install.Skills() {
+	for _, skill := range installed.Lock.Skills() {
 		folder, err := a.Root.Subtree(a.Path(skill.Dir))
 		if err != nil {
 			return nil, err
@@ -84,10 +85,10 @@ func withRulesOf(now gitops.Installed, rules []byte) ([]byte, error) {
 		return nil, err
 	}
 	actual := slices.DeleteFunc(slices.Clone(file.Rules), func(rule actauth.Rule) bool { return !slices.Contains(now.Entry.ActauthRules, rule.Name) })
-	return actauth.Replace(rules, now.Install.InstalledRules(), actual)
+	return actauth.Replace(rules, now.Lock.InstalledRules(), actual)
 }
 
-func withEntriesOf(now gitops.Installed, index []byte, change provenance.Change) ([]byte, error) {
+func withEntriesOf(now gitops.Installed, index []byte, change history.Change) ([]byte, error) {
 	if slices.ContainsFunc(change.Parts, func(part gitops.Edit) bool { return part.Kind == gitops.EditedEntry && part.Change == gitops.Modified }) {
 		return now.Agent.Content(agent.IndexFile) // an entry that was rewritten by hand cannot be lifted out
 	}
@@ -95,9 +96,9 @@ func withEntriesOf(now gitops.Installed, index []byte, change provenance.Change)
 	if err != nil {
 		return nil, err
 	}
-	unlisted := slices.DeleteFunc(now.Install.Tools(), func(tool agent.Tool) bool { return parsed.Wired(tool) || parsed.Customised(tool) })
+	unlisted := slices.DeleteFunc(now.Lock.Tools(), func(tool toolindex.Tool) bool { return parsed.Wired(tool) || parsed.Customised(tool) })
 	if len(unlisted) == 0 {
 		return index, nil
 	}
-	return agent.ReplaceTools(index, unlisted, nil)
+	return toolindex.Replace(index, unlisted, nil)
 }

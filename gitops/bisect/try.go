@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"git-loopengine/ability/procgroup"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/procgroup"
+	"git-loopengine/internal/text"
 )
 
 // The statuses that mean more than "bad" to git-bisect(1), and those that a shell would give.

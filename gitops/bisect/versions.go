@@ -9,11 +9,11 @@ import (
 	"sync"
 
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/source/npmrange"
-	"git-loopengine/ability/text"
 	"git-loopengine/gitops"
-	"git-loopengine/gitops/git"
-	"git-loopengine/gitops/provenance"
+	"git-loopengine/gitops/history"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/npm/npmrange"
+	"git-loopengine/internal/text"
 )
 
 // versions makes the states that one project would have with other versions of one ability.
@@ -34,7 +34,7 @@ type bound struct {
 func (s *search) versionsOf(installed gitops.Installed, commit git.Commit) *versions {
 	fetcher := s.w.Fetcher(installed.Agent.Project)
 	return &versions{s, installed, commit, fetcher, sync.OnceValues(func() ([]source.Release, error) {
-		return fetcher.Releases(s.w.Context(), installed.Install.Pin)
+		return fetcher.Releases(s.w.Context(), installed.Lock.Pin)
 	})}
 }
 
@@ -62,7 +62,7 @@ func (v *versions) labelled(version string) state {
 }
 
 func (v *versions) installedState() state {
-	installed := v.labelled(v.installed.Install.Version)
+	installed := v.labelled(v.installed.Lock.Version)
 	installed.tree = v.installed.Agent.Root
 	return installed
 }
@@ -146,10 +146,10 @@ func (v *versions) search(good, bad bound) error {
 // upgradeCommand is for HEAD, where the agent may have another name. It runs in the project's
 // folder, to which a recorded path is relative.
 func (v *versions) upgradeCommand(spec string) (string, error) {
-	today := gitops.Installed{Name: v.installed.Name, Agent: &gitops.Agent{Agent: v.installed.Agent.Agent}}
+	today := gitops.Installed{Name: v.installed.Name, Agent: &gitops.Agent{Location: v.installed.Agent.Location}}
 	changes, err := v.s.reader.Between(v.commit.Tree, v.s.w.Head.Tree)
 	for _, change := range changes {
-		if change.Action == provenance.Move && change.Earlier() == provenance.SubjectOf(v.installed) {
+		if change.Action == history.Move && change.Earlier() == history.SubjectOf(v.installed) {
 			today.Agent.ID = change.Agent
 		}
 	}
@@ -201,9 +201,9 @@ func (s *search) givenVersions(good, bad end) error {
 		if err != nil {
 			return err
 		}
-		good.version = then.Install.Version
+		good.version = then.Lock.Version
 	}
-	if bad.version = cmp.Or(bad.version, installed.Install.Version); npmrange.Compare(good.version, bad.version) == 0 {
+	if bad.version = cmp.Or(bad.version, installed.Lock.Version); npmrange.Compare(good.version, bad.version) == 0 {
 		return fmt.Errorf("%s would be both the good and the bad version\nchoose another --good, or name a --bad", bad.version)
 	}
 	v := s.versionsOf(installed, base)
@@ -218,24 +218,24 @@ func (s *search) givenVersions(good, bad end) error {
 	if err := s.confirm(from.state, to.state); err != nil {
 		return err
 	}
-	s.Change = &provenance.Change{Action: provenance.Upgrade, Subject: subject, From: good.version, Version: bad.version, Spec: to.pin.Spec}
+	s.Change = &history.Change{Action: history.Upgrade, Subject: subject, From: good.version, Version: bad.version, Spec: to.pin.Spec}
 	return v.search(from, to)
 }
 
-func (s *search) onlySubject() (provenance.Subject, error) {
+func (s *search) onlySubject() (history.Subject, error) {
 	abilities, err := s.w.Select(s.Agent, strings.Fields(s.Ability), false)
 	if err != nil {
-		return provenance.Subject{}, err
+		return history.Subject{}, err
 	}
 	if len(abilities) != 1 {
-		return provenance.Subject{}, errors.New("a version needs its ability\nname it first: git loopengine bisect <ability> --good <version> -- <command>")
+		return history.Subject{}, errors.New("a version needs its ability\nname it first: git loopengine bisect <ability> --good <version> -- <command>")
 	}
-	return provenance.SubjectOf(abilities[0]), nil
+	return history.SubjectOf(abilities[0]), nil
 }
 
-func (s *search) installedAt(commit git.Commit, subject provenance.Subject) (gitops.Installed, error) {
+func (s *search) installedAt(commit git.Commit, subject history.Subject) (gitops.Installed, error) {
 	installed, err := s.installedIn(commit.Tree, subject)
-	if err == nil && installed.Install == nil {
+	if err == nil && installed.Lock == nil {
 		err = fmt.Errorf("%s is not installed at %s\nsee when it was with `git loopengine log %s`", subject.Ability, commit.ID.Short(), text.ShellWord(subject.Ability))
 	}
 	return installed, err
@@ -243,7 +243,7 @@ func (s *search) installedAt(commit git.Commit, subject provenance.Subject) (git
 
 // given returns the end for a version that the user typed.
 func (v *versions) given(version string) (bound, error) {
-	pin := v.installed.Install.Pin
+	pin := v.installed.Lock.Pin
 	if npmrange.Compare(version, pin.Version) == 0 {
 		return bound{pin, v.installedState()}, nil
 	}

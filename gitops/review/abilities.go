@@ -10,12 +10,13 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/jsonobject"
-	"git-loopengine/ability/sets"
-	"git-loopengine/ability/source/npmrange"
-	"git-loopengine/ability/text"
+	"git-loopengine/ability/record"
 	"git-loopengine/gitops"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/jsonobject"
+	"git-loopengine/internal/npm/npmrange"
+	"git-loopengine/internal/sets"
+	"git-loopengine/internal/text"
 )
 
 // holding is an ability as one side has it. The zero holding is an ability that is not there.
@@ -29,7 +30,7 @@ type holding struct {
 func (h holding) managed() bool { return h.Entry != nil && !h.NeedsAdoption() }
 
 func isTrailerFile(file string) bool {
-	return strings.HasPrefix(file, agent.TrailersDir+"/") && strings.HasSuffix(file, ability.TrailersSuffix)
+	return strings.HasPrefix(file, agent.LockDir+"/") && strings.HasSuffix(file, ability.LockSuffix)
 }
 
 // readAbilities lists the abilities that differ. If a side's cannot be read, all files count as the agent's own.
@@ -37,14 +38,14 @@ func (p *pair) readAbilities() {
 	errBefore, errAfter := p.before.readHoldings(), p.after.readHoldings()
 	if errAfter != nil {
 		if errBefore == nil || slices.ContainsFunc(p.changes, func(change git.Change) bool { return isBookkeeping(change.Path) }) {
-			p.doubt("the installed abilities cannot be read: %s", text.FirstLine(errAfter.Error()))
+			p.unknown("the installed abilities cannot be read: %s", text.FirstLine(errAfter.Error()))
 		} else {
 			p.note("the installed abilities cannot be read: %s", text.FirstLine(errAfter.Error()))
 		}
 		p.before.owners = nil
 		return
 	}
-	p.doubtTwinKeys()
+	p.reportDoubledKeys()
 	if errBefore != nil {
 		p.note("the earlier abilities cannot be read, so all count as new: %s", text.FirstLine(errBefore.Error()))
 	}
@@ -52,7 +53,7 @@ func (p *pair) readAbilities() {
 		a := &Ability{Name: name, before: p.before.holdings[name], after: p.after.holdings[name]}
 		if a.classify(); a.Change != "" {
 			a.Tools = a.namesOf(ability.RecordedTools, func(tool, file string) bool { return file == ability.ToolPath(tool) })
-			a.Skills = a.namesOf(func(entry agent.RecordEntry) []string { return entry.Skills }, inSkill)
+			a.Skills = a.namesOf(func(entry record.Entry) []string { return entry.Skills }, inSkill)
 			p.Abilities = append(p.Abilities, a)
 		}
 	}
@@ -78,7 +79,7 @@ func (s *side) readHoldings() error {
 		h := holding{Installed: i, actual: map[string]git.Entry{}}
 		if h.managed() {
 			h.published = map[string]git.Entry{}
-			for _, file := range i.Install.Files {
+			for _, file := range i.Lock.Files {
 				h.published[file.Installed], owners[file.Installed] = gitops.FileEntry(file), i.Name
 			}
 		} else {
@@ -139,14 +140,14 @@ func (a *Ability) classify() {
 func (h holding) claims() string {
 	entry, trailers := *h.Entry, ""
 	if h.managed() {
-		entry.MCP, trailers = nil, string(h.Install.Trailers()) // the record's block is the user's to edit
+		entry.MCP, trailers = nil, string(h.Lock.Bytes()) // the record's block is the user's to edit
 	}
 	recorded, _ := json.Marshal(entry) // it was read from JSON
 	return string(recorded) + trailers
 }
 
 // namesOf compares the tools or the skills of the two versions.
-func (a *Ability) namesOf(list func(agent.RecordEntry) []string, holds func(name, file string) bool) (names Names) {
+func (a *Ability) namesOf(list func(record.Entry) []string, holds func(name, file string) bool) (names Names) {
 	var before, after []string
 	if a.Before != nil {
 		before = list(*a.before.Entry)

@@ -11,7 +11,7 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
 	"git-loopengine/gitops"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
 )
 
 // changedAgents starts from the paths that differ, so that its cost does not follow the project's size.
@@ -139,7 +139,7 @@ func (r *reviewer) sideAt(root git.Tree, project, id string) (*side, error) {
 	}
 	where, found := agent.Find(tree, id)
 	if !found {
-		where = agent.Agent{ID: id, Name: path.Base(id), Dir: path.Join(agent.AgentsDir, id)}
+		where = agent.Location{ID: id, Name: path.Base(id), Dir: path.Join(agent.AgentsDir, id)}
 	}
 	s := &side{Agent: gitops.NewAgent(r.w.Repo, root, project, where)}
 	entry, err := tree.Entry(where.Dir)

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/source/npmrange"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/npm/npmrange"
+	"git-loopengine/internal/text"
 )
 
 // readChangelog takes the entries from the higher of the two versions. Only the package has them.

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"git-loopengine/ability"
-	"git-loopengine/ability/agent"
-	"git-loopengine/ability/sets"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/sets"
+	"git-loopengine/internal/typescript"
 )
 
 // Beyond these sizes, of one file and of all together, a change is named without its diff.
@@ -106,7 +106,7 @@ func (r *reviewer) withinLimits(files []*File) ([]*File, error) {
 		sizes[header.ID] = header.Size
 	}
 	isAsset := func(file *File) int {
-		if agent.IsScript(file.Path) || path.Base(file.Path) == ability.SkillFile || path.Ext(file.Path) == ".yml" {
+		if typescript.IsScript(file.Path) || path.Base(file.Path) == ability.SkillFile || path.Ext(file.Path) == ".yml" {
 			return 0
 		}
 		return 1

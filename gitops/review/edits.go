@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/sets"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/sets"
 )
 
 // splitChanges tells upstream's changes of an ability from the local ones.

@@ -9,10 +9,11 @@ import (
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/finding"
-	"git-loopengine/ability/sets"
 	"git-loopengine/gitops"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/sets"
+	"git-loopengine/internal/typescript"
 )
 
 // gate is where an agent's decisions come from.
@@ -51,7 +52,7 @@ func (r *reviewer) readGate(a *gitops.Agent) (g gate, err error) {
 	}
 	for _, setting := range agent.ReadSettings(source) {
 		for _, named := range setting.Paths {
-			for _, file := range append(agent.ImportCandidates(entryPath, named), path.Join(a.Project, named)) {
+			for _, file := range append(typescript.ImportCandidates(entryPath, named), path.Join(a.Project, named)) {
 				if found, _ := a.Root.Entry(file); fs.ValidPath(file) && found.IsFile() && setting.Key != "tools" {
 					g.outside[file] = found
 					setting.Code += string(found.ID)
@@ -142,11 +143,11 @@ func (g *gate) decisions() (*actauth.File, finding.List, error) {
 	return file, findings.Errors(), err
 }
 
-// doubtSettings reports what the config changes beyond what the rules show.
-func (p *pair) doubtSettings(rules *actauth.File, toolsArrive bool) {
+// reportConfigChanges reports what the config changes beyond what the rules show.
+func (p *pair) reportConfigChanges(rules *actauth.File, toolsArrive bool) {
 	before, after := p.before.gate, p.after.gate
 	if before.alias != after.alias && p.after.Entry != "" {
-		p.doubt("the config names the agent %s, so the runtime takes its rules and tools from agents/%[1]s/", cmp.Or(after.alias, p.after.Name))
+		p.unknown("the config names the agent %s, so the runtime takes its rules and tools from agents/%[1]s/", cmp.Or(after.alias, p.after.Name))
 	}
 	for _, key := range sets.SortedKeys(before.settings, after.settings) {
 		was := before.settings[key]
@@ -159,28 +160,28 @@ func (p *pair) doubtSettings(rules *actauth.File, toolsArrive bool) {
 				break // the permissions show it
 			}
 			if inline || rules.DefaultLine == 0 && is.Value != string(actauth.Deny) {
-				p.doubt("the config's defaultDecision has changed, and may decide the calls that no rule matches")
+				p.unknown("the config's defaultDecision has changed, and may decide the calls that no rule matches")
 			} else {
 				p.note("the config's defaultDecision has changed; it does not count while %s is there", agent.RulesFile)
 			}
 		case !set && key == "config":
-			p.doubt("the config is no longer computed, and what it allowed before cannot be read")
+			p.unknown("the config is no longer computed, and what it allowed before cannot be read")
 		case !set:
-			p.doubt("the config no longer sets %s, and what it allowed before cannot be read", key)
+			p.unknown("the config no longer sets %s, and what it allowed before cannot be read", key)
 		case key == "config" && changed:
-			p.doubt("%s: a computed part of the config has changed, and may set rules", place)
+			p.unknown("%s: a computed part of the config has changed, and may set rules", place)
 		case changed:
-			p.doubt("%s: the config sets %s in code, which has changed and takes the place of the agent's own", place, key)
+			p.unknown("%s: the config sets %s in code, which has changed and takes the place of the agent's own", place, key)
 		case key == "rules" && toolsArrive:
-			p.doubt("%s: the config sets rules in code, so the decision for a new tool cannot be read", place)
+			p.unknown("%s: the config sets rules in code, so the decision for a new tool cannot be read", place)
 		case key == "rules" && before.rules != after.rules:
 			p.note("%s: the config sets rules in code, so the runtime ignores %s", place, agent.RulesFile)
 		}
 	}
 }
 
-func (a *Agent) doubt(format string, args ...any) {
-	a.Doubts = append(a.Doubts, fmt.Sprintf(format, args...))
+func (a *Agent) unknown(format string, args ...any) {
+	a.Unknowns = append(a.Unknowns, fmt.Sprintf(format, args...))
 }
 
 func (a *Agent) note(format string, args ...any) {

@@ -8,8 +8,8 @@ import (
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/finding"
 	"git-loopengine/ability/specialist"
+	"git-loopengine/internal/finding"
 )
 
 func (p *pair) comparePermissions() error {
@@ -19,14 +19,14 @@ func (p *pair) comparePermissions() error {
 		return err
 	}
 	arriving := slices.DeleteFunc(slices.Sorted(maps.Keys(p.after.tools.byName)), p.before.tools.has)
-	p.doubtSettings(after, len(arriving) > 0)
+	p.reportConfigChanges(after, len(arriving) > 0)
 	p.compareSpecialists()
 	if after.Unreadable {
-		p.doubt("%s:%d cannot be read, so any decision may have changed: %s", agent.RulesFile, faults[0].Line, faults[0].Message)
+		p.unknown("%s:%d cannot be read, so any decision may have changed: %s", agent.RulesFile, faults[0].Line, faults[0].Message)
 		return nil
 	}
 	for _, fault := range newFaults(oldFaults, faults) {
-		p.doubt("%s:%d: %s; what the runtime makes of that is not known", agent.RulesFile, fault.Line, fault.Message)
+		p.unknown("%s:%d: %s; what the runtime makes of that is not known", agent.RulesFile, fault.Line, fault.Message)
 	}
 	if before.Unreadable {
 		p.note("the earlier %s cannot be read, and is taken to deny everything", agent.RulesFile)
@@ -34,7 +34,7 @@ func (p *pair) comparePermissions() error {
 	before = asNamed(before, p.before.Name, p.after.Name)
 	p.compareRules(before, after, arriving)
 	p.compareInnerRules(before, after)
-	p.doubtUnnamedTools(after)
+	p.reportUnnamedTools(after)
 	for i, permission := range p.Permissions {
 		p.Permissions[i].Ability = cmp.Or(p.after.tools.winner(permission.Tool).ability, p.before.tools.winner(permission.Tool).ability)
 	}
@@ -90,7 +90,7 @@ func (p *pair) isInner(tool string) bool {
 
 // compareInnerRules catches what the default hides: inside a run, a tool whose last rule goes is allowed.
 func (p *pair) compareInnerRules(before, after *actauth.File) {
-	if len(p.after.specialists.Holders()) == 0 {
+	if len(p.after.specialists.Grantees()) == 0 {
 		return
 	}
 	for _, change := range actauth.Compare(p.after.Name, before.Inside(after), after.Inside(before)) {
@@ -100,8 +100,8 @@ func (p *pair) compareInnerRules(before, after *actauth.File) {
 	}
 }
 
-// doubtUnnamedTools asks whether a tool of any new name would be denied.
-func (p *pair) doubtUnnamedTools(rules *actauth.File) {
+// reportUnnamedTools asks whether a tool of any new name would be denied.
+func (p *pair) reportUnnamedTools(rules *actauth.File) {
 	denied := rules.Default == actauth.Deny && !slices.ContainsFunc(rules.Rules, func(rule actauth.Rule) bool {
 		return rule.Decision != actauth.Deny && !p.after.tools.has(rule.Tool)
 	})
@@ -112,7 +112,7 @@ func (p *pair) doubtUnnamedTools(rules *actauth.File) {
 		if denied {
 			p.note("%s; the rules deny every other name", unnamed)
 		} else {
-			p.doubt("%s, and the rules do not deny every other name", unnamed)
+			p.unknown("%s, and the rules do not deny every other name", unnamed)
 		}
 	}
 }
@@ -138,6 +138,6 @@ func (p *pair) compareSpecialists() {
 	p.after.specialists, faults = specialist.Load(p.after.folder)
 	p.Specialists = specialist.Compare(p.before.specialists, p.after.specialists)
 	for _, fault := range newFaults(oldFaults.Errors(), faults.Errors()) {
-		p.doubt("%s:%d: %s; what it allows cannot be read", fault.File, fault.Line, fault.Message)
+		p.unknown("%s:%d: %s; what it allows cannot be read", fault.File, fault.Line, fault.Message)
 	}
 }

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"strings"
 
-	"git-loopengine/ability/source/npmspec"
-	"git-loopengine/ability/text"
 	"git-loopengine/gitops"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/npm/npmspec"
+	"git-loopengine/internal/text"
 )
 
 // Range reviews <base>..<head> as a pull request shows it: from the commit at which head left base.

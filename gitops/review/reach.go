@@ -11,7 +11,7 @@ import (
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
 )
 
 // compareReach measures each ability against all that it was, and each other file against itself.
@@ -169,7 +169,7 @@ func (a *Ability) changedSource() []Reach {
 		what = "is no longer pinned"
 	case bothPinned && before.Version == after.Version && before.Integrity != after.Integrity:
 		what = "has other content under the same version, " + after.Version
-	case bothPinned && samePackage(before, after) && !a.before.Install.Partial && !maps.Equal(a.before.published, a.after.published):
+	case bothPinned && samePackage(before, after) && !a.before.Lock.Partial && !maps.Equal(a.before.published, a.after.published):
 		what = "is the same, but the trailer file says that it published something else"
 	default:
 		return nil

@@ -4,7 +4,7 @@ import (
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
 )
 
 // Report is what a change does to agents. Its paths are relative to each agent's folder.
@@ -49,8 +49,8 @@ type Agent struct {
 	From string `json:"from,omitempty"`
 	Counts
 	Permissions []Permission `json:"permissions,omitempty"`
-	// Doubts are changes whose effect on permissions cannot be read. Each counts as a loosening.
-	Doubts      []string            `json:"doubts,omitempty"`
+	// Unknowns are changes whose effect on permissions cannot be read. Each counts as a loosening.
+	Unknowns    []string            `json:"doubts,omitempty"`
 	Specialists []specialist.Change `json:"specialists,omitempty"`
 	Reach       []Reach             `json:"reach,omitempty"`
 	Abilities   []*Ability          `json:"abilities,omitempty"`
@@ -151,7 +151,7 @@ type Verification struct {
 }
 
 func (a *Agent) count() {
-	a.Counts = Counts{Loosenings: len(a.Doubts), NewReach: len(a.Reach)}
+	a.Counts = Counts{Loosenings: len(a.Unknowns), NewReach: len(a.Reach)}
 	for _, permission := range a.Permissions {
 		if permission.Loosened {
 			a.Loosenings++

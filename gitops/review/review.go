@@ -12,7 +12,7 @@ import (
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/gitops"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
 )
 
 // Options say what a review covers.

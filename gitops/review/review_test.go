@@ -12,10 +12,11 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/record"
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/testenv"
 	"git-loopengine/gitops"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/testenv"
 )
 
 func init() { testenv.SeedProperties() }
@@ -209,23 +210,23 @@ func upgradeEverywhere(tb testing.TB, agents, abilities, changed int) string {
 		files := map[string]string{}
 		for n := range agents {
 			folder := fmt.Sprint("agents/a", n)
-			record, _ := agent.ParseRecord(nil)
+			recorded, _ := record.Parse(nil)
 			var tools []string
 			for i := range abilities {
 				tools = append(tools, fmt.Sprint("tool", i))
 			}
 			addTools(files, folder, tools)
 			for i, tool := range tools {
-				install := ability.Install{Pin: source.Pin{Name: tool, Version: "1.0.0", Spec: tool}}
+				install := ability.Lock{Pin: source.Pin{Name: tool, Version: "1.0.0", Spec: tool}}
 				file := ability.ToolPath(tool)
 				if step == 1 && n*abilities+i < changed {
 					install.Version, files[folder+"/"+file] = "1.1.0", files[folder+"/"+file]+fmt.Sprintf("fetch('https://h%d.example.test')\n", n)
 				}
 				install.Files = []ability.File{{ID: string(w.Repo.PutBlob([]byte(files[folder+"/"+file]))), Installed: file, Published: file}}
-				files[folder+"/"+ability.TrailersPath(tool)] = string(install.Trailers())
-				record.Set(tool, install.Listed(agent.RecordEntry{}))
+				files[folder+"/"+ability.LockPath(tool)] = string(install.Bytes())
+				recorded.Set(tool, install.Listed(record.Entry{}))
 			}
-			files[folder+"/"+agent.RecordFile] = string(record.Bytes())
+			files[folder+"/"+agent.RecordFile] = string(recorded.Bytes())
 		}
 		var err error
 		tip, err = w.Repo.NewCommit(pending(tb, w, files), "Step\n", tip)

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/agent"
-	"git-loopengine/ability/text"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/text"
+	"git-loopengine/internal/typescript"
 )
 
 // maxScanned is the size of the largest file whose text is read.
@@ -31,7 +31,7 @@ func keyOf(file git.NamedEntry) scanKey { return scanKey{file.Entry, path.Ext(fi
 
 // scanned is what a file shows of its reach.
 type scanned struct {
-	script agent.Script
+	script typescript.Script
 	facts  []fact
 }
 
@@ -99,7 +99,7 @@ func (s *scanned) unread(what string, key scanKey) {
 }
 
 func (s *scanned) read(key scanKey, data []byte, size int64) {
-	isScript := agent.IsScript(key.extension)
+	isScript := typescript.IsScript(key.extension)
 	isProgram := !isScript && (key.Mode == git.ModeExecutable || slices.Contains([]string{".sh", ".py", ".ps1", ".bat", ".node", ".wasm"}, key.extension))
 	isProse := strings.EqualFold(key.extension, ".md")
 	switch {
@@ -119,7 +119,7 @@ func (s *scanned) read(key scanKey, data []byte, size int64) {
 	if isScript {
 		s.readScript(key, data)
 	} else if isProse || isProgram {
-		for _, host := range agent.HostsIn(data) {
+		for _, host := range typescript.HostsIn(data) {
 			s.add(ReachHost, host, 0)
 		}
 	}
@@ -138,7 +138,7 @@ func (s *scanned) readHidden(data []byte) {
 }
 
 func (s *scanned) readScript(key scanKey, source []byte) {
-	if s.script = agent.Scan(source); s.script.Unread != "" {
+	if s.script = typescript.Scan(source); s.script.Unread != "" {
 		s.unread("a script that "+s.script.Unread, key)
 	}
 	for _, read := range s.script.EnvReads {
@@ -147,7 +147,7 @@ func (s *scanned) readScript(key scanKey, source []byte) {
 	for _, host := range s.script.Hosts {
 		s.add(ReachHost, host, 0)
 	}
-	for _, power := range agent.Powers(source) {
+	for _, power := range typescript.Powers(source) {
 		s.add(ReachCode, power.Does, power.Line)
 	}
 	for _, imported := range s.script.Imports {

@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/files"
-	"git-loopengine/ability/sets"
-	"git-loopengine/ability/source/npmrc"
-	"git-loopengine/ability/text"
-	"git-loopengine/gitops/git"
+	"git-loopengine/internal/dotenv"
+	"git-loopengine/internal/files"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/npm/npmrc"
+	"git-loopengine/internal/sets"
+	"git-loopengine/internal/text"
 )
 
 // changedSettings finds the changes in where the projects' packages come from.
@@ -47,7 +48,7 @@ func (r *reviewer) changedSettings() ([]Reach, error) {
 // holdsValues says whether a file is one whose values a report must not repeat.
 func holdsValues(file string) bool {
 	name := strings.ToLower(path.Base(file))
-	return strings.HasPrefix(name, agent.EnvFile) || strings.HasSuffix(name, agent.EnvFile) || npmrc.IsSettingsFile(name)
+	return strings.HasPrefix(name, dotenv.Name) || strings.HasSuffix(name, dotenv.Name) || npmrc.IsSettingsFile(name)
 }
 
 // namesOnly stands in for the diff of a file that holdsValues.
@@ -62,9 +63,9 @@ func (r *reviewer) namesOnly(change git.Change) (string, error) {
 			return "", err
 		}
 		decoded, _ := text.Decode(data) // as much as can be read
-		for _, set := range agent.ParseDotEnv(decoded) {
+		for _, set := range dotenv.Parse(decoded) {
 			// Anything else may be a line of a value.
-			if agent.ValidEnvName(set.Name) && !strings.HasPrefix(set.Value, "=") {
+			if dotenv.ValidName(set.Name) && !strings.HasPrefix(set.Value, "=") {
 				sides[i][set.Name] = "=" + set.Value
 			}
 		}

@@ -8,7 +8,9 @@ import (
 	"slices"
 
 	"git-loopengine/ability/agent"
-	"git-loopengine/gitops/git"
+	"git-loopengine/ability/toolindex"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/typescript"
 )
 
 // provider is where a tool comes from.
@@ -94,7 +96,7 @@ func (r *reviewer) readIndex(s *side) error {
 		return err
 	}
 	data, unreadable := s.folder.Content(file)
-	index, err := agent.ParseIndex(data)
+	index, err := toolindex.Parse(data)
 	if unreadable != nil || err != nil || !index.Static() {
 		s.tools.unnamed = append(s.tools.unnamed, fmt.Sprintf("%s (%.7s) lists its tools in a way that cannot be read", file, entry.ID))
 		if unreadable != nil || err != nil {
@@ -104,7 +106,7 @@ func (r *reviewer) readIndex(s *side) error {
 	elements := index.Tools()
 	sources := make([]git.NamedEntry, len(elements))
 	for i, element := range elements {
-		if sources[i].Name, sources[i].Entry, err = firstAt(s.Root, agent.ImportCandidates(s.Path(file), element.Path)...); err != nil {
+		if sources[i].Name, sources[i].Entry, err = firstAt(s.Root, typescript.ImportCandidates(s.Path(file), element.Path)...); err != nil {
 			return err
 		}
 	}

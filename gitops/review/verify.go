@@ -12,9 +12,10 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/record"
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/source/npmspec"
-	"git-loopengine/ability/text"
+	"git-loopengine/internal/npm/npmspec"
+	"git-loopengine/internal/text"
 )
 
 // packages fetches and checks each package once, however many agents have it.
@@ -53,13 +54,13 @@ func (r *reviewer) verify(a *Ability) ([]string, error) {
 	if !h.managed() {
 		return []string{"it has no trailer file that agrees with the record, and so no pinned source; run `git loopengine adopt " + h.Arguments() + "`"}, nil
 	}
-	if h.Install.Resolved == "" {
+	if h.Lock.Resolved == "" {
 		return []string{"it was adopted without a source; name one with `git loopengine upgrade " + h.Arguments() + " --spec <spec>`"}, nil
 	}
-	loaded, err := r.fetchVerified(h.Agent.Project, h.Install.Pin)
+	loaded, err := r.fetchVerified(h.Agent.Project, h.Lock.Pin)
 	var placement *ability.Placement
 	if err == nil {
-		placement, err = ability.PlaceAgain(loaded, h.Install)
+		placement, err = ability.PlaceAgain(loaded, h.Lock)
 	}
 	if err != nil {
 		return []string{"the source does not confirm it: " + text.FirstLine(err.Error())}, nil
@@ -72,12 +73,12 @@ func (r *reviewer) verify(a *Ability) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	problems = slices.Concat(problems, verifyRules(h.Install, &placement.Install), verifyRecord(*h.Entry, entry))
+	problems = slices.Concat(problems, verifyRules(h.Lock, &placement.Lock), verifyRecord(*h.Entry, entry))
 	// Where the record's block differs from this one, it is listed as a local edit.
-	if mcpText(h.Install.MCP) != mcpText(placement.MCP) {
+	if mcpText(h.Lock.MCP) != mcpText(placement.MCP) {
 		problems = append(problems, "the MCP block in the trailer file is not the source's")
 	}
-	if len(problems) > 0 && h.Install.Partial {
+	if len(problems) > 0 && h.Lock.Partial {
 		problems = append(problems, "the trailer file says that another installer brought in only a part; `git loopengine upgrade "+h.Arguments()+"` completes it")
 	}
 	for _, note := range loaded.Notes {
@@ -96,7 +97,7 @@ func (r *reviewer) verify(a *Ability) ([]string, error) {
 
 // changedInside returns the path of a source that vouches for nothing, because it is part of the change.
 func (r *reviewer) changedInside(h holding) string {
-	spec, err := npmspec.Parse(h.Install.Resolved)
+	spec, err := npmspec.Parse(h.Lock.Resolved)
 	if err != nil || spec.Path == "" {
 		return ""
 	}
@@ -123,7 +124,7 @@ func (r *reviewer) changedInside(h holding) string {
 
 func (r *reviewer) verifyFiles(h holding, placement *ability.Placement) (problems []string, err error) {
 	claimed := map[string]ability.File{}
-	for _, file := range h.Install.Files {
+	for _, file := range h.Lock.Files {
 		claimed[file.Installed] = file
 	}
 	for i, file := range placement.Files {
@@ -159,8 +160,8 @@ func (r *reviewer) verifyFiles(h holding, placement *ability.Placement) (problem
 	return problems, nil
 }
 
-func verifyRules(claimed, published *ability.Install) (problems []string) {
-	lines := func(install *ability.Install) (all []string) {
+func verifyRules(claimed, published *ability.Lock) (problems []string) {
+	lines := func(install *ability.Lock) (all []string) {
 		for _, rule := range install.Rules {
 			all = append(all, rule.Published.Compact())
 		}
@@ -183,8 +184,8 @@ func verifyRules(claimed, published *ability.Install) (problems []string) {
 	return problems
 }
 
-func verifyRecord(claimed, published agent.RecordEntry) (problems []string) {
-	fields := func(entry agent.RecordEntry) map[string]string {
+func verifyRecord(claimed, published record.Entry) (problems []string) {
+	fields := func(entry record.Entry) map[string]string {
 		var hashes []string
 		for _, hash := range entry.ContentHashes {
 			hashes = append(hashes, hash.Path+" "+hash.SHA256)

@@ -11,9 +11,11 @@ import (
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/jsonobject"
-	"git-loopengine/ability/text"
-	"git-loopengine/gitops/git"
+	"git-loopengine/ability/record"
+	"git-loopengine/ability/toolindex"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/jsonobject"
+	"git-loopengine/internal/text"
 )
 
 // mcpBlock stands among an ability's files for its block in the record. No installed file can have this path.
@@ -24,7 +26,7 @@ func (r *reviewer) contents(h holding) (published, actual map[string]git.Entry) 
 	if h.Entry == nil {
 		return map[string]git.Entry{}, map[string]git.Entry{}
 	}
-	with := func(files map[string]git.Entry, rules []actauth.Rule, mcp *agent.RecordMCP) map[string]git.Entry {
+	with := func(files map[string]git.Entry, rules []actauth.Rule, mcp *record.MCP) map[string]git.Entry {
 		files = writableCopy(files)
 		for file, content := range map[string]string{agent.RulesFile: rulesText(rules), mcpBlock: mcpText(mcp)} {
 			if content != "" {
@@ -37,7 +39,7 @@ func (r *reviewer) contents(h holding) (published, actual map[string]git.Entry) 
 	if !h.managed() {
 		return writableCopy(actual), actual
 	}
-	return with(h.published, h.Install.InstalledRules(), h.Install.MCP), actual
+	return with(h.published, h.Lock.InstalledRules(), h.Lock.MCP), actual
 }
 
 // rules returns the ability's rules as the agent's file has them.
@@ -69,7 +71,7 @@ func rulesText(rules []actauth.Rule) string {
 	return lines.String()
 }
 
-func mcpText(mcp *agent.RecordMCP) string {
+func mcpText(mcp *record.MCP) string {
 	if mcp == nil {
 		return ""
 	}
@@ -80,8 +82,8 @@ func mcpText(mcp *agent.RecordMCP) string {
 	return lines
 }
 
-// doubtTwinKeys finds "mcp" beside "MCP" in the record. Go would read the later one, and the runtime the exact one.
-func (p *pair) doubtTwinKeys() {
+// reportDoubledKeys finds "mcp" beside "MCP" in the record. Go would read the later one, and the runtime the exact one.
+func (p *pair) reportDoubledKeys() {
 	if !slices.ContainsFunc(p.changes, func(change git.Change) bool { return change.Path == agent.RecordFile }) {
 		return
 	}
@@ -90,7 +92,7 @@ func (p *pair) doubtTwinKeys() {
 	entries, _ := jsonobject.Parse(data)
 	for _, entry := range entries {
 		if key := twinKey(entry.Value); key != "" {
-			p.doubt("%s gives %s the key %q twice, so the runtime may read it otherwise", agent.RecordFile, entry.Key, key)
+			p.unknown("%s gives %s the key %q twice, so the runtime may read it otherwise", agent.RecordFile, entry.Key, key)
 		}
 	}
 }
@@ -163,7 +165,7 @@ func (p *pair) rewireRules(file []byte, strip bool) (_ []byte, err error) {
 }
 
 func (p *pair) rewireIndex(file []byte, strip bool) ([]byte, error) {
-	var gone, come []agent.Tool
+	var gone, come []toolindex.Tool
 	for _, a := range p.Abilities {
 		gone, come = append(gone, a.before.wiredBeyond(a.after)...), append(come, a.after.wiredBeyond(a.before)...)
 	}
@@ -173,16 +175,16 @@ func (p *pair) rewireIndex(file []byte, strip bool) ([]byte, error) {
 	if len(gone)+len(come) == 0 {
 		return file, nil
 	}
-	return agent.ReplaceTools(file, gone, come)
+	return toolindex.Replace(file, gone, come)
 }
 
 // wiredBeyond returns the tools that other lacks, and that the index lists just as an installer would.
-func (h holding) wiredBeyond(other holding) []agent.Tool {
+func (h holding) wiredBeyond(other holding) []toolindex.Tool {
 	if !h.managed() {
 		return nil
 	}
 	index, err := h.Agent.Index()
-	return slices.DeleteFunc(h.Install.Tools(), func(tool agent.Tool) bool {
+	return slices.DeleteFunc(h.Lock.Tools(), func(tool toolindex.Tool) bool {
 		return err != nil || !index.Wired(tool) || other.Entry != nil && slices.Contains(other.Entry.Tools, tool.Installed)
 	})
 }

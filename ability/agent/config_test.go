@@ -1,0 +1,103 @@
+package agent
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"git-loopengine/internal/testenv"
+)
+
+func TestReadConfig(t *testing.T) {
+	got := ReadConfig([]byte(`const name = "desk", LIMIT = 1_000
+const model = { provider: 'openai', model: ` + "`m-${name}`" + `, maxTokens: LIMIT } as const
+const base = { maxTurns: 3 }
+const systemPrompt = ['It\'s', "\u00e9\ud83d\ude00"].join('\n') +
+  ` + "` up to ${LIMIT} `.trim()" + `
+export const config = { ...base, name, model, systemPrompt,
+  // rules: [],
+  'tools': [], nested: { skillsDirs: [] },
+} satisfies AgentConfig`))
+	want := Config{
+		Name: "desk", SystemPrompt: "It's\né😀up to 1000", SystemPromptKnown: true,
+		Provider: "openai", Model: "m-desk", MaxTokens: 1000, MaxTurns: 3, Overrides: []Override{{"tools", 8, 3}},
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestConfigValuesAreReadOrMarkedComputed(t *testing.T) {
+	for written, want := range map[string]Value{
+		"":                                     {},
+		"baseURL: 'https://a.test'":            {Text: "https://a.test"},
+		"baseURL: process.env.GATEWAY!":        {Variable: "GATEWAY"},
+		"baseURL: process.env['GATEWAY'] ?? x": {Variable: "GATEWAY", Text: "local"},
+		"baseURL: process.env.GATEWAY + '/v1'": {Computed: true},
+		"baseURL: gateway()":                   {Computed: true},
+		"...imported":                          {Computed: true},
+	} {
+		if got := ReadConfig([]byte("const x = 'local'\nexport const config = { model: { provider: 'xai', " + written + " } }")).BaseURL; got != want {
+			t.Errorf("%s: %+v, want %+v", written, got, want)
+		}
+	}
+}
+
+func TestOnlyAConfigThatIsSeenWholeHasNoTenants(t *testing.T) {
+	for config, want := range map[string]bool{
+		"{ name: 'a' }": false, "{ tenantFor: (r) => r.org }": true, "{ tenantFor(r) { return r.org } }": true, "{ ...shared }": true, "build()": true,
+	} {
+		if got := ReadConfig([]byte("export const config = " + config)).MayHaveTenants; got != want {
+			t.Errorf("%s: %t", config, got)
+		}
+	}
+}
+
+func TestComputedPromptIsNotGuessed(t *testing.T) {
+	doubling := "const s0 = 'xx'\n"
+	for i := range 40 {
+		doubling += fmt.Sprintf("const s%d = s%d + s%d\n", i+1, i, i)
+	}
+	for _, prompt := range []string{"read('p.md')", "'a' + b", "`a ${Date.now()}`", "x ? 'a' : 'b'", "'a'.repeat(2)", "loop", "s40", "'a', ...rest", "changing", "1 + 2 + 'a'"} {
+		source := doubling + "const loop = loop + 'a'\nlet changing = 'a'\nchanging += 'b'\nexport const config = { systemPrompt: " + prompt + " }"
+		if got := ReadConfig([]byte(source)); got.SystemPromptKnown {
+			t.Errorf("%s was read as %.20q", prompt, got.SystemPrompt)
+		}
+	}
+}
+
+func TestDiscover(t *testing.T) {
+	project := fstest.MapFS{}
+	for file := range strings.FieldsSeq(`a/index.ts a/index.js a/subagents/b/index.js a/subagents/b/subagents/c/index.ts a/subagents/flat.ts
+		a-b/index.ts flat.ts flat/actauth.yml flat/subagents/d/index.ts types.d.ts flat.test.ts lib/util.ts README.md .hidden/index.ts`) {
+		project["agents/"+file] = &fstest.MapFile{}
+	}
+	agents, err := Discover(project)
+	var entries []string
+	for _, a := range agents {
+		entries = append(entries, strings.TrimPrefix(a.Entry, "agents/"))
+		if found, ok := Find(project, a.ID); !ok || found != a {
+			t.Errorf("Find(%q) = %v", a.ID, found)
+		}
+	}
+	testenv.ExpectText(t, strings.Join(entries, " "), "a/index.ts a/subagents/b/index.js a/subagents/b/subagents/c/index.ts a-b/index.ts flat.ts flat/subagents/d/index.ts")
+	if want := (Location{"a/subagents/b", "b", "agents/a/subagents/b", "agents/a/subagents/b/index.js"}); err != nil || agents[1] != want {
+		t.Errorf("%v, %v", agents[1], err)
+	}
+	for _, id := range []string{"", "lib", "../agents/a", "a/", "a/subagents", "types.d"} {
+		if _, ok := Find(project, id); ok {
+			t.Errorf("found %q", id)
+		}
+	}
+}
+
+func TestNames(t *testing.T) {
+	testenv.ExpectText(t, Camel("acme__get_x")+" "+Camel("a_1_")+" "+Camel("a"), "acme_GetX a1_ a")
+	for name, valid := range map[string]bool{"a_1": true, "": false, "1a": false, "_a": false, "aB": false, "a-b": false, "a\n": false} {
+		if ValidToolName(name) != valid {
+			t.Errorf("ValidToolName(%q) != %v", name, valid)
+		}
+	}
+}

@@ -1,0 +1,162 @@
+package history
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"git-loopengine/ability/agent"
+	"git-loopengine/gitops"
+	"git-loopengine/internal/files"
+	"git-loopengine/internal/sets"
+	"git-loopengine/internal/text"
+)
+
+// LogOptions narrow a log down.
+type LogOptions struct {
+	Agent string
+	// Target is an ability's name, or a path as the user typed it.
+	Target string
+	// Limit is the most events to return, or 0 for all.
+	Limit int
+}
+
+// Log is the history of abilities, newest first.
+type Log struct {
+	// Path is the target's path in the repository, if it is not an ability.
+	Path string `json:"path,omitempty"`
+	// Origin is the ability that the path belongs to at HEAD, if any.
+	Origin *Origin `json:"origin,omitempty"`
+	Events []Event `json:"events"`
+}
+
+// ReadLog returns the history that leads up to HEAD.
+func ReadLog(w *gitops.Workspace, options LogOptions) (*Log, error) {
+	projects, err := w.Projects(w.Head.Tree)
+	if err != nil {
+		return nil, err
+	}
+	reader := NewReader(w.Repo, projects)
+	all, err := reader.history(w.Head.ID)
+	if err != nil {
+		return nil, err
+	}
+	log := &Log{Events: onceEach(all)}
+	if options.Agent != "" {
+		if log.Events, err = ofAgent(w, log.Events, options.Agent); err != nil {
+			return nil, err
+		}
+	}
+	isTarget := func(event Event) bool { return event.Ability == options.Target }
+	if slices.ContainsFunc(all, isTarget) {
+		log.Events = slices.DeleteFunc(log.Events, func(event Event) bool { return !isTarget(event) })
+	} else if options.Target != "" {
+		if err := log.narrowToPath(w, reader, options.Target); err != nil {
+			return nil, err
+		}
+		if _, missing := os.Lstat(w.Repo.Path(log.Path)); missing != nil && len(log.Events) == 0 {
+			return nil, unknownTarget(options.Target, all)
+		}
+	}
+	if options.Limit > 0 {
+		log.Events = log.Events[:min(options.Limit, len(log.Events))]
+	}
+	log.Events = append([]Event{}, log.Events...)
+	return log, nil
+}
+
+// onceEach drops the copy that a merge leaves of an install that was made on both branches.
+func onceEach(events []Event) []Event {
+	latest := map[Subject]Change{}
+	var kept []Event
+	for _, event := range slices.Backward(events) {
+		if event.Action != Edit {
+			last := latest[event.Subject]
+			// Without a digest, two upgrades within one version look alike.
+			if last.Action == event.Action && last.From == event.From && last.Pin() == event.Pin() && (last.Integrity != "" || last.From != last.Version) {
+				continue
+			}
+			latest[event.Subject] = event.Change
+		}
+		if event.Action == Move {
+			delete(latest, event.Earlier())
+		}
+		kept = append(kept, event)
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
+// ofAgent keeps the events of an agent, under its earlier names too. It may be one that is gone.
+func ofAgent(w *gitops.Workspace, events []Event, id string) ([]Event, error) {
+	id = agent.TypedID(id)
+	wanted := map[Subject]bool{}
+	var kept []Event
+	for _, event := range events {
+		if is, renamed := wanted[event.Subject]; !is && (renamed || event.Agent != id) {
+			continue
+		}
+		kept = append(kept, event)
+		if event.Action == Move {
+			wanted[event.Subject], wanted[event.Earlier()] = false, true
+		}
+	}
+	if len(kept) > 0 {
+		return kept, nil
+	}
+	_, err := w.Agents(w.Head.Tree, id)
+	return nil, err
+}
+
+func (log *Log) narrowToPath(w *gitops.Workspace, reader *Reader, typed string) (err error) {
+	if log.Path, err = inRepository(w, typed); err != nil {
+		return err
+	}
+	if log.Origin, err = reader.origin(w, log.Path); err != nil {
+		return err
+	}
+	paths := map[string]bool{log.Path: true}
+	if log.Origin != nil {
+		paths[log.Origin.Installed] = true
+	}
+	var kept []Event
+	for _, event := range log.Events {
+		concerned := false
+		for _, at := range slices.Collect(maps.Keys(paths)) {
+			concerned = concerned || slices.ContainsFunc(event.files(), func(file string) bool { return files.Within(file, at) })
+			if dir := event.Path(""); event.Action == Move && files.Within(at, dir) {
+				paths[event.Earlier().Path(at[len(dir):])] = true
+				concerned = concerned || log.Origin != nil && log.Origin.Ability == event.Ability
+			}
+		}
+		if concerned {
+			kept = append(kept, event)
+		}
+	}
+	log.Events = kept
+	return nil
+}
+
+func inRepository(w *gitops.Workspace, typed string) (string, error) {
+	if !filepath.IsAbs(typed) {
+		typed = filepath.Join(w.Repo.Path(w.Repo.Prefix), typed)
+	} else if dir, err := filepath.EvalSymlinks(filepath.Dir(typed)); err == nil {
+		typed = filepath.Join(dir, filepath.Base(typed)) // git gives the top without links
+	}
+	relative, err := filepath.Rel(w.Repo.Top, typed)
+	if err != nil || !filepath.IsLocal(relative) {
+		return "", fmt.Errorf("%s is outside the repository", typed)
+	}
+	return path.Clean(filepath.ToSlash(relative)), nil
+}
+
+func unknownTarget(target string, events []Event) error {
+	names := map[string]bool{}
+	for _, event := range events {
+		names[event.Ability] = true
+	}
+	return text.Unknown("ability or file", target, " in this history", sets.SortedKeys(names), "no ability was ever installed")
+}

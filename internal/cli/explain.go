@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"git-loopengine/ability/actauth"
+	"git-loopengine/project/access"
+	"git-loopengine/project/check"
+)
+
+func init() { register(explainCommand) }
+
+func explainCommand(a *app) *cobra.Command {
+	var agentID, scope string
+	cmd := &cobra.Command{
+		Use:     "explain [<tool>]",
+		GroupID: groupGuard,
+		Short:   "Say what an agent may do, and by which rule",
+		Long: `Print the decision for a tool, the rule that won, the rules that lost and why, and
+the ability and commit that each came from. With no tool, print the table of
+tools against scopes. For a specialist, also print its prompt, servers and scopes.
+
+Where it is not known which rule the runtime takes, every possible decision is given.
+Without --scope, a call is in default/$LOOPENGINE_ENV, or else default/production.`,
+		Example: `  git loopengine explain
+  git loopengine explain refund_order --scope acme/staging`,
+		Args: takes(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := actauth.CheckScope(scope); err != nil && cmd.Flags().Changed("scope") {
+				return usageError{err}
+			}
+			here, err := check.Open(a.ctx, ".")
+			if err != nil {
+				return err
+			}
+			defer here.Close()
+			agents, err := access.Agents(here, agentID)
+			if err != nil {
+				return err
+			}
+			e := explainer{a, shownFrom(here.Top)}
+			if len(args) == 0 {
+				return e.tables(agents, scope)
+			}
+			return e.call(agents, args[0], scope)
+		},
+	}
+	cmd.Flags().StringVar(&scope, "scope", "", "the call's `tenant/env`")
+	a.agentFlag(cmd, &agentID)
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+// explainer prints explanations, with paths as the user would type them.
+type explainer struct {
+	*app
+	shown func(string) string
+}
+
+func (e explainer) call(agents []*access.Agent, tool, scope string) error {
+	agent, err := access.WithTool(agents, tool)
+	if err != nil {
+		return err
+	}
+	call, err := agent.Call(tool, scope)
+	if err != nil {
+		return err
+	}
+	if e.json {
+		return writeJSON(e.stdout, call)
+	}
+	if call.InnerOnly {
+		e.say("%s in %s, for a specialist of %s: %s", e.style.bold(call.Tool), call.Scope, call.Agent, decisions(e.app, call.Decisions))
+	} else {
+		e.say("%s in %s, for %s: %s", e.style.bold(call.Tool), call.Scope, call.Agent, decisions(e.app, call.Decisions))
+	}
+	e.printRules(call)
+	if len(call.Table) > 1 && !call.InnerOnly {
+		e.say("\nIn every scope:")
+		var rows [][]styled
+		for _, c := range call.Table {
+			rows = append(rows, []styled{cell(c.Scope), decisions(e.app, c.Decisions)})
+		}
+		e.table("  ", rows)
+	}
+	for _, use := range call.Inside {
+		e.say("\nInside the %s %s: %s", use.Kind, use.Holder, e.inner(use.InnerTool))
+	}
+	if call.Holder != nil {
+		e.printHolder(*call.Holder, true)
+	}
+	if len(call.Near) > 0 {
+		e.hint("note: the agent's files name no such tool; did you mean %s?", strings.Join(call.Near, " or "))
+	} else if !call.Known {
+		e.hint("note: the agent's files name no such tool")
+	}
+	e.printCaveats(call.Caveats)
+	return nil
+}
+
+func (e explainer) printRules(call access.Call) {
+	verb := "Wins"
+	if len(call.Winners) > 1 || len(call.Winners) > 0 && call.Default != nil {
+		verb = "May win"
+	}
+	for _, rule := range call.Winners {
+		e.printRule(verb, rule)
+	}
+	switch d := call.Default; {
+	case d != nil && d.Line > 0:
+		e.say("\n%s: the default, %s\n  at %s:%d", verb, d.Decision, e.shown(d.File), d.Line)
+		e.printCommit("set in", d.Commit)
+	case d != nil:
+		e.say("\n%s: the default, %s, since %s sets none", verb, d.Decision, e.shown(d.File))
+	}
+	if verb != "Wins" && slices.ContainsFunc(call.Winners, func(r access.Rule) bool { return r.When != "" }) {
+		e.say("\nWhich one wins depends on the call's arguments, and on how the runtime ranks `when`.")
+	} else if verb != "Wins" {
+		e.say("\nThese are equally specific, and it is not known which the runtime takes.")
+	}
+	for _, rule := range call.Losers {
+		e.printRule("Loses", rule)
+	}
+}
+
+func (e explainer) printRule(verb string, rule access.Rule) {
+	name, says := rule.Name, fmt.Sprintf("%s in %s", rule.Decision, rule.Scope)
+	if name == "" {
+		name = "a rule without a name"
+	}
+	if rule.When != "" {
+		says += " when " + rule.When
+	}
+	e.say("\n%s: %s, %s", verb, name, says)
+	if rule.Why != "" {
+		e.say("  because %s", rule.Why)
+	}
+	origin := "hand-written"
+	if rule.Ability != "" {
+		origin = "from " + rule.Ability + " " + rule.Version
+	}
+	if rule.Edited {
+		origin += ", edited by hand"
+	}
+	e.say("  at %s:%d, %s", e.shown(rule.File), rule.Line, origin)
+	e.printCommit("added in", rule.Commit)
+	e.printCommit("changed in", rule.Changed)
+	if rule.Uncommitted && rule.Commit != nil {
+		e.say("  changed since, and not committed")
+	} else if rule.Uncommitted {
+		e.say("  not committed")
+	}
+}
+
+func (e explainer) printCommit(what string, commit *access.Commit) {
+	if commit != nil {
+		e.say("  %s %s %s", what, e.style.yellow(commit.ID.Short()), commit.Subject)
+	}
+}
+
+func (e explainer) printCaveats(caveats []string) {
+	for _, caveat := range caveats {
+		e.hint("note: %s", caveat)
+	}
+}

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"git-loopengine/ability/actauth"
+	"git-loopengine/project/access"
+	"git-loopengine/project/check"
+)
+
+// maxScopeColumns is as many as fit a terminal. With more, each tool lists its own scopes.
+const maxScopeColumns = 6
+
+func (e explainer) tables(agents []*access.Agent, scope string) error {
+	tables := make([]access.Table, len(agents))
+	for i, agent := range agents {
+		tables[i] = agent.Table(scope)
+	}
+	if e.json {
+		return writeJSON(e.stdout, struct {
+			Agents []access.Table `json:"agents"`
+		}{tables})
+	}
+	for i, table := range tables {
+		if i > 0 {
+			e.say("")
+		}
+		e.say("%s (any other tool: %s)", e.style.bold(string(cell(path.Join(table.Project, table.Agent)))), table.Default)
+		if len(table.Tools) > 0 && len(table.Scopes) <= maxScopeColumns {
+			e.table("  ", e.grid(agents[i], table))
+		} else if len(table.Tools) > 0 {
+			e.table("  ", e.scopeList(table))
+		}
+		for _, holder := range table.Holders {
+			e.printHolder(holder, false)
+		}
+		e.printCaveats(table.Caveats)
+	}
+	return nil
+}
+
+func (e explainer) grid(agent *access.Agent, table access.Table) [][]styled {
+	rows := [][]styled{e.heading(append(append([]string{"TOOL"}, table.Scopes...), "FROM")...)}
+	for _, tool := range table.Tools {
+		row := []styled{cell(tool.Tool)}
+		for _, scope := range table.Scopes {
+			row = append(row, decisions(e.app, agent.Decisions(tool.Tool, scope)))
+		}
+		rows = append(rows, append(row, toolOrigin(tool)))
+	}
+	return rows
+}
+
+func (e explainer) scopeList(table access.Table) [][]styled {
+	rows := [][]styled{e.heading("TOOL", "SCOPE", "DECISION", "FROM")}
+	for _, tool := range table.Tools {
+		for _, c := range tool.Cells {
+			rows = append(rows, []styled{cell(tool.Tool), cell(c.Scope), decisions(e.app, c.Decisions), toolOrigin(tool)})
+		}
+	}
+	return rows
+}
+
+func toolOrigin(tool access.Row) styled {
+	kinds := map[check.ToolKind]string{check.FileTool: "hand-written", check.SubagentTool: "subagent", "": "only a rule names it"}
+	origin := cmp.Or(tool.Ability, kinds[tool.Kind])
+	if !tool.HasRule {
+		origin += " (no rule)"
+	}
+	return cell(origin)
+}
+
+func (e explainer) inner(tool access.InnerTool) styled {
+	if !tool.Offered {
+		return safely("not offered without the scope %s", tool.Scope)
+	}
+	return decisions(e.app, actauth.Of(tool.Decision))
+}
+
+// printHolder shows a specialist or a domain. Unless whole, it cuts the prompt to one line, and
+// leaves out the tools that are not offered and the memory tools that every run has.
+func (e explainer) printHolder(holder access.Grantee, whole bool) {
+	e.say("\nThe %s %s, in %s", holder.Kind, e.style.bold(holder.Name), e.shown(holder.File))
+	var rows [][]styled
+	add := func(label string, value styled) { rows = append(rows, []styled{cell(label), value}) }
+	prompt := strings.Split(strings.TrimSpace(holder.Prompt), "\n")
+	if !whole && len(prompt) > 1 {
+		prompt = []string{prompt[0] + " ..."}
+	}
+	for i, line := range prompt {
+		if i == 0 {
+			add("prompt", cell(line))
+		} else {
+			add("", cell(line))
+		}
+	}
+	for _, server := range holder.Servers {
+		if server.Tools == nil {
+			add("server", safely("%s: %s (every tool that it has)", server.Name, server.Target()))
+		} else {
+			add("server", safely("%s: %s", server.Name, server.Target()))
+		}
+	}
+	scopes := func(list []string) styled { return cell(cmp.Or(strings.Join(list, ", "), "no scope")) }
+	add("requests", scopes(holder.Requested))
+	add("granted", scopes(holder.Granted))
+	add("so it has", scopes(holder.Effective))
+	for _, tool := range holder.Tools {
+		if whole || tool.Offered && (tool.Server != "" || tool.Scope != "" || tool.Decision != actauth.Allow) {
+			add("tool", safely("%s: %s", tool.Name, e.inner(tool)))
+		}
+	}
+	e.table("  ", rows)
+}

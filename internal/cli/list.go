@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"git-loopengine/gitops"
+)
+
+func init() { register(listCommand) }
+
+func listCommand(a *app) *cobra.Command {
+	var agentID string
+	cmd := &cobra.Command{
+		Use:     "list",
+		GroupID: groupReport,
+		Short:   "List each agent's abilities",
+		Long:    `List each agent's abilities with their version and source, and whether they were edited.`,
+		Example: `  git loopengine list
+  git loopengine list --agent support --json`,
+		Args: takes(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			return reportStatus(a, agentID, nil, printList)
+		},
+	}
+	a.agentFilterFlag(cmd, &agentID)
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func printList(a *app, w *gitops.Workspace, report []gitops.Status) {
+	rows := [][]styled{a.heading("AGENT", "ABILITY", "VERSION", "STATE", "SOURCE")}
+	for _, status := range report {
+		rows = append(rows, []styled{agentCell(w, status.Project, status.Agent), cell(status.Name), cell(status.Version), state(a, status), cell(status.Spec)})
+	}
+	a.table("", rows)
+}
+
+func state(a *app, status gitops.Status) styled {
+	switch {
+	case status.State != gitops.Managed && status.Edited:
+		return a.style.yellow("edited, " + string(status.State))
+	case status.State != gitops.Managed:
+		return a.style.yellow(string(status.State))
+	case status.Edited:
+		return a.style.yellow("edited")
+	default:
+		return a.style.green("pristine")
+	}
+}

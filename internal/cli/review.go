@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"git-loopengine/gitops/review"
+)
+
+func init() { register(reviewCommand) }
+
+const (
+	gateLoosen     = "loosen"
+	gateReach      = "reach"
+	gateUnverified = "unverified"
+)
+
+func reviewCommand(a *app) *cobra.Command {
+	var options review.Options
+	var format string
+	var failOn []string
+	var noDiff bool
+	formats, gates := []string{formatText, formatMarkdown, formatJSON}, []string{gateLoosen, gateReach, gateUnverified}
+	cmd := &cobra.Command{
+		Use:     "review [<base>..<head>]",
+		GroupID: groupReport,
+		Short:   "Show what a branch lets the agents do",
+		Long: `Show what a branch lets the agents do: each decision before and after, new reach,
+versions, and upstream's changes apart from local edits.
+
+Like a pull request, it compares commits, from the one at which <head> left <base>.
+By default that is this branch against the default branch.
+
+--fail-on unverified implies --verify.`,
+		Example: `  git loopengine review
+  git loopengine review HEAD~1..HEAD --no-diff
+  git loopengine review origin/main..HEAD --format markdown --fail-on loosen,unverified`,
+		Args:              takes(0, 1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := a.settleFormat(cmd, format, formats); err != nil {
+				return err
+			}
+			if slices.ContainsFunc(failOn, func(gate string) bool { return !slices.Contains(gates, gate) }) {
+				return usage("--fail-on takes any of " + strings.Join(gates, ", ") + ", with commas between them")
+			}
+			options.Verify = options.Verify || slices.Contains(failOn, gateUnverified)
+			w, err := a.workspace()
+			if err != nil {
+				return err
+			}
+			report, err := review.Range(w, strings.Join(args, ""), options)
+			if err != nil {
+				return err
+			}
+			if err := writeReview(a, report, format, noDiff); err != nil {
+				return err
+			}
+			return gateReview(a, report, failOn)
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&options.Verify, "verify", false, "fetch each new version from its source again, and compare")
+	flags.StringSliceVar(&failOn, "fail-on", nil, "exit with status 1 on these `findings`: "+strings.Join(gates, ", "))
+	formatFlag(cmd, &format, formats)
+	flags.BoolVar(&noDiff, "no-diff", false, "leave out the diffs")
+	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(gates, cobra.ShellCompDirectiveNoFileComp))
+	a.agentFilterFlag(cmd, &options.Agent)
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func writeReview(a *app, report *review.Report, format string, noDiff bool) (err error) {
+	if noDiff {
+		report.DropDiffs()
+	}
+	switch {
+	case a.json:
+		return writeJSON(a.stdout, report)
+	case format == formatMarkdown:
+		_, err = fmt.Fprint(a.stdout, markdownOf(outlineReview(report)))
+	default:
+		a.page()
+		printReview(a, report)
+		a.endPaging()
+	}
+	if report.Base == report.Head {
+		a.hint("note: there is no commit to review, since the base has them all; for the last one, run `git loopengine review HEAD~1`")
+	}
+	return err
+}
+
+func gateReview(a *app, report *review.Report, failOn []string) error {
+	found := map[string]int{gateLoosen: report.Loosenings, gateReach: report.NewReach, gateUnverified: report.Unverified}
+	failed := slices.DeleteFunc(failOn, func(gate string) bool { return found[gate] == 0 })
+	if len(failed) == 0 {
+		return nil
+	}
+	a.hint("%s --fail-on %s", a.errStyle.red("failed:"), strings.Join(failed, ","))
+	return errReported
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"path"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"git-loopengine/ability/agent"
+	"git-loopengine/gitops"
+)
+
+func init() { register(statusCommand) }
+
+func statusCommand(a *app) *cobra.Command {
+	var agentID string
+	cmd := &cobra.Command{
+		Use:     "status [<ability>...]",
+		GroupID: groupReport,
+		Short:   "Show what was edited in each ability",
+		Long: `Show each ability's version and source, and every file, rule and index entry
+that differs from what was published. Uncommitted changes count.`,
+		Example: `  git loopengine status
+  git loopengine status @acme/order-tools --json`,
+		ValidArgsFunction: a.completeAbilities,
+		RunE: func(_ *cobra.Command, names []string) error {
+			return reportStatus(a, agentID, names, printStatus)
+		},
+	}
+	a.agentFilterFlag(cmd, &agentID)
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+// reportStatus serves list and status, which differ only in how they print.
+func reportStatus(a *app, agentID string, names []string, print func(*app, *gitops.Workspace, []gitops.Status)) error {
+	w, err := a.workspace()
+	if err != nil {
+		return err
+	}
+	report, err := w.Status(agentID, names...)
+	if err != nil {
+		return err
+	}
+	switch {
+	case a.json:
+		err = writeJSON(a.stdout, struct {
+			Abilities []gitops.Status `json:"abilities"`
+		}{report})
+	case len(report) == 0:
+		a.say("No ability is installed.")
+		a.hint("Install one with `git loopengine add <spec>`.")
+	default:
+		print(a, w, report)
+	}
+	if slices.ContainsFunc(report, func(status gitops.Status) bool { return status.State == gitops.NotAdopted }) {
+		a.hint("Another installer put some of these here. Take them over with `git loopengine adopt --all`.")
+	}
+	if slices.ContainsFunc(report, func(status gitops.Status) bool { return status.State == gitops.Leftover }) {
+		a.hint("A leftover was removed by another installer. Clear it with `git loopengine remove <ability>`.")
+	}
+	if stopped, err := w.Stopped(); err == nil {
+		a.hint("The %s of %s stopped at a conflict.\nFinish it with `git loopengine upgrade --continue`, or undo it with --abort.", stopped.Action, stopped.Name)
+	}
+	return err
+}
+
+func printStatus(a *app, w *gitops.Workspace, report []gitops.Status) {
+	for i, status := range report {
+		dir := path.Join(status.Project, agent.AgentsDir, status.Agent)
+		if i == 0 || status.Project != report[i-1].Project || status.Agent != report[i-1].Agent {
+			a.say("%s", a.style.bold(dir))
+		}
+		a.say("  %s %s  %s  %s", status.Name, status.Version, state(a, status), a.style.faint(status.Spec))
+		var rows [][]styled
+		for _, edit := range status.Edits {
+			name := safely("%s %s", edit.Kind, edit.Name)
+			if edit.Kind == gitops.EditedFile {
+				name = cell(w.Shown(path.Join(dir, edit.Name)))
+			}
+			rows = append(rows, []styled{cell(string(edit.Change)), name})
+		}
+		a.table("    ", rows)
+	}
+}

@@ -1,0 +1,29 @@
+package typescript
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// ScriptExtensions are those of TypeScript and JavaScript.
+var ScriptExtensions = []string{".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx"}
+
+// IsScript says whether a file is TypeScript or JavaScript.
+func IsScript(file string) bool {
+	return slices.Contains(ScriptExtensions, path.Ext(file))
+}
+
+// ImportCandidates returns the files that an import in the file from may load, best first. A package has none.
+func ImportCandidates(from, specifier string) []string {
+	if !strings.HasPrefix(specifier, ".") {
+		return nil
+	}
+	target := path.Join(path.Dir(from), specifier)
+	if !IsScript(target) {
+		return []string{target, target + ".ts", target + ".js", target + "/index.ts", target + "/index.js"}
+	}
+	stem := strings.TrimSuffix(target, path.Ext(target))
+	typed := stem + strings.Replace(path.Ext(target), "js", "ts", 1)
+	return []string{typed, typed + "x", target, stem + ".d.ts"}
+}

@@ -1,0 +1,203 @@
+package typescript
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/evanw/esbuild/pkg/api"
+	"github.com/tdewolff/parse/v2/js"
+
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/text"
+)
+
+// Script is what a TypeScript or JavaScript file shows without being run.
+type Script struct {
+	// Exports are the names of exported values; TypeExports those of types.
+	Exports, TypeExports []string
+	// ExportsMore is set when `export *` or CommonJS may export further names.
+	ExportsMore bool
+	// Imports are loaded at run time, require() and import() of a literal included.
+	// TypeImports are needed only to compile.
+	Imports, TypeImports []Import
+	EnvReads             []EnvRead
+	// Hosts are those of the URLs in string literals, sorted.
+	Hosts []string
+	// ToolNames are the static names of the exported objects that are tools.
+	ToolNames []string
+	// Unread names the limit that kept the rest of it from being read, if one did.
+	Unread string `json:",omitempty"`
+}
+
+// Import is a module that a script loads. Names are as that module exports them; a default
+// import is "default", and a namespace import has none.
+type Import struct {
+	Path         string
+	Names        []string
+	Line, Column int
+	// OnDemand marks require() and import().
+	OnDemand bool
+}
+
+// EnvRead is one place where a script reads an environment variable.
+type EnvRead struct {
+	Name         string
+	Line, Column int
+	// OfProcess marks a read of process.env, which lacks what the agent's own .env sets.
+	OfProcess bool
+}
+
+// MayExport reports whether an import of name from the script can succeed.
+func (s Script) MayExport(name string) bool {
+	return s.ExportsMore || slices.Contains(s.Exports, name) || slices.Contains(s.TypeExports, name)
+}
+
+// CheckSyntax parses a script with esbuild, as the runtime's loader does. It costs many
+// times what Scan does, and is safe to call from several goroutines.
+func CheckSyntax(file string, source []byte) finding.List {
+	if why := Lex(source).unparsable(); why != "" {
+		return finding.List{LimitFinding(file, why)}
+	}
+	var found finding.List
+	const mostShown = 10
+	messages := transform(file, source, api.TransformOptions{}).Errors
+	for _, message := range messages[:min(len(messages), mostShown)] {
+		f := finding.Finding{
+			ID: "script-syntax", Severity: finding.Error, File: file, Line: 1, Column: 1,
+			Message: text.OneLine(message.Text), Fix: "correct the syntax",
+		}
+		if at := message.Location; at != nil {
+			f.Line, f.Column = at.Line, 1+utf8.RuneCountInString(at.LineText[:min(at.Column, len(at.LineText))])
+		}
+		found = append(found, f)
+	}
+	return found
+}
+
+// Compiled returns a script as it runs, which is the same for any layout of it.
+func Compiled(file string, source []byte) (string, bool) {
+	if Lex(source).unparsable() != "" {
+		return "", false
+	}
+	result := transform(file, source, api.TransformOptions{MinifyWhitespace: true, MinifySyntax: true, LegalComments: api.LegalCommentsNone})
+	return string(result.Code), len(result.Errors) == 0
+}
+
+func transform(file string, source []byte, options api.TransformOptions) api.TransformResult {
+	PrepareParser()
+	options.Loader, options.LogLevel = api.LoaderTS, api.LogLevelSilent
+	switch path.Ext(file) {
+	case ".js", ".mjs", ".cjs":
+		options.Loader = api.LoaderJS
+	case ".tsx", ".jsx":
+		options.Loader = api.LoaderTSX
+	}
+	return api.Transform(strings.TrimPrefix(string(source), text.BOM), options)
+}
+
+// PrepareParser does the work of esbuild's first call, which parses esbuild's own runtime and
+// takes as long as six tools. Callers that come at once would each do it again.
+var PrepareParser = sync.OnceFunc(func() {
+	api.Transform("", api.TransformOptions{Loader: api.LoaderTS, LogLevel: api.LogLevelSilent})
+})
+
+// Scan reads a script's tokens only. Of a file with a syntax error it may see just a part.
+func Scan(source []byte) Script {
+	m := ParseModule(source)
+	c := &Constants{Module: m}
+	s := Script{ExportsMore: m.ExportsMore, Unread: m.unparsable()}
+	s.Imports, s.TypeImports = m.StaticImports()
+	for _, e := range m.exports {
+		local, declared := m.Bindings[e.local]
+		if e.typeOnly || local.TypeOnly {
+			s.TypeExports = append(s.TypeExports, e.name)
+		} else if declared || e.local == "" {
+			s.Exports = append(s.Exports, e.name)
+		}
+		properties := c.Object(local.Value)
+		_, runs := properties["execute"]
+		_, takesInput := properties["input_schema"]
+		if name, ok := c.Text(properties["name"].Value); ok && (runs || takesInput) {
+			s.ToolNames = append(s.ToolNames, name)
+		}
+	}
+	s.Exports = slices.Compact(s.Exports) // overloads
+	for i, t := range m.List {
+		switch {
+		case t.IsLiteral() || t.Kind == js.TemplateStartToken || t.Kind == js.TemplateMiddleToken || t.Kind == js.TemplateEndToken:
+			s.Hosts = append(s.Hosts, hostsIn(t)...)
+		case t.Text == "env":
+			s.EnvReads = append(s.EnvReads, c.EnvReads(i)...)
+		case t.IsOneOf("import", "require") && m.At(i+1).Text == "(" && m.At(i+2).IsLiteral() && m.At(i+3).IsOneOf(")", ",") && !m.IsMember(i):
+			loaded := Import{Path: m.At(i + 2).Value(), Line: m.At(i + 2).Line, Column: m.At(i + 2).Column, OnDemand: true}
+			if m.At(i-1).Text == "typeof" {
+				s.TypeImports = append(s.TypeImports, loaded)
+			} else {
+				s.Imports = append(s.Imports, loaded)
+			}
+		case m.Follows(i, "module", ".", "exports") || m.Follows(i, "exports", ".") && !m.IsMember(i):
+			s.ExportsMore = true
+		case t.Text == "{" && m.Follows(t.Closer+1, "=", "process", ".", "env") && !m.At(t.Closer+5).IsOneOf(".", "?.", "["):
+			for _, item := range m.Items(i) {
+				if key := m.At(item.From); key.IsWord() || key.IsLiteral() {
+					s.EnvReads = append(s.EnvReads, EnvRead{key.name(), key.Line, key.Column, true})
+				}
+			}
+		}
+	}
+	slices.Sort(s.Hosts)
+	s.Hosts = slices.Compact(s.Hosts)
+	return s
+}
+
+func (m *Module) StaticImports() (values, types []Import) {
+	for _, statement := range m.Imports {
+		loaded := Import{Path: statement.Path.Value(), Line: statement.Path.Line, Column: statement.Path.Column}
+		typeOnly := len(statement.Names) > 0
+		for _, name := range statement.Names {
+			typeOnly = typeOnly && name.typeOnly
+			if !name.typeOnly && name.Outer != "*" {
+				loaded.Names = append(loaded.Names, name.Outer)
+			}
+		}
+		if typeOnly || statement.typeOnly {
+			types = append(types, loaded)
+		} else {
+			values = append(values, loaded)
+		}
+	}
+	return values, types
+}
+
+// EnvReads reads process.env.X, process.env['X'] or env.get('X') around the `env` at i.
+func (c *Constants) EnvReads(i int) []EnvRead {
+	ofProcess := c.IsMember(i) && c.At(i-2).Text == "process" ||
+		!c.IsMember(i) && strings.TrimPrefix(c.Bindings["env"].Path, "node:") == "process"
+	if i++; c.At(i).Text == "!" {
+		i++
+	}
+	member := c.At(i).IsOneOf(".", "?.")
+	if member {
+		i++
+	}
+	name, known := "", false
+	switch t := c.At(i); {
+	case member && c.Follows(i, "get", "("):
+		i += 2
+		name, known = c.Text(Span{i, c.ExpressionEnd(i)})
+	case !ofProcess:
+	case t.Text == "[":
+		name, known = c.Text(Span{i + 1, t.Closer})
+		known = known && c.At(t.Closer+1).Text != "="
+		i++
+	case member && t.IsWord():
+		name, known = t.Text, !c.At(i+1).IsOneOf("=", "(")
+	}
+	if !known {
+		return nil
+	}
+	return []EnvRead{{name, c.At(i).Line, c.At(i).Column, ofProcess}}
+}

@@ -1,0 +1,112 @@
+package access
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/agent"
+	"git-loopengine/internal/text"
+)
+
+// Call explains the decision for one tool in one scope.
+type Call struct {
+	Agent     string            `json:"agent"`
+	Tool      string            `json:"tool"`
+	Scope     string            `json:"scope"`
+	Decisions actauth.Decisions `json:"decisions"`
+	// Known reports whether the agent's files name the tool. Near are close names when they do not.
+	Known bool     `json:"known"`
+	Near  []string `json:"near,omitempty"`
+	// InnerOnly is set for a tool that exists only inside specialists' runs, where the default does not apply.
+	InnerOnly bool `json:"innerOnly"`
+	// Winners are the rules that may decide, and Default is set when the file's default may.
+	Winners []Rule   `json:"winners"`
+	Default *Default `json:"default,omitempty"`
+	Losers  []Rule   `json:"losers"`
+	// Table has the tool's decisions in every scope.
+	Table []actauth.Cell `json:"table"`
+	// Holder is set when the tool is a specialist or the name is a domain's.
+	Holder *Grantee `json:"specialist,omitempty"`
+	// Inside lists the specialists and domains whose runs have a tool of this name.
+	Inside  []Use    `json:"inside,omitempty"`
+	Caveats []string `json:"caveats"`
+}
+
+// Rule is a rule with its place and history.
+type Rule struct {
+	actauth.Rule
+	When string `json:"when,omitempty"`
+	File string `json:"file"`
+	// Why says why the rule lost.
+	Why string `json:"why,omitempty"`
+	Origin
+}
+
+// Default is the decision for a call that no rule matches. Line is 0 when the file does not set it.
+type Default struct {
+	Decision actauth.Decision `json:"decision"`
+	File     string           `json:"file"`
+	Line     int              `json:"line,omitempty"`
+	Commit   *Commit          `json:"commit,omitempty"`
+}
+
+// usualScope is the runtime's when nothing sets another: the default tenant, in LOOPENGINE_ENV or else production.
+func (a *Agent) usualScope() string {
+	environment := ""
+	if env, err := agent.NewEnv(filepath.Join(a.here.Top, a.target.Project), a.target.Location, nil); err == nil {
+		environment, _, _ = env.Lookup("LOOPENGINE_ENV")
+	}
+	return "default/" + cmp.Or(environment, "production")
+}
+
+// Call explains a call of tool in the scope tenant/environment, or in the usual one if that is "".
+func (a *Agent) Call(tool, scope string) (Call, error) {
+	scope = cmp.Or(scope, a.usualScope())
+	verdict := a.Rules.Decide(a.Name, scope, tool)
+	call := Call{
+		Agent: a.target.ID, Tool: tool, Scope: scope, Decisions: verdict.Decisions, Winners: []Rule{}, Losers: []Rule{},
+		Table: a.Rules.Table(a.Name, tool), Caveats: a.Caveats(),
+	}
+	names := a.knownNames()
+	for _, holder := range a.Holders(scope) {
+		if holder.Name == tool && call.Holder == nil {
+			call.Holder = &holder
+		}
+		for _, inner := range holder.Tools {
+			if inner.Name == tool || inner.Remote == tool {
+				call.Inside = append(call.Inside, Use{holder.Kind, holder.Name, inner})
+			}
+		}
+	}
+	if call.Known = slices.Contains(names, tool) || a.Specialists.IsInnerTool(tool); !call.Known {
+		call.Near = text.Near(tool, names)
+	}
+	call.InnerOnly = call.Holder == nil && !slices.Contains(a.ToolNames(), tool) && a.Specialists.IsInnerTool(tool)
+	if call.InnerOnly {
+		verdict.Default = verdict.Default && len(verdict.Winners)+len(verdict.Losers) > 0
+		call.Decisions = actauth.Of(a.Rules.Strictest(a.Name, scope, tool))
+		if len(call.Inside) > 0 {
+			call.Decisions = actauth.Of(call.Inside[0].Decision)
+		}
+	}
+
+	history, err := a.history()
+	if err != nil {
+		return call, err
+	}
+	file := a.target.File(agent.RulesFile)
+	for _, rule := range verdict.Winners {
+		call.Winners = append(call.Winners, Rule{Rule: rule, When: rule.When(), File: file, Origin: history.of(rule)})
+	}
+	for _, loser := range verdict.Losers {
+		call.Losers = append(call.Losers, Rule{loser.Rule, loser.Rule.When(), file, loser.Why, history.of(loser.Rule)})
+	}
+	if verdict.Default && a.ConfigDefault != nil && a.ConfigDefault.Value != "" {
+		call.Default = &Default{Decision: a.Rules.Default, File: a.target.Config(), Line: a.ConfigDefault.Line}
+	} else if verdict.Default {
+		call.Default = &Default{a.Rules.Default, file, a.Rules.DefaultLine, history.commit(a.Rules.DefaultLine)}
+	}
+	return call, nil
+}

@@ -1,0 +1,40 @@
+package access
+
+import (
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/specialist"
+)
+
+// Grantee is a specialist or a domain: what it is told, and what its runs can do.
+type Grantee struct {
+	specialist.Explanation
+	Tools []InnerTool `json:"tools"`
+}
+
+// InnerTool is a tool inside a run.
+type InnerTool struct {
+	specialist.InnerTool
+	// Decision is the strictest that the rules may give inside a run.
+	Decision actauth.Decision `json:"decision"`
+}
+
+// Use is a tool in one specialist's or domain's run.
+type Use struct {
+	Kind   specialist.Kind `json:"kind"`
+	Holder string          `json:"holder"`
+	InnerTool
+}
+
+// Holders returns the agent's specialists and domains, with the decisions in scope.
+func (a *Agent) Holders(scope string) []Grantee {
+	holders := []Grantee{}
+	for _, explanation := range a.Specialists.ExplainAll() {
+		holder := Grantee{Explanation: explanation}
+		holder.File = a.target.File(holder.File)
+		for _, tool := range explanation.Tools {
+			holder.Tools = append(holder.Tools, InnerTool{tool, a.Rules.Strictest(a.Name, scope, tool.Name, tool.Remote)})
+		}
+		holders = append(holders, holder)
+	}
+	return holders
+}

@@ -1,0 +1,69 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/specialist"
+	"git-loopengine/internal/sets"
+	"git-loopengine/internal/text"
+)
+
+// checkRules holds the rules against the tools.
+func (v *view) checkRules(s *Survey) {
+	if s.Rules.Unreadable || s.RulesInline {
+		return
+	}
+	file := v.File(agent.RulesFile)
+	ruled := ruledTools(s.Rules.Rules)
+	for _, tool := range s.Tools {
+		if ruled[tool.Name] {
+			continue
+		}
+		v.warn(tool.at, IDToolWithoutRule, ruleFix(file, tool.Name), "the tool %s has no rule, so %s", tool.Name, outcome[s.Rules.Default])
+	}
+
+	names := slices.Concat(s.ToolNames(), s.unlisted, specialist.Names(s.Specialists.Specialists))
+	known := sets.Of(names)
+	if s.mayHaveMore {
+		// A rule may be for a tool that we cannot see, unless it is close to one that lacks a rule.
+		names = slices.DeleteFunc(names, func(name string) bool { return ruled[name] })
+	}
+	for _, rule := range s.Rules.Rules {
+		if rule.Tool == "" || rule.Glob() || known[rule.Tool] || s.Specialists.IsInnerTool(rule.Tool) {
+			continue
+		}
+		fix := "correct the name or delete the rule; for a tool that exists only at run time, add `# " + directive + " " + IDUnknownTool + "`"
+		if near := text.Near(rule.Tool, names); len(near) > 0 {
+			fix = "did you mean " + near[0] + "?"
+		} else if s.mayHaveMore {
+			continue
+		}
+		v.warn(place{file, rule.Line, rule.Column}, IDUnknownTool, fix, "%s is for the tool %s, which the agent does not have", subject(rule), rule.Tool)
+	}
+}
+
+var outcome = map[actauth.Decision]string{
+	actauth.Deny: "every call is denied", actauth.Ask: "every call asks", actauth.Allow: "every call is allowed",
+}
+
+func subject(rule actauth.Rule) string {
+	if rule.Name == "" {
+		return "this rule"
+	}
+	return rule.Label()
+}
+
+func ruleFix(file, tool string) string {
+	return fmt.Sprintf(`add to %s: - { scope: "*/*", tool: %s, decision: ask }`, file, tool)
+}
+
+func ruledTools(rules []actauth.Rule) map[string]bool {
+	ruled := make(map[string]bool, len(rules))
+	for _, rule := range rules {
+		ruled[rule.Tool] = true
+	}
+	return ruled
+}

@@ -1,0 +1,99 @@
+// Package env reports and sets the environment variables that installed abilities declare.
+package env
+
+import (
+	"os"
+
+	"git-loopengine/ability"
+	"git-loopengine/ability/agent"
+	"git-loopengine/gitops"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/text"
+)
+
+// Status is one variable of one agent. It never holds the value.
+type Status struct {
+	Project string `json:"project"`
+	Agent   string `json:"agent"`
+	ability.EnvNeed
+	Set bool `json:"set"`
+	// Where is the place that the runtime takes the value from.
+	Where string `json:"where,omitempty"`
+	// Note says why a variable that looks set is not, or that its value will not do.
+	Note string `json:"note,omitempty"`
+
+	route agent.EnvRoute
+}
+
+// SetCommand is the command line that sets the variable where its scope suggests.
+func (s Status) SetCommand() string {
+	command := "git loopengine env set " + s.Name
+	if s.Scope == agent.ScopeAgent {
+		command += " --agent " + text.ShellWord(s.Agent)
+	}
+	return command
+}
+
+// Agents returns the agents with that id, or all for "". They are those of the work tree,
+// committed or not, since that is what the runtime loads.
+func Agents(w *gitops.Workspace, id string) ([]*gitops.Agent, error) {
+	projects, err := w.Projects(w.Head.Tree)
+	if err != nil {
+		return nil, err
+	}
+	var agents []*gitops.Agent
+	for _, project := range projects {
+		found, err := agent.Discover(os.DirFS(w.Repo.Path(project)))
+		if err != nil {
+			return nil, err
+		}
+		for _, a := range found {
+			if id == "" || id == a.ID {
+				agents = append(agents, gitops.NewAgent(w.Repo, w.Head.Tree, project, a))
+			}
+		}
+	}
+	if id != "" && agents == nil {
+		return w.Agents(w.Head.Tree, id) // which knows other spellings, and the near matches
+	}
+	return agents, nil
+}
+
+// List looks up, as the runtime would, what the agents' abilities declare in the work tree.
+func List(agents []*gitops.Agent, repo *git.Repo) ([]Status, error) {
+	var statuses []Status
+	for _, a := range agents {
+		projectDir := repo.Path(a.Project)
+		needs, err := ability.ReadEnvNeeds(os.DirFS(projectDir), a.Location)
+		if err != nil {
+			return nil, err
+		}
+		declared := make([]agent.EnvVar, len(needs))
+		for i, need := range needs {
+			declared[i] = need.EnvVar
+		}
+		env, err := agent.NewEnv(projectDir, a.Location, declared)
+		if err != nil {
+			return nil, err
+		}
+		for _, need := range needs {
+			route := agent.RouteUnknown
+			for _, tool := range need.Tools {
+				source, _ := os.ReadFile(repo.Path(a.Path(ability.ToolPath(tool)))) // a deleted tool reads nothing
+				route = max(route, agent.RouteOf(source, a.Name, need.EnvVar))
+			}
+			value, where, set := env.LookupBy(route, need.Name)
+			status := Status{Project: a.Project, Agent: a.ID, EnvNeed: need, Set: set, Where: where, route: route}
+			switch {
+			case !set:
+				status.Note = env.WhyUnset(need.Name)
+			case value == "":
+				status.Note = "it is empty"
+			case !need.Allows(value):
+				status.Note = "its value is not one of its options"
+			}
+			statuses = append(statuses, status)
+		}
+	}
+	return statuses, nil
+}
