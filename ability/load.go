@@ -18,7 +18,6 @@ import (
 	"git-loopengine/internal/npm/npmrange"
 	"git-loopengine/internal/npm/npmspec"
 	"git-loopengine/internal/text"
-	"git-loopengine/internal/typescript"
 )
 
 // Ability is a package that has been read and checked.
@@ -69,7 +68,7 @@ func (d Dependency) isLocal() bool {
 // loader gathers every problem of a package, so that its author sees them at once.
 type loader struct {
 	*Ability
-	parse    bool
+	parsed   func(source []byte) bool
 	manifest jsonFile
 	findings finding.List
 }
@@ -77,25 +76,12 @@ type loader struct {
 // Load reads a package. The findings' files are the package's own paths; the ability is nil
 // if any of them is an error.
 func Load(pkg *source.Package) (*Ability, finding.List) {
-	return load(pkg, true)
+	return LoadAfter(pkg, func([]byte) bool { return false })
 }
 
-// LoadUnparsed is Load without its costliest check, for a caller that runs Parses beside other work.
-// If either fails, Load says why.
-func LoadUnparsed(pkg *source.Package) (*Ability, finding.List) {
-	return load(pkg, false)
-}
-
-// Parses says whether every tool is valid TypeScript. It spares those whose source is known to be.
-func (a *Ability) Parses(known func(source []byte) bool) bool {
-	return !slices.ContainsFunc(a.Tools, func(tool Tool) bool {
-		data, err := tool.File.Bytes()
-		return err != nil || !known(data) && typescript.CheckSyntax(tool.File.Path, data).Err() != nil
-	})
-}
-
-func load(pkg *source.Package, parse bool) (*Ability, finding.List) {
-	l := &loader{Ability: &Ability{Package: pkg, generated: map[string][]source.File{}}, parse: parse}
+// LoadAfter is Load for an upgrade. It spares the costliest check, the parse, for each tool whose source was parsed before.
+func LoadAfter(pkg *source.Package, parsed func(source []byte) bool) (*Ability, finding.List) {
+	l := &loader{Ability: &Ability{Package: pkg, generated: map[string][]source.File{}}, parsed: parsed}
 	if l.readManifest() {
 		l.readDependencies()
 		l.readRules()

@@ -54,7 +54,7 @@ func (l *loader) checkContent() {
 	group.SetLimit(runtime.NumCPU())
 	for i, check := range checks {
 		group.Go(func() error {
-			own := &loader{Ability: l.Ability, parse: l.parse}
+			own := &loader{Ability: l.Ability, parsed: l.parsed}
 			check(own)
 			found[i] = own.findings
 			return nil
@@ -86,7 +86,7 @@ func (l *loader) checkTool(tool *Tool) {
 		return
 	}
 	var findings finding.List
-	if l.parse {
+	if !l.parsed(data) {
 		findings = typescript.CheckSyntax(file, data)
 	}
 	l.findings = slices.Concat(l.findings, findings.In(file), text.Hidden(data).In(file))

@@ -133,19 +133,33 @@ func ParseLock(data []byte) (*Lock, error) {
 	if _, format, _ := CutTrailer(lines[formatLine]); format != strconv.Itoa(trailerFormat) {
 		return nil, bad(formatLine+1, fmt.Sprintf("the trailer file has format %q, and this git loopengine reads format %d", format, trailerFormat), "upgrade this tool")
 	}
+	lock, line, err := readLock(lines)
+	if err != nil {
+		return nil, bad(line, "the trailer file is damaged: "+err.Error(), restore)
+	}
+	return lock, nil
+}
+
+// Validate holds a lock that was not read from a file to the rules of one.
+func (i *Lock) Validate() error {
+	_, _, err := readLock(strings.Split(string(i.Bytes()), "\n"))
+	return err
+}
+
+func readLock(lines []string) (_ *Lock, badLine int, _ error) {
 	reader := trailerReader{seen: map[string]bool{}}
 	for n, line := range lines {
 		if isTitle := n == 0 && !strings.HasPrefix(line, KeyName); isTitle || strings.TrimSpace(line) == "" {
 			continue
 		}
 		if err := reader.read(line); err != nil {
-			return nil, bad(n+1, "the trailer file is damaged: "+err.Error(), restore)
+			return nil, n + 1, err
 		}
 	}
 	if !isPackageName(reader.Name) || !npmrange.Valid(reader.Version) {
-		return nil, bad(1, "the trailer file lacks a valid "+KeyName+" or "+KeyVersion, restore)
+		return nil, 1, errors.New("it lacks a valid " + KeyName + " or " + KeyVersion)
 	}
-	return &reader.Lock, nil
+	return &reader.Lock, 0, nil
 }
 
 type trailerReader struct {

@@ -3,18 +3,19 @@ package gitops
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/record"
-	"git-loopengine/internal/finding"
+	"git-loopengine/gitops/merge"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/merging"
+	"git-loopengine/project"
 )
 
 // ErrNotAdoptable is wrapped by the error for an ability whose published version cannot be found.
@@ -22,7 +23,7 @@ var ErrNotAdoptable = errors.New("cannot tell what was published from what was e
 
 // AdoptEach takes over abilities that another installer put there. With several, one that
 // fails is reported and the rest go on. A spec supplies the installed version, and is recorded.
-func (p *Plan) AdoptEach(abilities []Installed, spec string) error {
+func (p *Plan) AdoptEach(ctx context.Context, abilities []project.Ability, spec string) error {
 	for _, installed := range abilities {
 		installed, err := p.current(installed)
 		if err != nil {
@@ -30,23 +31,26 @@ func (p *Plan) AdoptEach(abilities []Installed, spec string) error {
 		}
 		needed, err := movedOn(installed)
 		needed = needed || spec != "" && installed.Entry != nil && installed.Lock.Unproven()
+		var adoption step
 		if err == nil && needed {
-			err = p.adopt(installed, spec, spec != "")
+			adoption, err = p.in.adopt(ctx, installed, spec, spec != "")
 		}
 		switch {
-		case err != nil && (len(abilities) == 1 || p.w.ctx.Err() != nil):
+		case err != nil && (len(abilities) == 1 || ctx.Err() != nil):
 			return err
 		case err != nil:
-			p.report(installed, Failed, err.Error()).Action = Adopt
+			p.report(Adopt, installed, Failed, err.Error())
 		case !needed:
-			p.report(installed, Unchanged, "").Action = Adopt
+			p.report(Adopt, installed, Unchanged, "")
+		default:
+			p.push(adoption)
 		}
 	}
 	return nil
 }
 
-// adoptIfNeeded returns the ability with a trailer file that agrees with the record.
-func (p *Plan) adoptIfNeeded(installed Installed, base string) (Installed, error) {
+// adoptIfNeeded returns the ability with a lock that agrees with the record. base may supply its version.
+func (p *Plan) adoptIfNeeded(ctx context.Context, installed project.Ability, base string) (project.Ability, error) {
 	installed, err := p.current(installed)
 	if err != nil {
 		return installed, err
@@ -54,27 +58,38 @@ func (p *Plan) adoptIfNeeded(installed Installed, base string) (Installed, error
 	if needed, err := movedOn(installed); err != nil || !needed {
 		return installed, err
 	}
-	if err := p.adopt(installed, base, false); err != nil {
+	adoption, err := p.in.adopt(ctx, installed, base, false)
+	if err != nil {
 		return installed, err
 	}
+	p.push(adoption)
 	return p.current(installed)
 }
 
+// Adopted returns an ability as `adopt` would leave it, in memory. One that is ours already stays as it is.
+func (in *Installer) Adopted(ctx context.Context, installed project.Ability) (project.Ability, error) {
+	if installed.Entry == nil {
+		return installed, fmt.Errorf("another installer has removed %s\nclear what is left with `git loopengine remove %s`",
+			installed.Name, installed.Arguments())
+	}
+	return (&Plan{in: in, Tip: installed.Agent.Snapshot}).adoptIfNeeded(ctx, installed, "")
+}
+
 // movedOn also notices an upgrade within one version, which shows only in the record's hashes.
-func movedOn(installed Installed) (bool, error) {
-	if installed.Entry == nil || installed.NeedsAdoption() {
-		return installed.NeedsAdoption(), nil
+func movedOn(installed project.Ability) (bool, error) {
+	if installed.Entry == nil || installed.State() == project.NotAdopted {
+		return installed.State() == project.NotAdopted, nil
 	}
 	for _, hash := range installed.Entry.ContentHashes {
 		i := slices.IndexFunc(installed.Lock.Files, func(file ability.File) bool { return file.Installed == hash.Path })
-		ours, err := installed.Agent.Root.Entry(installed.Agent.Path(hash.Path))
+		ours, err := installed.Agent.Tree().Entry(installed.Agent.Path(hash.Path))
 		if err != nil {
 			return false, err
 		}
 		if i < 0 || !ours.IsFile() || string(ours.ID) == installed.Lock.Files[i].ID {
 			continue
 		}
-		content, err := installed.Agent.repo.Blob(ours.ID)
+		content, err := installed.Agent.Repo().Blob(ours.ID)
 		if sum, _ := ability.RecordHash(bytes.NewReader(content)); err != nil || sum == hash.SHA256 {
 			return err == nil, err
 		}
@@ -82,18 +97,19 @@ func movedOn(installed Installed) (bool, error) {
 	return false, nil
 }
 
-func (p *Plan) adopt(installed Installed, spec string, recordSpec bool) error {
+// adopt returns the commit that gives an ability its lock.
+func (in *Installer) adopt(ctx context.Context, installed project.Ability, spec string, recordSpec bool) (step, error) {
 	a := installed.Agent
-	found, err := p.w.findBase(installed, spec)
+	found, err := findBase(ctx, in, installed, spec)
 	if err != nil {
-		return err
+		return step{}, err
 	}
 	install := found.install
 	if !recordSpec {
-		install.Spec = p.w.Fetcher(a.Project).Portable(cmp.Or(installed.Pin().Spec, installed.Name))
+		install.Spec = in.Sources.Of(a.Project).Portable(cmp.Or(installed.Pin().Spec, installed.Name))
 	}
 	if err := checkRecorded(a, install); err != nil {
-		return err
+		return step{}, err
 	}
 	entry := install.Listed(*installed.Entry)
 	entry.ContentHashes = nil
@@ -101,55 +117,53 @@ func (p *Plan) adopt(installed Installed, spec string, recordSpec bool) error {
 		entry.ContentHashes = append(entry.ContentHashes, record.Hash{Path: file, SHA256: found.hashes[file]})
 	}
 
-	edits := git.Edits{a.Path(ability.LockPath(install.Name)): a.fileWith(git.Entry{}, install.Bytes())}
+	edits := git.Edits{a.Path(ability.LockPath(install.Name)): merge.FileWith(a, git.Entry{}, install.Bytes())}
 	if err := errors.Join(
-		a.rewrite(edits, agent.RecordFile, func(record []byte) ([]byte, error) { return rerecord(record, nil, install, &entry) }),
-		a.rewrite(edits, agent.RulesFile, func(rules []byte) ([]byte, error) { return p.w.mendRules(a, install, rules) }),
+		merge.Rewrite(a, edits, agent.RecordFile, func(record []byte) ([]byte, error) { return merge.SetEntry(record, nil, install, &entry) }),
+		merge.Rewrite(a, edits, agent.RulesFile, func(rules []byte) ([]byte, error) { return mendRules(a, install, rules) }),
 	); err != nil {
-		return err
+		return step{}, err
 	}
-	after, err := a.edit(edits)
+	after, err := merge.Edit(a, edits)
 	if err != nil {
-		return err
+		return step{}, err
 	}
-	published, err := after.WithPublished(install)
+	published, err := merge.AsPublished(after, install)
 	if err != nil {
-		return err
+		return step{}, err
 	}
 
 	result := newResult(Adopt, a, install.Pin)
-	result.Origin, result.Notes, result.Form = found.origin, found.notes, CherryPick
-	if published.Root.ID == after.Root.ID {
-		result.Form = FastForward
+	result.Origin, result.Notes = found.origin, found.notes
+	form := CherryPick
+	if published.Tree().ID == after.Tree().ID {
+		form = FastForward
 	}
 	if install.Partial && install.Resolved != "" {
 		result.note("the other installer had not brought in all of this version; `git loopengine upgrade " + installed.Arguments() + "` does")
 	}
-	if result.Files, err = fileChanges(a.Root, after.Root); err != nil {
-		return err
+	if result.Files, err = fileChanges(a.Tree(), after.Tree()); err != nil {
+		return step{}, err
 	}
-	if err := result.describeEffect(a, after); err != nil {
-		return err
+	if err := result.describeAccess(a, after); err != nil {
+		return step{}, err
 	}
-	message := commitMessage(Subject("chore", a.ID, fmt.Sprintf("adopt %s %s", install.Name, install.Version)), nil, a, Adopt, install)
-	p.push(step{result: result, tree: after.Root, message: message, vendor: published.Root, vendorMessage: message, vendorBranch: a.VendorBranch(install.Name)})
-	return nil
+	message := commitMessage(subject("chore", a.ID, fmt.Sprintf("adopt %s %s", install.Name, install.Version)), nil, a, Adopt, install)
+	return step{result: result, form: form, ability: installed, tree: after.Tree(), message: message, vendor: published.Tree(), vendorMessage: message}, nil
 }
 
-// checkRecorded holds what was taken from the record, which anybody can edit, to the rules of a trailer file.
-func checkRecorded(a *Agent, install *ability.Lock) error {
-	_, err := ability.ParseLock(install.Bytes())
-	if faults, ok := errors.AsType[finding.List](err); ok {
-		_, why, _ := strings.Cut(faults[0].Message, ": ")
-		return fmt.Errorf("the entry of %s in %s is damaged, so nothing was changed: %s\nmend it, commit, and run this again",
-			install.Name, a.Path(agent.RecordFile), cmp.Or(why, "its name or version is not valid"))
+// checkRecorded holds what was taken from the record, which anybody can edit, to the rules of a lock.
+func checkRecorded(a *project.Agent, lock *ability.Lock) error {
+	if err := lock.Validate(); err != nil {
+		return fmt.Errorf("the entry of %s in %s is damaged, so nothing was changed: %w\nmend it, commit, and run this again",
+			lock.Name, a.Path(agent.RecordFile), err)
 	}
-	return err
+	return nil
 }
 
 // mendRules gives the rules what `npx loopengine` leaves out of them: their conditions, and the
 // installed name of a namespaced tool. Left as they are, they would pass for hand edits for ever.
-func (w *Workspace) mendRules(a *Agent, install *ability.Lock, ours []byte) ([]byte, error) {
+func mendRules(a *project.Agent, install *ability.Lock, ours []byte) ([]byte, error) {
 	wanted := install.InstalledRules()
 	written := make([]actauth.Rule, len(wanted))
 	for i, rule := range install.Rules {
@@ -169,7 +183,7 @@ func (w *Workspace) mendRules(a *Agent, install *ability.Lock, ours []byte) ([]b
 	if err != nil {
 		return nil, err
 	}
-	merger := SharedMerger{Repo: w.Repo, Published: publishedRules(install)}
+	merger := merge.Shared{Repo: a.Repo(), Published: merge.PublishedRules(install)}
 	merged, err := merger.Merge(a.Path(agent.RulesFile), merging.Sides{Base: base, Ours: ours, Theirs: theirs})
 	if len(merged.Conflicts) > 0 {
 		return ours, err // the user has had their say in these rules

@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,8 +13,8 @@ import (
 	"git-loopengine/ability/record"
 	"git-loopengine/ability/source"
 	"git-loopengine/internal/git"
-	"git-loopengine/internal/npm/npmspec"
 	"git-loopengine/internal/text"
+	"git-loopengine/project"
 )
 
 // adoptedBase is what another installer put into an agent, before anybody edited it.
@@ -30,24 +31,31 @@ type adoptedBase struct {
 // neither the recorded version nor the hashes alone say what the agent was given.
 type baseSearch struct {
 	adoptedBase
-	w         *Workspace
-	installed Installed
+	ctx       context.Context
+	in        *Installer
+	repo      *git.Repo
+	head      git.ID
+	installed project.Ability
 	changes   []recordChange
 	// past is what history shows was installed. Its assets are proven when a package or a trailer file gave them.
-	past         holdings
+	past         recordedParts
 	assetsProven bool
 }
 
-func (w *Workspace) findBase(installed Installed, spec string) (base adoptedBase, err error) {
-	s := &baseSearch{w: w, installed: installed, adoptedBase: adoptedBase{hashes: map[string]string{}}}
+func findBase(ctx context.Context, in *Installer, installed project.Ability, spec string) (base adoptedBase, err error) {
+	head, err := in.Locator.Repo.Head()
+	if err != nil {
+		return base, err
+	}
+	s := &baseSearch{ctx: ctx, in: in, repo: in.Locator.Repo, head: head.ID, installed: installed, adoptedBase: adoptedBase{hashes: map[string]string{}}}
 	for _, hash := range installed.Entry.ContentHashes {
 		s.hashes[hash.Path] = hash.SHA256
 	}
-	placement, noSource := w.recordedPackage(installed, spec)
-	if w.ctx.Err() != nil || noSource != nil && spec != "" {
-		return base, errors.Join(w.ctx.Err(), noSource)
+	placement, noSource := s.recordedPackage(installed, spec)
+	if s.ctx.Err() != nil || noSource != nil && spec != "" {
+		return base, errors.Join(s.ctx.Err(), noSource)
 	}
-	if s.changes, err = w.recordChanges(installed); err != nil {
+	if s.changes, err = s.recordChanges(installed); err != nil {
 		return base, err
 	}
 	if err := s.readPast(spec); err != nil {
@@ -62,15 +70,15 @@ func (w *Workspace) findBase(installed Installed, spec string) (base adoptedBase
 }
 
 // recordedPackage fetches the version that an entry names, from spec or else from the entry's own.
-func (w *Workspace) recordedPackage(installed Installed, spec string) (*ability.Placement, error) {
-	fetcher, entry := w.Fetcher(installed.Agent.Project), installed.Entry
-	fetch, specs := fetcher.FetchRecorded, source.SpecsAt(installed.recordedSpec(), installed.Name, entry.Version)
+func (s *baseSearch) recordedPackage(installed project.Ability, spec string) (*ability.Placement, error) {
+	fetcher, entry := s.in.Sources.Of(installed.Agent.Project), installed.Entry
+	fetch, specs := fetcher.FetchRecorded, source.SpecsAt(installed.RecordedSpec(), installed.Name, entry.Version)
 	if spec != "" {
 		fetch, specs = fetcher.Fetch, []string{spec}
 	}
 	var failure error
 	for _, candidate := range specs {
-		pkg, err := fetch(w.ctx, candidate)
+		pkg, err := fetch(s.ctx, candidate)
 		if err == nil && (pkg.Name != installed.Name || pkg.Version != entry.Version) {
 			err = fmt.Errorf("%s is %s %s, and the record has %s %s", pkg.Origin, pkg.Name, pkg.Version, installed.Name, entry.Version)
 		}
@@ -78,7 +86,7 @@ func (w *Workspace) recordedPackage(installed Installed, spec string) (*ability.
 			failure = cmp.Or(failure, err)
 			continue
 		}
-		placement, err := w.placeAsRecorded(installed, pkg)
+		placement, err := s.placeAsRecorded(installed, pkg)
 		if err != nil || spec != "" || !source.FromRegistry(entry.Spec) {
 			return placement, err
 		}
@@ -100,16 +108,16 @@ func sharesContent(entry, published record.Entry) bool {
 	return slices.ContainsFunc(published.ContentHashes, func(hash record.Hash) bool { return slices.Contains(entry.ContentHashes, hash) })
 }
 
-func (w *Workspace) placeAsRecorded(installed Installed, pkg *source.Package) (*ability.Placement, error) {
-	loaded := w.load(pkg, nil)
-	if _, err := loaded.verdict(); err != nil {
-		return nil, err
-	}
-	placement, err := ability.PlaceAsRecorded(loaded.ability, *installed.Entry, installed.Lock)
+func (s *baseSearch) placeAsRecorded(installed project.Ability, pkg *source.Package) (*ability.Placement, error) {
+	loaded, err := s.in.load(pkg, nil)
 	if err != nil {
 		return nil, err
 	}
-	return placement, w.store(installed.Agent, placement)
+	placement, err := ability.PlaceAsRecorded(loaded.Ability, *installed.Entry, installed.Lock)
+	if err != nil {
+		return nil, err
+	}
+	return placement, store(installed.Agent, placement)
 }
 
 // upgraded says whether history shows the other installer at work after the first install.
@@ -123,25 +131,25 @@ func (s *baseSearch) readPast(spec string) (err error) {
 	if len(s.changes) > 0 {
 		first = s.changes[0].after
 	}
-	if s.past, err = recordedHoldings(first); err != nil {
+	if s.past, err = readRecordedParts(first); err != nil {
 		return err
 	}
 	// The first commit may hold edits already, so a trailer file or the package itself is believed before it.
 	known := first.Lock
-	if known != nil && (known.Unproven() || s.w.RestoreBase(first, "") != nil) {
+	if known != nil && (known.Unproven() || s.in.Sources.RestoreBase(s.ctx, first, "") != nil) {
 		known = nil
 	} else if known == nil && s.upgraded() {
 		if first.Entry.Version != s.installed.Entry.Version {
 			spec = ""
 		}
-		if placement, err := s.w.recordedPackage(first, spec); err == nil {
+		if placement, err := s.recordedPackage(first, spec); err == nil {
 			known = &placement.Lock
 		}
 	}
 	if s.assetsProven = known != nil; s.assetsProven {
 		clear(s.past.files)
 		for _, file := range known.Files {
-			s.past.files[file.Installed] = FileEntry(file)
+			s.past.files[file.Installed] = project.FileEntry(file)
 		}
 		for _, rule := range known.Rules {
 			rule.Published.Name = rule.Name
@@ -155,10 +163,10 @@ func (s *baseSearch) readPast(spec string) (err error) {
 	}
 	for _, hash := range s.installed.Entry.ContentHashes {
 		entry := s.past.files[hash.Path]
-		matches, err := s.w.entryHasHash(entry, hash.SHA256)
+		matches, err := s.entryHasHash(entry, hash.SHA256)
 		if err == nil && !matches {
 			if entry = (git.Entry{}); !s.upgraded() {
-				entry, err = s.w.withHash(s.installed.Agent, hash)
+				entry, err = s.withHash(s.installed.Agent, hash)
 			}
 		}
 		if err != nil {
@@ -209,13 +217,4 @@ func (s *baseSearch) fromHistory(noSource error) error {
 	s.notes = append(s.notes, fmt.Sprintf("the source was of no use (%s), so its assets count as yours, and its rules as they were in commit %s; "+
 		"`git loopengine adopt %s --spec <spec>` names a copy of that version", text.FirstLine(noSource.Error()), s.changes[0].commit.Short(), s.installed.Arguments()))
 	return nil
-}
-
-// withoutCredentials returns a recorded spec as we may write and show it. Other installers record it as typed.
-func withoutCredentials(spec string) string {
-	parsed, err := npmspec.Parse(spec)
-	if err != nil || spec == "" {
-		return ""
-	}
-	return parsed.String()
 }

@@ -9,51 +9,33 @@ import (
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/record"
+	"git-loopengine/gitops/merge"
 	"git-loopengine/internal/git"
+	"git-loopengine/project"
 )
 
-// holdings are an ability's files by installed path, and its rules by installed name.
-type holdings struct {
+// recordedParts are an ability's files by installed path, and its rules by installed name.
+type recordedParts struct {
 	files map[string]git.Entry
 	rules map[string]actauth.Rule
 }
 
-// recordedHoldings returns what the agent has of all that the record's entry lists, edits included.
-func recordedHoldings(installed Installed) (holdings, error) {
-	a, held := installed.Agent, holdings{files: map[string]git.Entry{}, rules: map[string]actauth.Rule{}}
-	for _, tool := range installed.Entry.Tools {
-		if entry, err := a.Root.Entry(a.Path(ability.ToolPath(tool))); err != nil {
-			return held, err
-		} else if entry.IsFile() {
-			held.files[ability.ToolPath(tool)] = entry
+// readRecordedParts returns what the agent has of all that the record's entry lists, edits included.
+func readRecordedParts(installed project.Ability) (recordedParts, error) {
+	held := recordedParts{rules: map[string]actauth.Rule{}}
+	content, err := project.Ability{Agent: installed.Agent, Name: installed.Name, Entry: installed.Entry}.Actual(project.FilePart, project.RulePart)
+	held.files = content.Files()
+	maps.DeleteFunc(held.files, func(_ string, entry git.Entry) bool { return !entry.IsFile() })
+	for part, value := range content {
+		if value.Rule != nil {
+			held.rules[part.Name] = *value.Rule
 		}
 	}
-	for _, skill := range installed.Entry.Skills {
-		folder, err := a.Root.Subtree(a.Path(ability.SkillsDir + "/" + skill))
-		if err != nil {
-			return held, err
-		}
-		files, err := folder.Files()
-		if err != nil {
-			return held, err
-		}
-		for inside, entry := range files {
-			if entry.IsFile() {
-				held.files[ability.SkillsDir+"/"+skill+"/"+inside] = entry
-			}
-		}
-	}
-	rules, _ := a.Rules() // a file that was committed with conflict markers has none to offer
-	for _, name := range installed.Entry.ActauthRules {
-		if i := slices.IndexFunc(rules.Rules, func(rule actauth.Rule) bool { return rule.Name == name }); i >= 0 && name != "" {
-			held.rules[name] = rules.Rules[i]
-		}
-	}
-	return held, nil
+	return held, err
 }
 
-// install returns the holdings as an install, with the rules in the record's order.
-func (h holdings) install(installed Installed) *ability.Lock {
+// install returns the recordedParts as an install, with the rules in the record's order.
+func (h recordedParts) install(installed project.Ability) *ability.Lock {
 	install := &ability.Lock{Pin: installed.Pin(), MCP: installed.Entry.MCP}
 	for _, at := range slices.Sorted(maps.Keys(h.files)) {
 		install.Files = append(install.Files, fileOf(installed, at, h.files[at]))
@@ -66,7 +48,7 @@ func (h holdings) install(installed Installed) *ability.Lock {
 	return install
 }
 
-func fileOf(installed Installed, at string, entry git.Entry) ability.File {
+func fileOf(installed project.Ability, at string, entry git.Entry) ability.File {
 	file := ability.File{ID: string(entry.ID), Executable: entry.Mode == git.ModeExecutable, Installed: at, Published: ability.PublishedPath(installed.Name, at)}
 	if installed.Lock != nil {
 		if i := slices.IndexFunc(installed.Lock.Files, func(f ability.File) bool { return f.Installed == at }); i >= 0 {
@@ -77,18 +59,18 @@ func fileOf(installed Installed, at string, entry git.Entry) ability.File {
 }
 
 // asItIs takes an ability as the agent has it now, for a forced removal that needs no base.
-func asItIs(installed Installed) (Installed, error) {
-	held, err := recordedHoldings(installed)
+func asItIs(installed project.Ability) (project.Ability, error) {
+	held, err := readRecordedParts(installed)
 	if err != nil {
 		return installed, err
 	}
 	for _, tool := range installed.Entry.Tools {
 		// A tool whose file is gone may still be in the index.
 		if file := ability.ToolPath(tool); !held.files[file].Exists() {
-			held.files[file] = installed.Agent.fileWith(git.Entry{}, []byte{})
+			held.files[file] = merge.FileWith(installed.Agent, git.Entry{}, []byte{})
 		}
 	}
-	installed.Lock = held.install(installed)
+	installed = project.Ability{Agent: installed.Agent, Name: installed.Name, Lock: held.install(installed), Entry: installed.Entry}
 	return installed, checkRecorded(installed.Agent, installed.Lock)
 }
 
@@ -96,18 +78,18 @@ func asItIs(installed Installed) (Installed, error) {
 type recordChange struct {
 	commit git.ID
 	// before has no Entry in the commit that installed the ability.
-	before, after Installed
+	before, after project.Ability
 	// cutOff says that a shallow clone ends here, so that anything may have come before.
 	cutOff bool
 }
 
 // recordChanges returns the commits that made an entry what it is, oldest first. They start
 // where the ability was installed, or last agreed with a trailer file.
-func (w *Workspace) recordChanges(installed Installed) ([]recordChange, error) {
+func (s *baseSearch) recordChanges(installed project.Ability) ([]recordChange, error) {
 	var changes []recordChange
-	for tip := w.Head.ID; tip != ""; {
+	for tip := s.head; tip != ""; {
 		var commit git.Commit
-		for changing, err := range w.Repo.Changing(tip, installed.Agent.Path(agent.RecordFile)) {
+		for changing, err := range s.repo.Changing(tip, installed.Agent.Path(agent.RecordFile)) {
 			if err != nil {
 				return nil, err
 			}
@@ -120,7 +102,7 @@ func (w *Workspace) recordChanges(installed Installed) ([]recordChange, error) {
 		}
 		tip = ""
 		for _, id := range commit.Parents {
-			parent, err := w.Repo.Commit(string(id))
+			parent, err := s.repo.Commit(string(id))
 			if errors.Is(err, git.ErrMissing) {
 				change.cutOff = true
 				continue
@@ -134,7 +116,7 @@ func (w *Workspace) recordChanges(installed Installed) ([]recordChange, error) {
 		if change.before.Entry == nil || !sameEntry(change.before, change.after) {
 			changes = append(changes, change)
 		}
-		if change.before.Entry != nil && !change.before.NeedsAdoption() && !sameEntry(change.before, change.after) {
+		if change.before.Entry != nil && change.before.State() != project.NotAdopted && !sameEntry(change.before, change.after) {
 			changes = append(changes, recordChange{commit: tip, after: change.before})
 			break
 		}
@@ -144,26 +126,26 @@ func (w *Workspace) recordChanges(installed Installed) ([]recordChange, error) {
 }
 
 // abilityAt has no Entry where the tree lacks the ability, or has a record that does not parse.
-func abilityAt(installed Installed, root git.Tree) Installed {
+func abilityAt(installed project.Ability, root git.Tree) project.Ability {
 	if root.ID == "" {
-		return Installed{}
+		return project.Ability{}
 	}
-	found, _, _ := installed.Agent.At(root).Ability(installed.Name)
+	found, _ := installed.Agent.At(root).Ability(installed.Name)
 	return found
 }
 
-func sameEntry(a, b Installed) bool {
+func sameEntry(a, b project.Ability) bool {
 	return a.Entry.Version == b.Entry.Version && slices.Equal(a.Entry.ContentHashes, b.Entry.ContentHashes) && slices.Equal(a.Entry.ActauthRules, b.Entry.ActauthRules)
 }
 
 // replay follows what the other installer wrote in one of its upgrades. What it merged into an
 // edited file is neither published nor the user's, so that file's base is no longer known.
-func (h holdings) replay(change recordChange) error {
-	before, err := recordedHoldings(change.before)
+func (h recordedParts) replay(change recordChange) error {
+	before, err := readRecordedParts(change.before)
 	if err != nil {
 		return err
 	}
-	after, err := recordedHoldings(change.after)
+	after, err := readRecordedParts(change.after)
 	if err != nil {
 		return err
 	}
@@ -187,8 +169,8 @@ func (h holdings) replay(change recordChange) error {
 }
 
 // withHash returns the version of a file, at or before HEAD, that the record's hash is of.
-func (w *Workspace) withHash(a *Agent, hash record.Hash) (git.Entry, error) {
-	for commit, err := range w.Repo.Changing(w.Head.ID, a.Path(hash.Path)) {
+func (s *baseSearch) withHash(a *project.Agent, hash record.Hash) (git.Entry, error) {
+	for commit, err := range s.repo.Changing(s.head, a.Path(hash.Path)) {
 		if err != nil {
 			return git.Entry{}, err
 		}
@@ -196,17 +178,17 @@ func (w *Workspace) withHash(a *Agent, hash record.Hash) (git.Entry, error) {
 		if err != nil {
 			return git.Entry{}, err
 		}
-		if matches, err := w.entryHasHash(entry, hash.SHA256); err != nil || matches {
+		if matches, err := s.entryHasHash(entry, hash.SHA256); err != nil || matches {
 			return entry, err
 		}
 	}
 	return git.Entry{}, nil
 }
 
-func (w *Workspace) entryHasHash(entry git.Entry, recorded string) (bool, error) {
+func (s *baseSearch) entryHasHash(entry git.Entry, recorded string) (bool, error) {
 	if !entry.IsFile() {
 		return false, nil
 	}
-	content, err := w.Repo.Blob(entry.ID)
-	return err == nil && hasHash(content, recorded), err
+	content, err := s.repo.Blob(entry.ID)
+	return err == nil && project.HasHash(content, recorded), err
 }

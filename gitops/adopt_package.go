@@ -11,6 +11,8 @@ import (
 	"git-loopengine/ability/source"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/npm/npmrange"
+	"git-loopengine/internal/sets"
+	"git-loopengine/project"
 )
 
 // maxOlderReleases bounds the search for the version that a stale asset came from.
@@ -38,7 +40,7 @@ func (s *baseSearch) fromPackage(placement *ability.Placement) error {
 		if err != nil {
 			return err
 		}
-		s.install.Partial = s.install.Partial || base != FileEntry(file)
+		s.install.Partial = s.install.Partial || base != project.FileEntry(file)
 		if file.ID, file.Executable = string(base.ID), base.Mode == git.ModeExecutable; base.Exists() {
 			s.install.Files = append(s.install.Files, file)
 		}
@@ -54,7 +56,7 @@ func (s *baseSearch) fromPackage(placement *ability.Placement) error {
 
 func (s *baseSearch) baseOfHashed(file ability.File, publishedHash string) (git.Entry, error) {
 	recorded := record.Hash{Path: file.Installed, SHA256: s.hashes[file.Installed]}
-	ours, err := s.installed.Agent.Root.Entry(s.installed.Agent.Path(file.Installed))
+	ours, err := s.installed.Agent.Tree().Entry(s.installed.Agent.Path(file.Installed))
 	if err == nil && recorded.SHA256 != publishedHash && string(ours.ID) != file.ID {
 		// An upgrade that met an edit may have kept the old hash, and the old base with it.
 		if n := len(s.changes); n > 1 && slices.Contains(s.changes[n-1].before.Entry.ContentHashes, recorded) && s.past.files[file.Installed].Exists() {
@@ -70,7 +72,7 @@ func (s *baseSearch) baseOfHashed(file ability.File, publishedHash string) (git.
 
 // withInstalledMode allows for an installer that does not keep the executable bit.
 func (s *baseSearch) withInstalledMode(file ability.File) git.Entry {
-	entry := FileEntry(file)
+	entry := project.FileEntry(file)
 	if first := s.past.files[file.Installed]; first.Mode == git.ModeFile {
 		entry.Mode = first.Mode
 	}
@@ -79,7 +81,7 @@ func (s *baseSearch) withInstalledMode(file ability.File) git.Entry {
 
 func (s *baseSearch) baseOfAsset(file ability.File, pin source.Pin) (git.Entry, error) {
 	at := s.installed.Agent.Path(file.Installed)
-	ours, err := s.installed.Agent.Root.Entry(at)
+	ours, err := s.installed.Agent.Tree().Entry(at)
 	first := s.past.files[file.Installed]
 	switch {
 	case err != nil || string(ours.ID) == file.ID:
@@ -93,8 +95,8 @@ func (s *baseSearch) baseOfAsset(file ability.File, pin source.Pin) (git.Entry, 
 		s.notes = append(s.notes, at+" counts as your own file, since nothing shows what was published when it was installed")
 		return git.Entry{}, nil
 	case !ours.Exists():
-		for _, err := range s.w.Repo.Changing(s.w.Head.ID, at) {
-			return FileEntry(file), err // the user deleted it
+		for _, err := range s.repo.Changing(s.head, at) {
+			return project.FileEntry(file), err // the user deleted it
 		}
 		return git.Entry{}, nil
 	case s.inOlderRelease(file, ours, pin):
@@ -106,17 +108,17 @@ func (s *baseSearch) baseOfAsset(file ability.File, pin source.Pin) (git.Entry, 
 
 // inOlderRelease recognises an asset that was installed with an earlier version, where a squash has hidden the upgrade.
 func (s *baseSearch) inOlderRelease(file ability.File, ours git.Entry, pin source.Pin) bool {
-	fetcher := s.w.Fetcher(s.installed.Agent.Project)
-	releases, _ := fetcher.Releases(s.w.ctx, pin) // without them the asset counts as edited, which loses nothing
+	fetcher := s.in.Sources.Of(s.installed.Agent.Project)
+	releases, _ := fetcher.Releases(s.ctx, pin) // without them the asset counts as edited, which loses nothing
 	releases = slices.DeleteFunc(releases, func(release source.Release) bool { return npmrange.Compare(release.Version, pin.Version) >= 0 })
 	file.ID = string(ours.ID)
 	for _, release := range slices.Backward(releases[max(0, len(releases)-maxOlderReleases):]) {
-		pkg, err := fetcher.FetchRecorded(s.w.ctx, release.Spec)
+		pkg, err := fetcher.FetchRecorded(s.ctx, release.Spec)
 		if err != nil {
 			return false
 		}
 		if content, found := pkg.File(file.Published); found {
-			if same, _ := s.w.StoreAs(s.installed.Agent, file, content); same {
+			if same, _ := s.installed.Agent.Supplies(file, content); same {
 				return true
 			}
 		}
@@ -138,7 +140,7 @@ func (s *baseSearch) takeRules(placement *ability.Placement) error {
 			s.install.Partial = true
 			continue
 		}
-		s.install.Rules, left = append(s.install.Rules, rule), without(left, []string{rule.Name})
+		s.install.Rules, left = append(s.install.Rules, rule), sets.Without(left, []string{rule.Name})
 	}
 	for _, name := range left {
 		// A rule that the console wrote for a tool of the server is a person's choice.

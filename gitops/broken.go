@@ -2,104 +2,74 @@ package gitops
 
 import (
 	"cmp"
-	"fmt"
+	"context"
 	"os"
 	"path"
 	"slices"
 	"strings"
 
+	"git-loopengine/gitops/merge"
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/typescript"
+	"git-loopengine/project"
 	"git-loopengine/project/check"
 )
 
-// newErrors returns what `check --new` would refuse in a commit from one state of an agent to another.
-func (p *Plan) newErrors(before, after *Agent, vetted map[git.ID]bool) (finding.List, error) {
-	target := check.Target{Project: path.Clean(before.Project), Location: before.Location}
-	return p.planner.NewErrors(target, before.Root, after.Root, vetted)
-}
-
 // refuseBroken is the check of a change that merges nothing, and so cannot conflict.
-func (p *Plan) refuseBroken(before, after *Agent, what string) error {
-	committed, uncommitted, err := p.w.strandedImports(before.Root, after.Root)
+func refuseBroken(checker *check.Planner, before, after *project.Agent, what string) error {
+	committed, uncommitted, err := strandedImports(before.Snapshot, after.Snapshot)
 	if err != nil {
 		return err
 	}
 	found := append(committed, uncommitted...)
 	if len(found) == 0 {
-		found, err = p.newErrors(before, after, nil)
+		found, err = checker.NewErrors(before, after, nil)
 	}
 	if err != nil || len(found) == 0 {
 		return err
 	}
-	return brokenError(what, found)
+	return merge.BrokenError(what, found)
 }
 
-func brokenError(what string, found finding.List) error {
-	return fmt.Errorf("%s would leave errors, so nothing was changed:\n%w", what, found)
-}
-
-// checkChange keeps a broken tree from being committed. An error that the package brings refuses it.
-// One that only the merge makes is a conflict, which lets the user mend it with the new version in place.
-func (p *Plan) checkChange(c *Change) error {
-	vetted := map[git.ID]bool{} // by ability.Load
-	for _, file := range c.to.Files {
-		vetted[git.ID(file.ID)] = true
+// checkMerged keeps a broken tree from being committed. An error that the package brings refuses it.
+// One that only the merge makes is a conflict.
+func checkMerged(checker *check.Planner, merged merge.Result) (merge.Result, error) {
+	validated := map[git.ID]bool{}
+	for _, file := range merged.To.Files {
+		validated[git.ID(file.ID)] = true
 	}
-	what := c.to.Name + " " + c.to.Version
-	stranded, uncommitted, err := p.w.strandedImports(c.Before.Root, c.After.Root)
+	stranded, uncommitted, err := strandedImports(merged.Ours.Snapshot, merged.Agent.Snapshot)
 	if err != nil {
-		return err
+		return merged, err
 	} else if len(uncommitted) > 0 {
-		return brokenError(what, uncommitted)
+		return merged, merge.BrokenError(merged.Labels.Theirs, uncommitted)
 	}
 	var found finding.List
-	if len(c.conflicts) == 0 {
-		if found, err = p.newErrors(c.Before, c.After, vetted); err != nil || len(found)+len(stranded) == 0 {
-			return err
+	if len(merged.Conflicts) == 0 {
+		if found, err = checker.NewErrors(merged.Ours, merged.Agent, validated); err != nil || len(found)+len(stranded) == 0 {
+			return merged, err
 		}
 	}
-	brought, err := p.newErrors(c.base, c.theirs, vetted)
+	brought, err := checker.NewErrors(merged.Base, merged.Theirs, validated)
 	if err != nil {
-		return err
+		return merged, err
 	}
 	// A broken import in a file of the user's is theirs to mend.
 	brought = slices.DeleteFunc(brought, func(f finding.Finding) bool {
-		entry, _ := c.theirs.Root.Entry(f.File)
-		return !vetted[entry.ID] && (f.ID == check.IDImportMissing || f.ID == check.IDMissingExport)
+		entry, _ := merged.Theirs.Tree().Entry(f.File)
+		return !validated[entry.ID] && (f.ID == check.IDImportMissing || f.ID == check.IDMissingExport)
 	})
 	if len(brought) > 0 {
-		return brokenError(what, brought)
+		return merged, merge.BrokenError(merged.Labels.Theirs, brought)
 	}
-	return c.addConflicts(append(stranded, found...))
-}
-
-// addConflicts makes a conflict of each file's first error.
-func (c *Change) addConflicts(found finding.List) error {
-	for _, f := range found {
-		if slices.ContainsFunc(c.conflicts, func(conflict Conflict) bool { return conflict.Path == f.File }) {
-			continue
-		}
-		stages, err := entriesAt(c.trees(), f.File)
-		if err != nil {
-			return err
-		}
-		merged, err := c.After.Root.Entry(f.File)
-		if err != nil || !merged.IsFile() {
-			return cmp.Or(err, brokenError(c.to.Name+" "+c.to.Version, finding.List{f}))
-		}
-		stages.Ours = cmp.Or(stages.Ours, merged)
-		c.conflicts = append(c.conflicts, Conflict{Path: f.File, Reasons: []string{fmt.Sprintf("after the merge, line %d: %s", f.Line, f.Message)}, stages: stages})
-		c.Result.Conflicts, c.Result.Outcome = c.conflicts, Conflicted
-	}
-	return nil
+	return merged.WithConflicts(append(stranded, found...))
 }
 
 // strandedImports finds the imports of scripts that a change deletes: those in the
 // resulting tree, and those that only the work tree has.
-func (w *Workspace) strandedImports(before, after git.Tree) (committed, uncommitted finding.List, err error) {
-	changes, err := before.Diff(after)
+func strandedImports(before, after *project.Snapshot) (committed, uncommitted finding.List, err error) {
+	changes, err := before.Tree.Diff(after.Tree)
 	gone, changing := map[string]bool{}, map[string]bool{}
 	var stems []string
 	for _, change := range changes {
@@ -110,30 +80,27 @@ func (w *Workspace) strandedImports(before, after git.Tree) (committed, uncommit
 	if err != nil || len(gone) == 0 {
 		return nil, nil, err
 	}
-	candidates, err := w.Repo.FilesWith(stems, typescript.ScriptExtensions)
+	candidates, err := after.Repo.FilesWith(stems, typescript.ScriptExtensions)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, file := range candidates {
-		planned, _ := after.Content(file) // a link has no imports of its own
+		planned, _ := after.Tree.Content(file) // a link has no imports of its own
 		found := importsOf(file, planned, gone, after)
 		if committed = append(committed, found...); len(found) == 0 && !changing[file] {
-			onDisk, _ := os.ReadFile(w.Repo.Path(file)) // git has just read it
+			onDisk, _ := os.ReadFile(after.Repo.Path(file)) // git has just read it
 			uncommitted = append(uncommitted, importsOf(file, onDisk, gone, after)...)
 		}
 	}
 	return committed, uncommitted, nil
 }
 
-func importsOf(file string, source []byte, gone map[string]bool, after git.Tree) (found finding.List) {
+func importsOf(file string, source []byte, gone map[string]bool, after *project.Snapshot) (found finding.List) {
 	script := typescript.Scan(source)
 	for _, imported := range slices.Concat(script.Imports, script.TypeImports) {
 		candidates := typescript.ImportCandidates(file, imported.Path)
 		i := slices.IndexFunc(candidates, func(candidate string) bool { return gone[candidate] })
-		if i >= 0 && !slices.ContainsFunc(candidates, func(candidate string) bool {
-			entry, _ := after.Entry(candidate)
-			return entry.IsFile()
-		}) {
+		if i >= 0 && !slices.ContainsFunc(candidates, after.IsFile) {
 			found = append(found, finding.Finding{
 				ID: check.IDImportMissing, Severity: finding.Error, File: file, Line: imported.Line, Column: imported.Column,
 				Message: "this imports " + candidates[i] + ", which goes away", Fix: "take the import out, or point it at another file",
@@ -144,19 +111,20 @@ func importsOf(file string, source []byte, gone map[string]bool, after git.Tree)
 }
 
 // stagedErrors holds the resolution of a conflict to the same checks as a planned tree.
-func (w *Workspace) stagedErrors() (finding.List, error) {
-	checked, err := check.Run(w.ctx, check.Options{Dir: w.Repo.Top, New: true})
+func stagedErrors(ctx context.Context, l *project.Locator) (finding.List, error) {
+	checked, err := check.Run(ctx, check.Options{Dir: l.Top, New: true})
 	if found := checked.Findings.Errors(); err != nil || len(found) > 0 {
 		return found, err
 	}
-	staged, err := git.ReadStaged(w.ctx, w.Repo.Top)
+	head, errHead := l.Head()
+	staged, err := git.ReadStaged(ctx, l.Top)
+	if err = cmp.Or(errHead, err); err != nil {
+		return nil, err
+	}
+	index, err := l.Index(staged)
 	if err != nil {
 		return nil, err
 	}
-	tree, err := w.Head.Tree.Edit(staged.Edits)
-	if err != nil {
-		return nil, err
-	}
-	stranded, _, err := w.strandedImports(w.Head.Tree, tree)
+	stranded, _, err := strandedImports(head, index)
 	return stranded, err
 }

@@ -1,85 +1,67 @@
 package gitops
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
-	"os"
-	"path"
 	"slices"
-	"strings"
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/record"
-	"git-loopengine/ability/specialist"
+	"git-loopengine/ability/source"
+	"git-loopengine/gitops/merge"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/jsonobject"
-	"git-loopengine/internal/merging"
+	"git-loopengine/internal/sets"
 	"git-loopengine/internal/text"
+	"git-loopengine/project"
+	"git-loopengine/project/access"
 )
 
-// describe fills in all that the user should know of a change.
-func (c *Change) describe(w *Workspace, installed Installed) error {
-	after, err := c.ifUpstreamWins()
-	if err != nil {
-		return err
-	}
-	if err := c.Result.describeEffect(c.Before, after); err != nil {
-		return err
-	}
-	if err := c.describeFiles(); err != nil {
-		return err
-	}
-	old := record.Entry{}
-	if installed.Entry != nil {
-		old = *installed.Entry
-	}
-	if err := c.describeTools(after, old); err != nil {
-		return err
-	}
-	c.describeMCP(w)
-	if err := c.describeConfig(); err != nil {
-		return err
-	}
-	return c.describeEnv(w)
-}
-
-// ifUpstreamWins returns the agent with any conflict in its rules, specialists and servers settled for
-// the new version, which is the most that may come of it.
-func (c *Change) ifUpstreamWins() (*Agent, error) {
-	if len(c.conflicts) == 0 {
-		return c.After, nil
-	}
-	edits := git.Edits{}
-	for _, conflict := range c.conflicts {
-		file, inside := strings.CutPrefix(conflict.Path, c.After.Path("")+"/")
-		if !inside || file != agent.RulesFile && !specialist.IsDefinition(file) {
-			continue
-		}
-		if err := c.After.rewrite(edits, file, func(marked []byte) ([]byte, error) { return merging.Split(marked, "").Theirs, nil }); err != nil {
-			return nil, err
+// Describe returns all that the user should know of a proposal.
+func (in *Installer) Describe(p Proposal) (r Result, err error) {
+	a, pkg := p.Installed.Agent, p.placement.Ability
+	r = newResult(p.action(), a, pkg.Pin)
+	r.Origin, r.Warnings, r.InstallCommands, r.Conflicts = pkg.Origin, p.warnings, p.InstallCommands, p.Merged.Conflicts
+	r.note(slices.Concat(p.notes, p.Merged.Notes)...)
+	if old := p.Installed.Lock; old != nil {
+		before, portable := old.Pin, in.Sources.Of(a.Project).Portable
+		before.Spec, before.Resolved, r.From = portable(before.Spec), portable(before.Resolved), old.Version
+		if was, is, moved := source.Moved(before, pkg.Pin); moved {
+			r.SourceChange = &SourceChange{From: was, To: is}
 		}
 	}
-	settled, err := c.After.edit(edits)
+	if p.Unchanged {
+		r.Outcome = Unchanged
+		return r, nil
+	} else if len(r.Conflicts) > 0 {
+		r.Outcome = Conflicted
+	}
+	after, err := p.Merged.IfUpstreamWins()
 	if err != nil {
-		return nil, err
+		return r, err
 	}
-	if _, unreadable := settled.Rules(); unreadable != nil {
-		settled = c.theirs
-	}
-	return settled, nil
+	r.describeMCP(p.Merged.Sides, in.Locator)
+	err = errors.Join(r.describeAccess(a, after), r.describeFiles(p.Merged), r.describeTools(p, after), r.describeConfig(a), r.describeEnv(p))
+	return r, err
 }
 
-func (r *Result) describeEffect(before, after *Agent) (err error) {
-	if r.Permissions, err = permissionChanges(before, after); err != nil {
-		return err
+func newResult(action Action, a *project.Agent, pin source.Pin) Result {
+	return Result{
+		Action: action, Outcome: Done, Project: a.Project, Agent: a.ID,
+		Ability: pin.Name, Version: pin.Version, Spec: pin.Spec, Resolved: pin.Resolved,
 	}
-	had, err := before.Specialists()
-	if err != nil {
-		return err
-	}
-	has, err := after.Specialists()
-	r.Specialists = specialist.Compare(had, has)
+}
+
+func (r *Result) note(notes ...string) {
+	r.Notes = append(r.Notes, sets.Without(notes, []string{""})...)
+}
+
+func (r *Result) describeAccess(before, after *project.Agent) error {
+	changes, err := access.Between(before, after)
+	r.Permissions, r.Specialists = changes.Rules, changes.Specialists
 	return err
 }
 
@@ -97,115 +79,99 @@ func fileChanges(before, after git.Tree) ([]FileChange, error) {
 	return files, err
 }
 
-func (c *Change) describeFiles() error {
-	files, err := fileChanges(c.Before.Root, c.After.Root)
+func (r *Result) describeFiles(merged merge.Result) error {
+	changed, err := fileChanges(merged.Ours.Tree(), merged.Agent.Tree())
 	if err != nil {
 		return err
 	}
-	gone := map[string]bool{}
-	for _, file := range files {
-		gone[file.Path] = file.Change == "removed"
-	}
 	renamedFrom := map[string]string{}
-	for from, to := range c.renamed {
-		if gone[from] {
-			renamedFrom[to] = from
+	for _, file := range changed {
+		if to, renamed := merged.Renamed[file.Path]; renamed && file.Change == "removed" {
+			renamedFrom[to] = file.Path
 		}
 	}
-	for _, file := range files {
-		if renamedFrom[c.renamed[file.Path]] == file.Path {
+	for _, file := range changed {
+		if renamedFrom[merged.Renamed[file.Path]] == file.Path {
 			continue
 		}
-		sides, err := entriesAt(c.trees(), file.Path)
+		stages, err := merge.StagesAt(merged.Trees(), file.Path)
 		if err != nil {
 			return err
 		}
 		if file.From = renamedFrom[file.Path]; file.From != "" {
 			file.Change = "renamed"
-		} else if file.Change == "updated" && sides.Ours != sides.Base {
+		} else if file.Change == "updated" && stages.Ours != stages.Base {
 			file.Change = "merged"
 		}
-		c.Result.Files = append(c.Result.Files, file)
+		r.Files = append(r.Files, file)
 	}
 	return nil
 }
 
-func (c *Change) describeTools(after *Agent, old record.Entry) error {
-	rules, err := after.Rules()
+func (r *Result) describeTools(p Proposal, after *project.Agent) error {
+	allowed, err := access.Of(after)
 	if err != nil {
 		return err
 	}
-	arriving := without(ability.RecordedTools(c.entry), ability.RecordedTools(old))
-	tables := rules.Tables(after.Name, arriving)
+	arriving := sets.Without(ability.RecordedTools(p.entry), ability.RecordedTools(*cmp.Or(p.Installed.Entry, &record.Entry{})))
+	tables := allowed.Rules.Tables(allowed.Name, arriving)
 	for _, name := range arriving {
-		ruled := slices.ContainsFunc(rules.Rules, func(rule actauth.Rule) bool { return rule.Tool == name })
-		c.Result.Tools = append(c.Result.Tools, ToolPermission{Name: name, Ruled: ruled, Scopes: tables[name]})
+		ruled := slices.ContainsFunc(allowed.Rules.Rules, func(rule actauth.Rule) bool { return rule.Tool == name })
+		r.Tools = append(r.Tools, ToolPermission{Name: name, Ruled: ruled, Scopes: tables[name]})
 	}
 	return nil
 }
 
-func (c *Change) describeMCP(w *Workspace) {
-	if c.to.MCP == nil {
+func (r *Result) describeMCP(sides merge.Sides, l *project.Locator) {
+	was, now := sides.From.MCP, sides.To.MCP
+	if now == nil {
 		return
 	}
-	if was := c.from.MCP; was == nil || !c.to.MCP.Equal(&record.MCP{Server: was.Server, Tools: c.to.MCP.Tools}) {
-		c.Result.MCP = string(jsonobject.Stringify(c.to.MCP.Server))
+	if was == nil || !now.Equal(&record.MCP{Server: was.Server, Tools: now.Tools}) {
+		r.MCP = string(jsonobject.Stringify(now.Server))
 	}
 	// The runtime keys that cache by version, and we never touch a file that git does not track.
-	cache := c.Before.Path(agent.MCPCacheFile)
-	if _, err := os.Stat(w.Repo.Path(cache)); err == nil && c.from.Version == c.to.Version {
-		c.Result.note("the version is the same, so delete " + w.Shown(cache) + " for the agent to read the MCP server's tools again")
+	if cache := sides.Ours.Path(agent.MCPCacheFile); sides.From.Version == sides.To.Version && l.Disk.Has(cache) {
+		r.note("the version is the same, so delete " + l.Shown(cache) + " for the agent to read the MCP server's tools again")
 	}
 }
 
 // describeConfig says when the agent would not see what was installed.
-func (c *Change) describeConfig() error {
-	a := c.Before
-	entry := path.Join(a.Project, a.Entry)
-	source, err := a.Root.Content(entry)
-	if err != nil {
-		return err
-	}
-	config := agent.ReadConfig(source)
-	if slices.ContainsFunc(ability.ServerVariables(c.to.MCP, c.placement.Ability.Servers, nil), func(v agent.EnvVar) bool { return v.Name == config.APIKey.Variable }) {
-		return fmt.Errorf("%s %s would give a server %s, which is the key of the agent's model, so nothing was changed", c.to.Name, c.to.Version, config.APIKey.Variable)
-	}
+func (r *Result) describeConfig(a *project.Agent) error {
+	config, err := a.Config()
 	for _, override := range config.Overrides {
-		c.Result.note(fmt.Sprintf("%s:%d sets `%s`, so the agent ignores that part of its folder unless the setting includes it", entry, override.Line, override.Key))
+		r.note(fmt.Sprintf("%s:%d sets `%s`, so the agent ignores that part of its folder unless the setting includes it",
+			a.ConfigFile(), override.Line, override.Key))
 	}
-	if config.Name != "" && config.Name != a.Name && !strings.Contains(a.ID, "/") {
-		c.Result.note(fmt.Sprintf("%s names the agent %s, so the runtime looks for its files in agents/%s/ rather than %s/", entry, text.OneLine(config.Name), text.OneLine(config.Name), a.Dir))
+	if config.Name != "" && config.Name != a.Name && !a.IsSubagent() {
+		r.note(fmt.Sprintf("%s names the agent %s, so the runtime looks for its files in agents/%[2]s/ rather than %[3]s/",
+			a.ConfigFile(), text.OneLine(config.Name), a.Dir))
 	}
-	return nil
+	return err
 }
 
-func (c *Change) describeEnv(w *Workspace) error {
-	needed := c.placement.Ability.Env
-	needed = slices.Concat(needed, ability.ServerVariables(c.to.MCP, c.placement.Ability.Servers, needed))
+func (r *Result) describeEnv(p Proposal) error {
+	a, pkg := p.Installed.Agent, p.placement.Ability
+	needed := slices.Concat(pkg.Env, ability.ServerVariables(p.placement.MCP, pkg.Servers, pkg.Env))
 	if len(needed) == 0 {
 		return nil
 	}
-	abilities, err := c.Before.Abilities()
-	if err != nil {
-		return err
-	}
+	abilities, err := a.Abilities()
 	declared := slices.Clone(needed)
 	for _, other := range abilities {
-		if other.Entry != nil && other.Name != c.to.Name {
-			vars, _ := agent.ParseEnvVars(other.Entry.Env) // another ability's fault is for `check` to report
-			declared = append(declared, vars...)
+		if other.Entry != nil && other.Name != pkg.Name {
+			variables, _ := agent.ParseEnvVars(other.Entry.Env) // another ability's fault is for `check` to report
+			declared = append(declared, variables...)
 		}
 	}
-	env, err := agent.NewEnv(w.Repo.Path(c.Before.Project), c.Before.Location, declared)
-	if err != nil {
-		c.Result.note("could not tell which variables are set: " + err.Error())
+	values, unreadable := agent.NewEnv(a.Repo().Path(a.Project), a.Location, declared)
+	if r.EnvToSet = needed; unreadable != nil {
+		r.note("could not tell which variables are set: " + unreadable.Error())
+		return err
 	}
-	c.Result.EnvToSet = slices.DeleteFunc(slices.Clone(needed), func(variable agent.EnvVar) bool {
-		if err != nil {
-			return false
-		}
-		_, _, set := env.Lookup(variable.Name)
+	r.EnvToSet = slices.DeleteFunc(needed, func(variable agent.EnvVar) bool {
+		_, _, set := values.Lookup(variable.Name)
 		return set
 	})
-	return nil
+	return err
 }

@@ -8,7 +8,10 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/specialist"
+	"git-loopengine/gitops/merge"
 	"git-loopengine/internal/git"
+	"git-loopengine/internal/sets"
+	"git-loopengine/project"
 )
 
 // GrantRequest names scopes of a specialist or a domain.
@@ -27,43 +30,30 @@ type GrantResult struct {
 	// Changed are the scopes that come or go. Effective are those that a run has afterwards.
 	Changed   []string `json:"changed"`
 	Effective []string `json:"effective"`
-
-	landed *Result
-}
-
-// Commit returns the commit that the plan made for it, if any.
-func (r *GrantResult) Commit() git.ID {
-	return r.landed.Commit
 }
 
 // Grant adds a commit that gives scopes to a specialist or domain. It must request them, as
 // committed: a grant made ahead of a request would let a later upgrade widen a run.
-func (p *Plan) Grant(a *Agent, request GrantRequest) (*GrantResult, error) {
-	a = a.At(p.tip)
-	set, err := a.Specialists()
-	if err != nil {
-		return nil, err
-	}
+func (p *Plan) Grant(a *project.Agent, request GrantRequest) (*GrantResult, error) {
+	a = a.In(p.Tip)
+	set, _ := a.Specialists()
 	holder, err := request.find(set.Grantees())
 	if err != nil {
 		return nil, fmt.Errorf("%w\nif its file is there, commit it; `git loopengine check` reports any that cannot be read", err)
 	}
 	requested := specialist.Implied(holder.Scopes...)
-	if foreign := without(request.Scopes, requested); len(foreign) > 0 {
+	if foreign := sets.Without(request.Scopes, requested); len(foreign) > 0 {
 		return nil, fmt.Errorf("%s does not request %s, so nothing was granted; it requests %s\nto request more, add it to platform_scopes in %s and commit that",
-			holder.Name, strings.Join(foreign, ", "), cmp.Or(strings.Join(holder.Scopes, ", "), "none"), p.w.Shown(a.Path(holder.File)))
+			holder.Name, strings.Join(foreign, ", "), cmp.Or(strings.Join(holder.Scopes, ", "), "none"), p.in.Locator.Shown(a.Path(holder.File)))
 	}
-	added := without(request.Scopes, set.Grants.Of(holder.Kind, holder.Name))
+	added := sets.Without(request.Scopes, set.Grants.Of(holder.Kind, holder.Name))
 	return p.changeGrants(a, holder, added, "grant %s to %s", specialist.AddScopes)
 }
 
 // Revoke adds a commit that takes scopes back: those named, or all. The holder may be gone.
-func (p *Plan) Revoke(a *Agent, request GrantRequest) (*GrantResult, error) {
-	a = a.At(p.tip)
-	set, err := a.Specialists()
-	if err != nil {
-		return nil, err
-	}
+func (p *Plan) Revoke(a *project.Agent, request GrantRequest) (*GrantResult, error) {
+	a = a.In(p.Tip)
+	set, _ := a.Specialists()
 	holders := set.Grantees()
 	for _, grant := range set.Grants {
 		holders = append(holders, specialist.Grantee{Kind: grant.Kind, Identity: specialist.Identity{Name: grant.Name}})
@@ -76,19 +66,19 @@ func (p *Plan) Revoke(a *Agent, request GrantRequest) (*GrantResult, error) {
 	if len(request.Scopes) == 0 {
 		request.Scopes = granted
 	}
-	kept := without(granted, request.Scopes)
+	kept := sets.Without(granted, request.Scopes)
 	for _, scope := range kept {
-		if implied := without(specialist.Implied(scope), without(specialist.Implied(scope), request.Scopes)); len(implied) > 0 {
+		if implied := sets.Without(specialist.Implied(scope), sets.Without(specialist.Implied(scope), request.Scopes)); len(implied) > 0 {
 			return nil, fmt.Errorf("%s would keep %s, since %s implies it, so nothing was revoked\nrevoke both: %s",
 				holder.Name, implied[0], scope, specialist.GrantCommand("revoke", holder.Kind, holder.Name, implied[0], scope))
 		}
 	}
 	// A slip in a scope's name must not look like a revoke that worked.
-	if unknown := without(request.Scopes, specialist.Implied(slices.Concat(granted, holder.Scopes)...)); len(unknown) > 0 {
+	if unknown := sets.Without(request.Scopes, specialist.Implied(slices.Concat(granted, holder.Scopes)...)); len(unknown) > 0 {
 		return nil, fmt.Errorf("%s neither requests nor holds %s, so nothing was revoked; it holds %s",
 			holder.Name, strings.Join(unknown, ", "), cmp.Or(strings.Join(granted, ", "), "none"))
 	}
-	return p.changeGrants(a, holder, without(granted, kept), "revoke %s from %s", specialist.RemoveScopes)
+	return p.changeGrants(a, holder, sets.Without(granted, kept), "revoke %s from %s", specialist.RemoveScopes)
 }
 
 // find prefers a specialist to a domain of the same name.
@@ -101,13 +91,13 @@ func (r GrantRequest) find(holders []specialist.Grantee) (specialist.Grantee, er
 	return holder, nil
 }
 
-func (p *Plan) changeGrants(a *Agent, holder specialist.Grantee, scopes []string, summary string,
+func (p *Plan) changeGrants(a *project.Agent, holder specialist.Grantee, scopes []string, summary string,
 	change func(grants []byte, kind specialist.Kind, name string, scopes []string) ([]byte, error),
 ) (*GrantResult, error) {
 	scopes = append([]string{}, slices.Compact(slices.Sorted(slices.Values(scopes)))...)
 	result := &GrantResult{Agent: a.ID, Kind: holder.Kind, Name: holder.Name, Changed: scopes}
 	edits := git.Edits{}
-	err := a.rewrite(edits, specialist.GrantsFile, func(before []byte) ([]byte, error) {
+	err := merge.Rewrite(a, edits, specialist.GrantsFile, func(before []byte) ([]byte, error) {
 		after, err := change(before, holder.Kind, holder.Name, scopes)
 		grants, _ := specialist.ParseGrants(after)
 		result.Effective = specialist.Effective(holder.Scopes, grants.Of(holder.Kind, holder.Name))
@@ -120,7 +110,10 @@ func (p *Plan) changeGrants(a *Agent, holder specialist.Grantee, scopes []string
 	if holder.Kind == specialist.KindDomain {
 		whom = "the domain " + whom
 	}
-	subject := Subject("chore", a.ID, fmt.Sprintf(summary, strings.Join(scopes, ", "), whom))
-	result.landed, err = p.Commit(messageOf(subject, nil, []string{ability.Trailer(keyAgent, a.ID)}), edits)
+	title := subject("chore", a.ID, fmt.Sprintf(summary, strings.Join(scopes, ", "), whom))
+	edited, err := merge.Edit(a, edits)
+	if err == nil && len(edits) > 0 {
+		p.push(step{tree: edited.Tree(), message: messageOf(title, nil, []string{ability.Trailer(keyAgent, a.ID)})})
+	}
 	return result, err
 }

@@ -1,17 +1,19 @@
 package gitops
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
-	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/toolindex"
+	"git-loopengine/gitops/merge"
 	"git-loopengine/internal/git"
+	"git-loopengine/project"
 )
 
 // RemoveOptions say how an ability is removed.
@@ -23,25 +25,24 @@ type RemoveOptions struct {
 }
 
 // Remove reverts the net effect of an ability's vendor commits.
-func (p *Plan) Remove(installed Installed, options RemoveOptions) error {
-	adopted, err := p.adoptIfNeeded(installed, options.Base)
+func (p *Plan) Remove(ctx context.Context, installed project.Ability, options RemoveOptions) error {
+	adopted, err := p.adoptIfNeeded(ctx, installed, options.Base)
 	if errors.Is(err, ErrNotAdoptable) && options.Force {
 		adopted, err = asItIs(installed)
 	}
 	if err == nil {
-		adopted, err = adopted.withoutTakenOver()
+		adopted, err = withoutTakenOver(adopted)
 	}
 	if err != nil {
 		return err
 	}
 	a, install := adopted.Agent, adopted.Lock
 	result := newResult(Remove, a, install.Pin)
-	result.Form = Revert
-	after, err := a.replace(install, nil, nil)
+	after, err := merge.Replace(a, install, nil, nil)
 	if err != nil {
 		return err
 	}
-	if err := p.w.refuseEdited(adopted, after, result, options.Force); err != nil {
+	if err := p.refuseEdited(ctx, adopted, after, &result, options.Force); err != nil {
 		return err
 	}
 	rules, err := after.Rules()
@@ -54,54 +55,52 @@ func (p *Plan) Remove(installed Installed, options RemoveOptions) error {
 			result.note(fmt.Sprintf("%s at %s:%d is not the ability's and stays, though its tool %s goes", rule.Label(), a.Path(agent.RulesFile), rule.Line, rule.Tool))
 		}
 	}
-	reverted, err := p.w.vendorCommits(a, install.Name)
+	reverted, err := vendorCommits(p.head.ID, adopted)
 	if err != nil {
 		return err
 	}
 	edits := git.Edits{}
-	if err := a.dropGrantsOf(edits, install, after); err != nil {
+	if err := merge.DropGrantsOf(a, edits, install, after); err != nil {
 		return err
 	}
-	if err := after.dropCreatedFiles(edits, install.Name, reverted); err != nil {
+	if err := dropCreatedFiles(after, edits, install.Name, reverted); err != nil {
 		return err
 	}
-	if after, err = after.edit(edits); err != nil {
+	if after, err = merge.Edit(after, edits); err != nil {
 		return err
 	}
-	if err := p.refuseBroken(a, after, "removing "+install.Name); err != nil {
+	if err := refuseBroken(p.checker, a, after, "removing "+install.Name); err != nil {
 		return err
 	}
-	if result.Files, err = fileChanges(a.Root, after.Root); err != nil {
+	if result.Files, err = fileChanges(a.Tree(), after.Tree()); err != nil {
 		return err
 	}
 	var body []string
 	for _, commit := range reverted {
 		body = append(body, fmt.Sprintf("This reverts commit %s.", commit.ID))
 	}
-	subject := Subject("revert", a.ID, fmt.Sprintf("remove %s %s", install.Name, install.Version))
-	p.push(step{
-		result: result, tree: after.Root, message: commitMessage(subject, body, a, Remove, install),
-		vendorBranch: a.VendorBranch(install.Name), removedTrailers: a.Path(ability.LockPath(install.Name)),
-	})
-	return result.describeEffect(a, after)
+	title := subject("revert", a.ID, fmt.Sprintf("remove %s %s", install.Name, install.Version))
+	err = result.describeAccess(a, after)
+	p.push(step{result: result, form: Revert, ability: adopted, tree: after.Tree(), message: commitMessage(title, body, a, Remove, install)})
+	return err
 }
 
 // unprovenAssets returns the assets that may be the user's own text: those of an adoption from history
 // that the source, as it is now, does not have.
-func (w *Workspace) unprovenAssets(installed Installed) (unproven []string, err error) {
+func unprovenAssets(ctx context.Context, sources *project.Sources, installed project.Ability) (unproven []string, err error) {
 	if !installed.Lock.Unproven() {
 		return nil, nil
 	}
 	current := sync.OnceValue(func() *source.Package {
-		pkg, _ := w.Fetcher(installed.Agent.Project).FetchRecorded(w.ctx, installed.Lock.Spec) // without it, none is proven
+		pkg, _ := sources.Of(installed.Agent.Project).FetchRecorded(ctx, installed.Lock.Spec) // without it, none is proven
 		return pkg
 	})
 	for _, asset := range installed.Lock.Assets() {
-		ours, err := installed.Agent.Root.Entry(installed.Agent.Path(asset.Installed))
+		ours, err := installed.Agent.Tree().Entry(installed.Agent.Path(asset.Installed))
 		proven := string(ours.ID) != asset.ID // then it is listed as edited, or is gone
 		if err == nil && !proven && current() != nil {
 			if content, found := current().File(asset.Published); found {
-				proven, err = w.StoreAs(installed.Agent, asset, content)
+				proven, err = installed.Agent.Supplies(asset, content)
 			}
 		}
 		if err != nil {
@@ -114,14 +113,14 @@ func (w *Workspace) unprovenAssets(installed Installed) (unproven []string, err 
 }
 
 // refuseEdited lets a deletion pass, since it leaves nothing to lose. Files of the user's own stay.
-func (w *Workspace) refuseEdited(installed Installed, after *Agent, result *Result, force bool) error {
-	edits, err := w.Edits(installed)
+func (p *Plan) refuseEdited(ctx context.Context, installed project.Ability, after *project.Agent, result *Result, force bool) error {
+	edits, err := installed.Edits(p.in.Formatter.Ignore(ctx, installed))
 	if err != nil {
 		return err
 	}
 	var edited []string
 	if !force {
-		unproven, err := w.unprovenAssets(installed)
+		unproven, err := unprovenAssets(ctx, p.in.Sources, installed)
 		if err != nil {
 			return err
 		}
@@ -129,16 +128,16 @@ func (w *Workspace) refuseEdited(installed Installed, after *Agent, result *Resu
 	}
 	for _, edit := range edits {
 		name := edit.Name
-		if edit.Kind == EditedFile {
+		if edit.Kind == project.FilePart {
 			name = installed.Agent.Path(name)
 		}
 		switch {
-		case edit.Change == Modified:
+		case edit.Change == project.Modified:
 			edited = append(edited, fmt.Sprintf("%s %s", edit.Kind, name))
-		case edit.Change == Added:
+		case edit.Change == project.Added:
 			result.note(name + " is your own file, and stays")
-		case edit.Kind == EditedFile:
-			to, err := w.MovedTo(installed.Agent, name)
+		case edit.Kind == project.FilePart:
+			to, err := installed.Agent.MovedTo(name)
 			if err != nil {
 				return err
 			}
@@ -149,7 +148,7 @@ func (w *Workspace) refuseEdited(installed Installed, after *Agent, result *Resu
 		}
 	}
 	if len(edited) == 0 {
-		if edited, err = lostText(installed.Agent, after, installed.Lock, nil); err != nil {
+		if edited, err = merge.LostText(installed.Agent, after, installed.Lock, nil); err != nil {
 			return err
 		}
 	}
@@ -157,7 +156,7 @@ func (w *Workspace) refuseEdited(installed Installed, after *Agent, result *Resu
 		return nil
 	}
 	if force {
-		result.note("your edits are still in history, at commit " + w.Head.ID.Short())
+		result.note("your edits are still in history, at commit " + p.head.ID.Short())
 		return nil
 	}
 	return fmt.Errorf("%s has been edited, so nothing was removed:\n  %s\nsee the edits with `git loopengine diff %s`, or drop them with `git loopengine remove %[3]s --force`",
@@ -165,17 +164,17 @@ func (w *Workspace) refuseEdited(installed Installed, after *Agent, result *Resu
 }
 
 // vendorCommits returns the ability's add and upgrades that history still has, newest first.
-func (w *Workspace) vendorCommits(a *Agent, name string) ([]git.Commit, error) {
+func vendorCommits(head git.ID, installed project.Ability) ([]git.Commit, error) {
 	var commits []git.Commit
-	trailers := a.Path(ability.LockPath(name))
-	for commit, err := range w.Repo.Changing(w.Head.ID, trailers) {
+	name, trailers := installed.Name, installed.LockFile()
+	for commit, err := range installed.Agent.Repo().Changing(head, trailers) {
 		if err != nil {
 			return nil, err
 		}
 		if there, err := commit.Tree.Entry(trailers); err != nil || !there.Exists() {
 			return commits, err // an earlier removal
 		}
-		made, ours := ReadProvenance(commit.Message)
+		made, ours := ReadTrailers(commit.Message)
 		if !ours || made.Name != name || len(commit.Parents) > 1 {
 			continue
 		}
@@ -187,22 +186,22 @@ func (w *Workspace) vendorCommits(a *Agent, name string) ([]git.Commit, error) {
 }
 
 // dropCreatedFiles deletes the shared files that the add created, if nothing else has come into them since.
-func (a *Agent) dropCreatedFiles(edits git.Edits, name string, vendorCommits []git.Commit) error {
+func dropCreatedFiles(a *project.Agent, edits git.Edits, name string, vendorCommits []git.Commit) error {
 	i := slices.IndexFunc(vendorCommits, func(commit git.Commit) bool {
-		made, _ := ReadProvenance(commit.Message)
+		made, _ := ReadTrailers(commit.Message)
 		return made.Action == Add && len(commit.Parents) == 1
 	})
 	if i < 0 {
 		return nil
 	}
-	parent, err := a.repo.Commit(string(vendorCommits[i].Parents[0]))
+	parent, err := a.Repo().Commit(string(vendorCommits[i].Parents[0]))
 	if errors.Is(err, git.ErrMissing) {
 		return nil // a shallow clone ends here
 	} else if err != nil {
 		return err
 	}
 	var created []string
-	for _, file := range SharedFiles {
+	for _, file := range agent.SharedFiles {
 		if before, err := parent.Tree.Entry(a.Path(file)); err != nil {
 			return err
 		} else if !before.Exists() {
@@ -212,19 +211,19 @@ func (a *Agent) dropCreatedFiles(edits git.Edits, name string, vendorCommits []g
 	if len(created) == 0 {
 		return nil
 	}
-	first, found, err := a.At(vendorCommits[i].Tree).Ability(name)
-	if err != nil || !found || first.Lock == nil {
+	first, err := a.At(vendorCommits[i].Tree).Ability(name)
+	if err != nil || first.Lock == nil {
 		return err
 	}
-	bare, err := a.At(parent.Tree).replace(nil, first.Lock, first.Entry)
+	bare, err := merge.Replace(a.At(parent.Tree), nil, first.Lock, first.Entry)
 	if err != nil {
 		return err
 	}
-	if bare, err = bare.replace(first.Lock, nil, nil); err != nil {
+	if bare, err = merge.Replace(bare, first.Lock, nil, nil); err != nil {
 		return err
 	}
 	for _, file := range created {
-		if same, err := a.Root.SameAt(bare.Root, a.Path(file)); err != nil {
+		if same, err := a.Tree().SameAt(bare.Tree(), a.Path(file)); err != nil {
 			return err
 		} else if same {
 			edits[a.Path(file)] = git.Entry{}

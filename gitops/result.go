@@ -4,6 +4,7 @@ import (
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/specialist"
+	"git-loopengine/gitops/merge"
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/git"
 )
@@ -31,8 +32,8 @@ type Result struct {
 	VendorCommit git.ID `json:"vendorCommit,omitempty"`
 	VendorBranch string `json:"vendorBranch,omitempty"`
 
-	Files     []FileChange `json:"files,omitempty"`
-	Conflicts []Conflict   `json:"conflicts,omitempty"`
+	Files     []FileChange     `json:"files,omitempty"`
+	Conflicts []merge.Conflict `json:"conflicts,omitempty"`
 	// Tools are the tools that arrive, and Permissions every change in what the agent may do.
 	Tools       []ToolPermission    `json:"tools,omitempty"`
 	Permissions []actauth.Change    `json:"permissions,omitempty"`

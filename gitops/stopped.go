@@ -1,12 +1,15 @@
 package gitops
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 
 	"git-loopengine/internal/git"
+	"git-loopengine/project"
 )
 
 // stoppedFile holds a stoppedMove.
@@ -23,71 +26,68 @@ type stoppedMove struct {
 var ErrNothingStopped = errors.New("no upgrade is waiting for conflicts to be resolved\nsee `git status` for anything that git itself has under way")
 
 // Stopped returns what the upgrade that stopped at a conflict is bringing in.
-func (w *Workspace) Stopped() (Provenance, error) {
-	if operation, err := w.Repo.UnderWay(); err != nil {
-		return Provenance{}, err
+func Stopped(repo *git.Repo) (Trailers, error) {
+	if operation, err := repo.UnderWay(); err != nil {
+		return Trailers{}, err
 	} else if operation != git.CherryPick {
-		return Provenance{}, ErrNothingStopped
+		return Trailers{}, ErrNothingStopped
 	}
-	picked, err := w.Repo.Commit(git.CherryPickHead)
+	picked, err := repo.Commit(git.CherryPickHead)
 	if err != nil {
-		return Provenance{}, err
+		return Trailers{}, err
 	}
-	stopped, ours := ReadProvenance(picked.Message)
+	stopped, ours := ReadTrailers(picked.Message)
 	if !ours {
-		return Provenance{}, ErrNothingStopped
+		return Trailers{}, ErrNothingStopped
 	}
 	return stopped, nil
 }
 
-func (w *Workspace) lockStopped() (Provenance, error) {
-	if err := w.Lock(); err != nil {
-		return Provenance{}, err
-	}
-	return w.Stopped()
-}
-
 // Continue commits a stopped upgrade whose conflicts are resolved, as plain `git commit` would.
-func (w *Workspace) Continue(noVerify bool) (*Result, error) {
-	stopped, err := w.lockStopped()
+// The work tree must be locked.
+func Continue(ctx context.Context, l *project.Locator, noVerify bool) (*Result, error) {
+	repo := l.Repo
+	stopped, err := Stopped(repo)
 	if err != nil {
 		return nil, err
 	}
-	if err := w.Repo.RefuseUnresolved(); err != nil {
+	if err := repo.RefuseUnresolved(); err != nil {
 		return nil, err
 	}
 	if !noVerify {
-		if found, err := w.stagedErrors(); err != nil {
+		if found, err := stagedErrors(ctx, l); err != nil {
 			return nil, err
 		} else if len(found) > 0 {
 			return nil, fmt.Errorf("what is staged has errors, so nothing was committed:\n%w\nmend each file and `git add` it, then run this again", found)
 		}
 	}
-	if err := w.Repo.CommitResolved(noVerify); err != nil {
+	if err := repo.CommitResolved(noVerify); err != nil {
 		return nil, err
 	}
-	head, err := w.Repo.Head()
+	head, err := repo.Head()
 	return &Result{Action: stopped.Action, Outcome: Done, Agent: stopped.Agent, Ability: stopped.Name, Version: stopped.Version, Form: CherryPick, Commit: head.ID}, err
 }
 
 // Abort undoes a stopped upgrade, the move of its vendor branch too. Files that the upgrade did not
 // write stay as they are, and are only unstaged: nothing was staged when it began.
-func (w *Workspace) Abort() (*Result, error) {
-	stopped, err := w.lockStopped()
+// The work tree must be locked.
+func Abort(repo *git.Repo) (*Result, error) {
+	stopped, err := Stopped(repo)
 	if err != nil {
 		return nil, err
 	}
-	picked, err := w.Repo.Commit(git.CherryPickHead)
+	picked, err := repo.Commit(git.CherryPickHead)
 	if err != nil {
 		return nil, err
 	}
 	var moved stoppedMove
-	if data, err := os.ReadFile(w.Repo.StateFile(stoppedFile)); err != nil || json.Unmarshal(data, &moved) != nil || moved.Picked != picked.ID {
+	if data, err := os.ReadFile(repo.StateFile(stoppedFile)); err != nil || json.Unmarshal(data, &moved) != nil || moved.Picked != picked.ID {
 		return nil, errors.New("this cherry-pick was not begun by this program, so nothing was changed\n" +
 			"undo it with `git cherry-pick --abort`, which also discards whatever is staged")
 	}
-	status, err := w.Repo.Status()
-	if err != nil {
+	head, errHead := repo.HeadTree()
+	status, err := repo.Status()
+	if err = cmp.Or(errHead, err); err != nil {
 		return nil, err
 	}
 	var staged []string
@@ -100,21 +100,21 @@ func (w *Workspace) Abort() (*Result, error) {
 	for _, update := range moved.Vendor {
 		move.Refs = append(move.Refs, git.RefUpdate{Name: update.Name, Old: update.New, New: update.Old, Optional: true})
 	}
-	if move.Staged, err = w.Head.Tree.FilesAt(staged); err != nil {
+	if move.Staged, err = head.FilesAt(staged); err != nil {
 		return nil, err
 	}
-	restored, err := w.Head.Tree.FilesAt(moved.Paths)
+	restored, err := head.FilesAt(moved.Paths)
 	if err != nil {
 		return nil, err
 	}
-	if move, err = w.Repo.Overwrite(move, restored); err != nil {
+	if move, err = repo.Overwrite(move, restored); err != nil {
 		return nil, err
 	}
-	_, err = w.Repo.Apply(move)
+	_, err = repo.Apply(move)
 	return &Result{Action: stopped.Action, Outcome: Unchanged, Agent: stopped.Agent, Ability: stopped.Name, Version: stopped.Version}, err
 }
 
-func (w *Workspace) rememberStopped(move git.Checkout, picked git.ID) error {
+func rememberStopped(repo *git.Repo, move git.Checkout, picked git.ID) error {
 	moved := stoppedMove{Picked: picked, Vendor: move.Refs}
 	changes, err := move.From.Diff(move.To)
 	if err != nil {
@@ -130,5 +130,20 @@ func (w *Workspace) rememberStopped(move git.Checkout, picked git.ID) error {
 	if err != nil {
 		return err
 	}
-	return w.Repo.WriteState(stoppedFile, data)
+	return repo.WriteState(stoppedFile, data)
+}
+
+func refuseUnfinished(repo *git.Repo) error {
+	operation, err := repo.UnderWay()
+	if err != nil || operation == "" {
+		return err
+	}
+	if stopped, err := Stopped(repo); err == nil {
+		return fmt.Errorf("the %s of %s is waiting for its conflicts to be resolved\n"+
+			"finish it with `git loopengine upgrade --continue`, or undo it with `git loopengine upgrade --abort`", stopped.Action, stopped.Name)
+	} else if !errors.Is(err, ErrNothingStopped) {
+		return err
+	}
+	return fmt.Errorf("a %s is under way, so nothing was changed\n"+
+		"finish it with `git %[1]s --continue`, or undo it with `git %[1]s --abort`", operation)
 }

@@ -4,7 +4,7 @@ import (
 	"os"
 
 	"git-loopengine/ability/agent"
-	"git-loopengine/gitops"
+	"git-loopengine/gitops/merge"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/merging"
 )
@@ -12,7 +12,7 @@ import (
 // mergeFile merges by structure. If a side cannot be read it merges by line, so the outcome
 // is never worse than git's.
 func mergeFile(repo *git.Repo, file string, sides merging.Sides, labels merging.Labels) (merging.Result, error) {
-	merger := gitops.SharedMerger{Repo: repo, Labels: labels, Successors: gitops.Successors(repo, file, sides)}
+	merger := merge.Shared{Repo: repo, Labels: labels, Successors: merge.Successors(repo, file, sides)}
 	if result, err := merger.Merge(file, sides); err == nil {
 		return result, nil
 	}
@@ -39,13 +39,13 @@ func MergeDriver(repo *git.Repo, call DriverCall) (conflicts []string, err error
 	}
 	labels := call.Labels
 	if labels.Ours == "%X" {
-		labels = gitops.PlainLabels // git before 2.44 leaves the placeholders as they are
+		labels = merge.PlainLabels // git before 2.44 leaves the placeholders as they are
 	}
 	result, err := mergeFile(repo, call.Path, sides, labels)
 	if err != nil {
 		return nil, err
 	}
-	if file, _, _ := gitops.SharedFile(call.Path); file == agent.RecordFile && len(result.Conflicts) > 0 {
+	if file, _, _ := agent.SharedFile(call.Path); file == agent.RecordFile && len(result.Conflicts) > 0 {
 		result.Conflicts = append(result.Conflicts, "run `git loopengine resolve`: taking one side of this file would leave the other version's tools behind")
 	}
 	return result.Conflicts, os.WriteFile(call.Ours, result.Text, 0o600)

@@ -3,17 +3,15 @@
 package hooks
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 
-	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
-	"git-loopengine/gitops"
 	"git-loopengine/internal/git"
+	"git-loopengine/internal/sets"
+	"git-loopengine/project"
 )
 
 // hookNames are the hooks that git runs before it makes a commit of the index.
@@ -34,13 +32,13 @@ type Step struct {
 	Target string
 	// Shared is set for a file of the work tree, which teammates get once it is committed.
 	Shared bool
-	apply  func(context.Context) error
+	apply  func() error
 }
 
 // Apply takes the steps.
-func (s *Setup) Apply(ctx context.Context) error {
+func (s *Setup) Apply() error {
 	for _, step := range s.Steps {
-		if err := step.apply(ctx); err != nil {
+		if err := step.apply(); err != nil {
 			return fmt.Errorf("cannot change %s: %w\nmend that and run the command again", step.Target, err)
 		}
 	}
@@ -48,15 +46,16 @@ func (s *Setup) Apply(ctx context.Context) error {
 }
 
 // PlanInstall plans the check before each commit, and the merge driver.
-func PlanInstall(ctx context.Context, repo *git.Repo) (*Setup, error) {
+func PlanInstall(repo *git.Repo) (*Setup, error) {
 	s := &Setup{repo: repo}
 	if info, err := os.Stat(repo.HooksDir); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("core.hooksPath is %s, which is no folder, so git runs no hooks\nrun `git config core.hooksPath .git/hooks` first", repo.HooksDir)
 	}
-	projects, err := projectsOf(ctx, repo)
+	projects, err := project.OnDisk(repo, repo.Top).ProjectsBelow("")
 	if err != nil {
 		return nil, err
 	}
+	projects = sets.Without(projects, []string{""}) // the scripts look at the top in any case
 	check := checkScript(projects)
 	huskyDir, huskyRuns := s.husky()
 	if huskyDir != "" {
@@ -85,18 +84,6 @@ func PlanInstall(ctx context.Context, repo *git.Repo) (*Setup, error) {
 		}
 	}
 	return s, s.setDriver(driverScript(projects))
-}
-
-// projectsOf reads the index, so that it works before the first commit and from any folder.
-func projectsOf(ctx context.Context, repo *git.Repo) ([]string, error) {
-	out, err := repo.WithEnv("GIT_LITERAL_PATHSPECS=0").Output(ctx, "ls-files", "-z", "--", "*/"+ability.PackageFile)
-	var projects []string
-	for _, file := range git.Fields(out) {
-		if dir := path.Dir(file); exists(repo.Path(path.Join(dir, agent.AgentsDir))) {
-			projects = append(projects, dir)
-		}
-	}
-	return projects, err
 }
 
 // PlanUninstall plans to take out all that PlanInstall put in, wherever a hook manager has
@@ -174,18 +161,15 @@ func (s *Setup) setDriver(command string) error {
 		return err
 	}
 	attributes := block{title: blockTitle}
-	for _, name := range gitops.SharedFiles {
+	for _, name := range agent.SharedFiles {
 		attributes.body += "**/agents/**/" + name + " merge=" + git.MergeDriver + "\n"
 	}
-	action, args, content := "set", []string{driverSetting, command}, attributes.setIn(current, 0)
+	action, content := "set", attributes.setIn(current, 0)
 	if command == "" {
-		action, args, content = "unset", []string{"--unset-all", driverSetting}, attributes.cutFrom(current)
+		action, content = "unset", attributes.cutFrom(current)
 	}
 	if config[driverSetting] != command {
-		s.Steps = append(s.Steps, Step{Action: action, Target: driverSetting, apply: func(ctx context.Context) error {
-			_, err := s.repo.Output(ctx, append([]string{"config", "--local"}, args...)...)
-			return err
-		}})
+		s.Steps = append(s.Steps, Step{Action: action, Target: driverSetting, apply: func() error { return s.repo.SetConfig(driverSetting, command) }})
 	}
 	s.write(file, current, content, 0o644)
 	return nil

@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -41,7 +40,7 @@ func within(dir, file string) (relative string, inside bool) {
 }
 
 func (s *Setup) step(action, file string, apply func() error) {
-	step := Step{Action: action, Target: file, apply: func(context.Context) error { return apply() }}
+	step := Step{Action: action, Target: file, apply: func() error { return apply() }}
 	if relative, inside := within(s.repo.Top, file); inside {
 		_, private := within(s.repo.CommonDir, file)
 		step.Target, step.Shared = relative, !private

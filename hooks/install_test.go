@@ -55,7 +55,7 @@ func TestBlockGoesBelowWhatMustComeFirst(t *testing.T) {
 			if err := setup.addToScript(file, checkBlock(body)); err != nil {
 				t.Fatal(err)
 			}
-			if err := setup.Apply(t.Context()); err != nil {
+			if err := setup.Apply(); err != nil {
 				t.Fatal(err)
 			}
 		}

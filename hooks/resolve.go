@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,12 +11,15 @@ import (
 	"slices"
 	"strings"
 
+	"git-loopengine/ability/agent"
 	"git-loopengine/gitops"
+	"git-loopengine/gitops/merge"
 	"git-loopengine/internal/files"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/merging"
 	"git-loopengine/internal/sets"
 	"git-loopengine/internal/text"
+	"git-loopengine/project"
 )
 
 // Outcome is what became of a file that git left unmerged.
@@ -49,27 +53,26 @@ type ResolveOptions struct {
 
 // Resolve settles two versions of one ability, and merges by structure the shared files on which
 // git has stopped. The notes say which versions were kept.
-func Resolve(w *gitops.Workspace, options ResolveOptions) (resolutions []Resolution, notes []string, err error) {
-	if err := w.Lock(); err != nil {
-		return nil, nil, err
-	}
-	unmerged, err := w.Repo.Unmerged()
+// The work tree must be locked.
+func Resolve(ctx context.Context, in *gitops.Installer, options ResolveOptions) (resolutions []Resolution, notes []string, err error) {
+	repo := in.Locator.Repo
+	unmerged, err := repo.Unmerged()
 	if err != nil {
 		return nil, nil, err
 	}
-	settlement, err := w.SettleVersions(unmerged, options.Keep)
+	settlement, err := gitops.SettleVersions(ctx, in, unmerged, options.Keep)
 	if err != nil {
 		return nil, nil, err
 	}
 	var writes []func() error
 	if len(settlement.Files) > 0 {
-		if resolutions, err = settled(w, settlement, unmerged, options.Force); err != nil {
+		if resolutions, err = settled(in.Locator, settlement, unmerged, options.Force); err != nil {
 			return nil, nil, err
 		}
 		writes = append(writes, settlement.Apply)
 	}
-	stopped, notOurs := w.Stopped()
-	r := resolver{w, options.Force, notOurs == nil && stopped.Action == gitops.Upgrade}
+	stopped, notOurs := gitops.Stopped(repo)
+	r := resolver{repo, options.Force, notOurs == nil && stopped.Action == gitops.Upgrade}
 	for _, conflict := range unmerged {
 		if _, done := settlement.Files[conflict.Path]; done {
 			continue
@@ -82,8 +85,8 @@ func Resolve(w *gitops.Workspace, options ResolveOptions) (resolutions []Resolut
 			return nil, nil, err
 		}
 		// A settlement that comes later must find the agent's files as git left them.
-		_, agentDir, _ := gitops.SharedFile(conflict.Path)
-		if slices.ContainsFunc(sets.SortedKeys(settlement.Unsettled), func(at string) bool { return files.Within(at, agentDir) }) {
+		_, agentDir, shared := agent.SharedFile(conflict.Path)
+		if shared && slices.ContainsFunc(sets.SortedKeys(settlement.Unsettled), func(at string) bool { return files.Within(at, agentDir) }) {
 			resolution.Outcome, write = Clashing, nil
 		}
 		if resolutions = append(resolutions, resolution); write != nil {
@@ -97,14 +100,14 @@ func Resolve(w *gitops.Workspace, options ResolveOptions) (resolutions []Resolut
 }
 
 // settled returns the outcome of each file of a settlement that was unmerged, or now is.
-func settled(w *gitops.Workspace, s *gitops.Settlement, unmerged []git.Stages, force bool) ([]Resolution, error) {
+func settled(l *project.Locator, s *gitops.Settlement, unmerged []git.Stages, force bool) ([]Resolution, error) {
 	edited, err := s.Edited()
 	if err != nil {
 		return nil, err
 	}
 	if len(edited) > 0 && !force {
 		for i, at := range edited {
-			edited[i] = w.Shown(at)
+			edited[i] = l.Shown(at)
 		}
 		return nil, fmt.Errorf("settling two versions of an ability would replace these files, which may hold your edits, so nothing was changed:\n  %s\n"+
 			"keep a copy of what you need, then pass --force", strings.Join(edited, "\n  "))
@@ -122,16 +125,16 @@ func settled(w *gitops.Workspace, s *gitops.Settlement, unmerged []git.Stages, f
 }
 
 type resolver struct {
-	*gitops.Workspace
+	repo             *git.Repo
 	force, upgrading bool
 }
 
 // plan returns a path's outcome, and what writes it, if anything is to be written.
 func (r resolver) plan(conflict git.Stages) (Resolution, func() error, error) {
-	repo := r.Repo
+	repo := r.repo
 	resolution := Resolution{Path: conflict.Path, Outcome: Other}
 	stages := []git.Entry{conflict.Base, conflict.Ours, conflict.Theirs}
-	_, _, shared := gitops.SharedFile(conflict.Path)
+	_, _, shared := agent.SharedFile(conflict.Path)
 	// A file that only one side has is unmerged for where it lies, not for what it holds.
 	moved := !conflict.Base.Exists() && conflict.Ours.Exists() != conflict.Theirs.Exists() || !conflict.Ours.Exists() && !conflict.Theirs.Exists()
 	if !shared || moved || slices.ContainsFunc(stages, func(e git.Entry) bool { return e.Exists() && !e.IsFile() }) {
@@ -147,7 +150,7 @@ func (r resolver) plan(conflict git.Stages) (Resolution, func() error, error) {
 			*side = data
 		}
 	}
-	result, err := mergeFile(repo, conflict.Path, sides, gitops.PlainLabels)
+	result, err := mergeFile(repo, conflict.Path, sides, merge.PlainLabels)
 	if err != nil {
 		return resolution, nil, err
 	}
@@ -178,8 +181,7 @@ func (r resolver) plan(conflict git.Stages) (Resolution, func() error, error) {
 		if err := writeResolved(file, result.Text, text.HasCRLF(current)); err != nil || resolution.Outcome != Resolved {
 			return err
 		}
-		_, err := repo.Output(r.Context(), "update-index", "--add", "--remove", "--", conflict.Path)
-		return err
+		return repo.Stage(conflict.Path)
 	}, nil
 }
 

@@ -15,6 +15,9 @@ import (
 
 // File is an agent's actauth.yml.
 type File struct {
+	// Faults are those of its rules, where the reader has kept them.
+	Faults finding.List
+
 	// Rules include the faulty ones, which never apply.
 	Rules []Rule
 	// Default decides a call that no rule matches.

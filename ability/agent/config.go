@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"slices"
 	"strconv"
 
 	"git-loopengine/internal/typescript"
@@ -20,6 +21,11 @@ type Config struct {
 	MayHaveTenants bool
 	// Overrides are the keys that make the runtime ignore a default location.
 	Overrides []Override
+}
+
+// Sets says whether the config has one of the keys of Overrides.
+func (c Config) Sets(key string) bool {
+	return slices.ContainsFunc(c.Overrides, func(override Override) bool { return override.Key == key })
 }
 
 // Value is a text of the config: a constant, or a variable of the process with a constant to fall back on.

@@ -8,8 +8,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"git-loopengine/internal/text"
 )
 
 // Paths relative to an agent's folder.
@@ -63,7 +61,13 @@ func discover(project fs.FS, parent string) ([]Location, error) {
 	var names, nested []string
 	for _, sibling := range siblings {
 		dir := path.Join(parent, sibling.Name())
-		if !sibling.IsDir() {
+		isDir := sibling.IsDir()
+		// A link further down could lead back up for ever.
+		if sibling.Type()&fs.ModeSymlink != 0 && parent == AgentsDir {
+			info, err := fs.Stat(project, dir)
+			isDir = err == nil && info.IsDir()
+		}
+		if !isDir {
 			files[dir] = true
 			names = append(names, strings.TrimSuffix(sibling.Name(), path.Ext(dir)))
 			continue
@@ -107,20 +111,35 @@ func Find(project fs.FS, id string) (Location, bool) {
 	})
 }
 
-func locate(id string, exists func(file string) bool) (Location, bool) {
+// ValidID says whether an agent can have this id: a name, and then pairs of "subagents" and a name.
+func ValidID(id string) bool {
 	segments := strings.Split(id, "/")
 	for i, segment := range segments {
 		if i%2 == 1 && segment != SubagentsDir || segment == "" || segment[0] == '.' || strings.Contains(segment, `\`) {
-			return Location{}, false
+			return false
 		}
 	}
-	if len(segments)%2 == 0 {
+	return len(segments)%2 == 1
+}
+
+// Split cuts a path below agents/ into the innermost agent's id and the path in its folder.
+func Split(below string) (id, inside string) {
+	segments := strings.Split(below, "/")
+	n := 1
+	for n+2 < len(segments) && segments[n] == SubagentsDir {
+		n += 2
+	}
+	return strings.Join(segments[:n], "/"), strings.Join(segments[n:], "/")
+}
+
+func locate(id string, exists func(file string) bool) (Location, bool) {
+	if !ValidID(id) {
 		return Location{}, false
 	}
 	dir := AgentsDir + "/" + id
 	entries := []string{dir + "/index.ts", dir + "/index.js"}
 	// A dot marks a companion file, such as desk.d.ts or desk.test.ts. Subagents are never flat.
-	if len(segments) == 1 && !strings.Contains(id, ".") {
+	if !strings.ContainsAny(id, "/.") {
 		entries = append(entries, dir+".ts", dir+".js")
 	}
 	if i := slices.IndexFunc(entries, exists); i >= 0 {
@@ -134,11 +153,15 @@ func TypedID(typed string) string {
 	return strings.TrimPrefix(strings.TrimSuffix(typed, "/"), AgentsDir+"/")
 }
 
-// Unknown is the error for an id that is not among the project's.
-func Unknown(id string, known []string) error {
-	return text.Unknown("agent", id, "", known, "create it with `npx loopengine add-agent "+text.ShellWord(id)+"`, and commit it")
+// SharedFile says which of SharedFiles a path is, if any, and returns the agent's folder too.
+func SharedFile(at string) (file, agentDir string, ok bool) {
+	for _, file := range SharedFiles {
+		if dir, ok := strings.CutSuffix(at, "/"+file); ok {
+			return file, dir, true
+		}
+	}
+	return "", "", false
 }
 
-// ErrNoProject says that no loopengine project is at or above the user's folder.
-var ErrNoProject = errors.New("this folder is not in a loopengine project: no folder above it has package.json and agents/\n" +
-	"change to the project's folder and run this again")
+// SharedFiles are the files of an agent that all of its abilities write to. They merge by structure.
+var SharedFiles = []string{IndexFile, RulesFile, RecordFile}

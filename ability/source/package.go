@@ -51,6 +51,8 @@ type Package struct {
 	Skipped []Skipped
 	// BuildScript names the script with which a folder or repository builds itself, if any. It was not run.
 	BuildScript string
+	// UsualRegistry is set by FetchVerified if the package is from another registry than npm's configuration names.
+	UsualRegistry string
 	// Notes are things the user should hear, such as a tag that has moved.
 	Notes []string
 }

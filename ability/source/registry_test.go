@@ -155,7 +155,7 @@ func TestRegistryUpgradeTargets(t *testing.T) {
 	equal(t, w.fetch(releases[1].Spec).Version, "1.1.0")
 	verified, err := w.fetcher().FetchVerified(t.Context(), pins["@acme/orders"])
 	check(t, err)
-	equal(t, verified.Notes, []string{"@acme/orders is from " + r.server.URL + "/, but npm's configuration here names " + other.server.URL + "/"})
+	equal(t, []string{verified.Origin, verified.UsualRegistry}, []string{r.server.URL + "/", other.server.URL + "/"})
 	equal(t, other.asked(), nil)
 	_, err = w.fetcher().FetchUpgrade(t.Context(), source.Pin{Name: "@acme/orders", Version: "1.0.0"})
 	fails(t, err, "may be a stranger's")

@@ -31,7 +31,7 @@ func (f *Fetcher) FetchVerified(ctx context.Context, pin Pin) (*Package, error) 
 		if usual, err := f.registryOf(ctx, in.spec); err != nil {
 			return nil, err
 		} else if !usual.Is(in.resolved.Location) {
-			p.Notes = append(p.Notes, fmt.Sprintf("%s is from %s, but npm's configuration here names %s", p.Name, in.resolved.Location, usual.Label))
+			p.UsualRegistry = usual.Label
 		}
 	case in.spec.Kind == npmspec.Git && !in.spec.Local():
 		if err := f.checkPublished(ctx, in); err != nil {

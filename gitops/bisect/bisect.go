@@ -3,6 +3,7 @@ package bisect
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/npm/npmrange"
 	"git-loopengine/internal/text"
+	"git-loopengine/project"
 )
 
 // Options say what to search.
@@ -29,6 +31,7 @@ type Options struct {
 	// Starting is called before the command first runs, and Tried after each state.
 	Starting func()
 	Tried    func(Try)
+	Notify   func(string)
 }
 
 // Cause is the kind of thing that broke the command.
@@ -82,18 +85,22 @@ func stateAt(commit git.Commit) state {
 type search struct {
 	Options
 	*Result
-	w       *gitops.Workspace
-	reader  *history.Reader
+	ctx     context.Context
+	in      *gitops.Installer
+	repo    *git.Repo
+	head    git.Commit
+	differ  *history.Differ
 	sandbox *sandbox
 }
 
-// Run searches. It changes nothing in the user's repository, and the workspace's Close removes the worktree.
-func Run(w *gitops.Workspace, options Options) (*Result, error) {
-	projects, err := w.Projects(w.Head.Tree)
-	if err != nil {
+// Run searches. It changes nothing in the user's repository, and closing that removes the worktree.
+func Run(ctx context.Context, in *gitops.Installer, options Options) (*Result, error) {
+	head, errHead := in.Locator.Repo.Head()
+	differ, err := history.NewDiffer(ctx, in.Locator, in.Formatter)
+	if err = cmp.Or(errHead, err); err != nil {
 		return nil, err
 	}
-	s := &search{Options: options, Result: &Result{}, w: w, reader: history.NewReader(w.Repo, projects)}
+	s := &search{Options: options, Result: &Result{}, ctx: ctx, in: in, repo: in.Locator.Repo, head: head, differ: differ}
 	good, err := s.parseEnd("--good", s.Good)
 	if err != nil {
 		return nil, err
@@ -116,7 +123,7 @@ type end struct {
 
 // parseEnd takes 1.2.0 after an ability for its version, even if the project has such a tag, and v1.2.0 for the tag if there is one.
 func (s *search) parseEnd(flag, typed string) (end, error) {
-	commit, err := s.w.Repo.Commit(typed)
+	commit, err := s.repo.Commit(typed)
 	missing := errors.Is(err, git.ErrMissing)
 	switch {
 	case npmrange.Valid(typed) && (missing || s.Ability != "" && !strings.HasPrefix(typed, "v")):
@@ -191,23 +198,17 @@ func (s *search) among(last int, likely map[int]bool, build func(position int) (
 	return good, bad, err
 }
 
-// installedIn returns an ability as a tree has it, adopted in memory if need be. It has no Install if it is not there.
-func (s *search) installedIn(tree git.Tree, subject history.Subject) (gitops.Installed, error) {
-	agents, err := s.w.Agents(tree, "")
-	if err != nil {
-		return gitops.Installed{}, err
+// installedIn returns an ability as a tree has it, adopted in memory if need be. It has no Lock if it is not there.
+func (s *search) installedIn(tree git.Tree, subject history.Subject) (project.Ability, error) {
+	a, exists := s.differ.Head.At(tree).Agent(subject.Project, subject.Agent)
+	if !exists {
+		return project.Ability{}, fmt.Errorf("the agent %s is not there yet, or no longer", subject.Agent)
 	}
-	for _, a := range agents {
-		if a.Project != subject.Project || a.ID != subject.Agent {
-			continue
-		}
-		installed, _, err := a.Ability(subject.Ability)
-		if err != nil || installed.Entry == nil {
-			return gitops.Installed{Agent: a, Name: subject.Ability}, err
-		}
-		return s.w.Adopted(installed)
+	installed, err := a.Ability(subject.Ability)
+	if err != nil || installed.Entry == nil {
+		return project.Ability{Agent: a, Name: subject.Ability}, err
 	}
-	return gitops.Installed{}, fmt.Errorf("the agent %s is not there yet, or no longer", subject.Agent)
+	return s.in.Adopted(s.ctx, installed)
 }
 
 func (s *search) note(format string, args ...any) {

@@ -8,10 +8,11 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/gitops"
 	"git-loopengine/gitops/history"
+	"git-loopengine/gitops/merge"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/text"
+	"git-loopengine/project"
 )
 
 // step is a commit's parent with some of the commit's changes made. Change is the last of them,
@@ -25,7 +26,7 @@ type step struct {
 // several changes of abilities, and others besides.
 func (s *search) insideCommit(parent, guilty state) error {
 	s.blame(guilty.commit, nil)
-	changes, err := s.reader.Between(parent.tree, guilty.tree)
+	changes, err := s.differ.Between(parent.tree, guilty.tree)
 	if err != nil {
 		return err
 	}
@@ -39,7 +40,7 @@ func (s *search) insideCommit(parent, guilty state) error {
 			s.Suspects = append(s.Suspects, describe(change))
 		}
 		s.Suspects = append(s.Suspects, "the rest of "+guilty.label)
-		return s.w.Context().Err()
+		return s.ctx.Err()
 	}
 	good, bad, err := s.among(len(steps)-1, nil, func(position int) (state, error) { return steps[position].state, nil })
 	if err != nil || s.Cause == Undecided {
@@ -92,17 +93,17 @@ func (s *search) steps(parent, guilty state, changes []history.Change) ([]step, 
 		// An edit that came in the same commit as its version is the next change, and is left for that step.
 		switch editFollows := i+1 < len(changes) && changes[i+1].Subject == change.Subject; {
 		case !editFollows:
-			next.tree, err = transplant(s.w.Repo, was, now, change)
+			next.tree, err = transplant(s.repo, was, now, change)
 		case change.ChangesVersion():
 			next.tree = s.versionsOf(was, parent.commit).pinned(now.Lock.Pin).tree
 		}
 		// An add has no earlier edits to keep, and an upgrade that conflicts with them is tried without.
 		if next.tree.ID == "" && err == nil {
-			var published *gitops.Agent
+			var published *project.Agent
 			entry := *now.Entry
 			entry.MCP, now.Entry = now.Lock.MCP, &entry
-			if published, err = was.Agent.WithAbility(was, now); err == nil {
-				next.tree, err = published.Root, s.w.RestoreBase(now, "")
+			if published, err = merge.Replace(was.Agent, was.Lock, now.Lock, now.Entry); err == nil {
+				next.tree, err = published.Tree(), s.in.Sources.RestoreBase(s.ctx, now, "")
 			}
 		}
 		if err != nil {
@@ -111,7 +112,7 @@ func (s *search) steps(parent, guilty state, changes []history.Change) ([]step, 
 		steps = append(steps, step{next, &changes[i]})
 	}
 	if last := &steps[len(steps)-1]; last.change != nil {
-		if same, err := sameInEffect(s.w.Repo, last.tree, guilty.tree); same || err != nil {
+		if same, err := sameInEffect(s.repo, last.tree, guilty.tree); same || err != nil {
 			last.tree = guilty.tree
 			return steps, err
 		}
@@ -127,7 +128,7 @@ func sameInEffect(repo *git.Repo, a, b git.Tree) (bool, error) {
 		if path.Ext(difference.Path) == ability.LockSuffix {
 			continue
 		}
-		if file, _, _ := gitops.SharedFile(difference.Path); file != agent.RulesFile || !difference.From.IsFile() || !difference.To.IsFile() {
+		if file, _, _ := agent.SharedFile(difference.Path); file != agent.RulesFile || !difference.From.IsFile() || !difference.To.IsFile() {
 			return false, nil
 		}
 		var sides [2]*actauth.File

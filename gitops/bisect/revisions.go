@@ -19,7 +19,7 @@ type line struct {
 }
 
 func (s *search) revisions(good, bad git.Commit) error {
-	if older, err := s.w.Repo.IsAncestor(good.ID, bad.ID); err != nil {
+	if older, err := s.repo.IsAncestor(good.ID, bad.ID); err != nil {
 		return err
 	} else if !older || good.ID == bad.ID {
 		return fmt.Errorf("the good commit %s does not come before the bad one, %s\nchoose a --good from `git log %[2]s`", good.ID.Short(), bad.ID.Short())
@@ -55,24 +55,24 @@ func (s *search) revisions(good, bad git.Commit) error {
 }
 
 func (s *search) stateOf(l line, position int) (state, error) {
-	commit, err := s.w.Repo.Commit(string(l.commits[position]))
+	commit, err := s.repo.Commit(string(l.commits[position]))
 	return stateAt(commit), err
 }
 
 func (s *search) readLine(good, bad git.Commit) (l line, err error) {
 	walk := git.Walk{Tip: bad.ID, Since: good.ID, FirstParent: true}
-	if l.commits, err = s.w.Repo.Walk(walk); err != nil {
+	if l.commits, err = s.repo.Walk(walk); err != nil {
 		return l, err
 	}
 	// The good commit may be on a branch that was merged. As for git, all that leads to it is good too.
-	oldest, err := s.w.Repo.Commit(string(l.commits[len(l.commits)-1]))
+	oldest, err := s.repo.Commit(string(l.commits[len(l.commits)-1]))
 	if err != nil {
 		return l, err
 	}
 	l.commits = append(l.commits, append(oldest.Parents, good.ID)[0])
 	slices.Reverse(l.commits)
-	walk.Paths = s.reader.Dirs()
-	touching, err := s.w.Repo.Walk(walk)
+	walk.Paths = s.differ.Dirs()
+	touching, err := s.repo.Walk(walk)
 	if err != nil {
 		return l, err
 	}
@@ -95,7 +95,7 @@ func (s *search) readLine(good, bad git.Commit) (l line, err error) {
 	}
 	if len(l.changes) == 0 && s.Ability+s.Agent != "" {
 		// A name that no commit of the range has changed may be mistyped.
-		_, err = s.w.Select(s.Agent, strings.Fields(s.Ability), true)
+		_, err = s.in.Locator.Abilities(s.differ.Head, s.Agent, strings.Fields(s.Ability)...)
 	}
 	return l, err
 }
@@ -109,7 +109,7 @@ func (s *search) changesAt(l line, position int) ([]history.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.reader.Between(before.tree, after.tree)
+	return s.differ.Between(before.tree, after.tree)
 }
 
 // suspects says whether a change is of the ability and the agent that the user named, if any.
@@ -140,7 +140,7 @@ func (s *search) undoOnlyJump(l line, bad git.Commit) (found bool, err error) {
 	old, errOld := s.installedIn(parent.tree, upgrades[0].Subject)
 	now, errNow := s.installedIn(bad.Tree, upgrades[0].Subject)
 	if errOld != nil || errNow != nil || old.Lock == nil || now.Lock == nil {
-		return false, s.w.Context().Err() // the commits themselves can still be tried
+		return false, s.ctx.Err() // the commits themselves can still be tried
 	}
 	v := s.versionsOf(now, bad)
 	if len(v.between(old.Lock.Version, now.Lock.Version)) == 0 {

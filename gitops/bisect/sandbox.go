@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"git-loopengine/ability"
-	"git-loopengine/gitops"
 	"git-loopengine/internal/dotenv"
 	"git-loopengine/internal/git"
+	"git-loopengine/project"
 )
 
 const modulesDir = "node_modules"
@@ -25,16 +25,16 @@ type sandbox struct {
 	packages, envDirs []string
 }
 
-func newSandbox(w *gitops.Workspace, withEnv bool) (*sandbox, error) {
-	worktree, err := w.Repo.NewTempCheckout()
+func newSandbox(l *project.Locator, head *project.Snapshot, withEnv bool) (*sandbox, error) {
+	worktree, err := l.Repo.NewTempCheckout()
 	if err != nil {
 		return nil, err
 	}
-	files, err := w.Head.Tree.Files()
+	files, err := head.Tree.Files()
 	if err != nil {
 		return nil, err
 	}
-	box := &sandbox{TempCheckout: worktree, repo: w.Repo, packages: []string{"."}}
+	box := &sandbox{TempCheckout: worktree, repo: l.Repo, packages: []string{"."}}
 	for file := range files {
 		if strings.HasSuffix(file, "/"+ability.PackageFile) {
 			box.packages = append(box.packages, path.Dir(file))
@@ -43,7 +43,7 @@ func newSandbox(w *gitops.Workspace, withEnv bool) (*sandbox, error) {
 	if !withEnv {
 		return box, nil
 	}
-	agents, err := w.Agents(w.Head.Tree, "")
+	agents, err := l.Agents(head, "")
 	for _, a := range agents {
 		for dir := a.Path(""); dir != "."; dir = path.Dir(dir) {
 			box.envDirs = append(box.envDirs, dir)

@@ -1,21 +1,22 @@
 package bisect
 
 import (
-	"path"
+	"cmp"
 	"slices"
 
-	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/toolindex"
-	"git-loopengine/gitops"
 	"git-loopengine/gitops/history"
+	"git-loopengine/gitops/merge"
 	"git-loopengine/internal/git"
+	"git-loopengine/internal/sets"
+	"git-loopengine/project"
 )
 
 // transplant returns was's tree with the ability as now has it, edits included. Either may be without it.
-func transplant(repo *git.Repo, was, now gitops.Installed, change history.Change) (git.Tree, error) {
-	a, err := was.Agent.WithAbility(was, now)
+func transplant(repo *git.Repo, was, now project.Ability, change history.Change) (git.Tree, error) {
+	a, err := merge.Replace(was.Agent, was.Lock, now.Lock, now.Entry)
 	if err != nil {
 		return git.Tree{}, err
 	}
@@ -28,18 +29,18 @@ func transplant(repo *git.Repo, was, now gitops.Installed, change history.Change
 		return git.Tree{}, err
 	}
 	for at := range dropped {
-		if edits[at], err = now.Agent.Root.Entry(at); err != nil {
+		if edits[at], err = now.Agent.Tree().Entry(at); err != nil {
 			return git.Tree{}, err
 		}
 	}
 	if now.Lock == nil {
-		return a.Root.Edit(edits)
+		return a.Tree().Edit(edits)
 	}
 	for file, rewrite := range map[string]func([]byte) ([]byte, error){
 		agent.RulesFile: func(rules []byte) ([]byte, error) { return withRulesOf(now, rules) },
 		agent.IndexFile: func(index []byte) ([]byte, error) { return withEntriesOf(now, index, change) },
 	} {
-		content, err := a.Content(file)
+		content, err := a.Read(file)
 		if err == nil && content != nil {
 			content, err = rewrite(content)
 			edits[a.Path(file)] = git.Entry{Mode: git.ModeFile, ID: repo.PutBlob(content)}
@@ -48,38 +49,25 @@ func transplant(repo *git.Repo, was, now gitops.Installed, change history.Change
 			return git.Tree{}, err
 		}
 	}
-	return a.Root.Edit(edits)
+	return a.Tree().Edit(edits)
 }
 
 // filesOf returns what a tree has at an ability's paths, and in its skills.
-func filesOf(installed gitops.Installed) (files git.Edits, err error) {
-	files = git.Edits{}
+func filesOf(installed project.Ability) (git.Edits, error) {
 	if installed.Lock == nil {
-		return files, nil
+		return git.Edits{}, nil
 	}
-	a := installed.Agent
-	for _, file := range append(slices.Clip(installed.Lock.Files), ability.File{Installed: ability.LockPath(installed.Name)}) {
-		if files[a.Path(file.Installed)], err = a.Root.Entry(a.Path(file.Installed)); err != nil {
-			return nil, err
-		}
+	paths := []string{installed.LockFile()}
+	published, errPublished := installed.Published(project.FilePart)
+	actual, errActual := installed.Actual(project.FilePart)
+	for _, file := range sets.SortedKeys(published.Files(), actual.Files()) {
+		paths = append(paths, installed.Agent.Path(file))
 	}
-	for _, skill := range installed.Lock.Skills() {
-		folder, err := a.Root.Subtree(a.Path(skill.Dir))
-		if err != nil {
-			return nil, err
-		}
-		inside, err := folder.Files()
-		if err != nil {
-			return nil, err
-		}
-		for file, entry := range inside {
-			files[a.Path(path.Join(skill.Dir, file))] = entry
-		}
-	}
-	return files, nil
+	files, err := installed.Agent.Tree().FilesAt(paths)
+	return files, cmp.Or(errPublished, errActual, err)
 }
 
-func withRulesOf(now gitops.Installed, rules []byte) ([]byte, error) {
+func withRulesOf(now project.Ability, rules []byte) ([]byte, error) {
 	file, err := now.Agent.Rules()
 	if err != nil {
 		return nil, err
@@ -88,9 +76,11 @@ func withRulesOf(now gitops.Installed, rules []byte) ([]byte, error) {
 	return actauth.Replace(rules, now.Lock.InstalledRules(), actual)
 }
 
-func withEntriesOf(now gitops.Installed, index []byte, change history.Change) ([]byte, error) {
-	if slices.ContainsFunc(change.Parts, func(part gitops.Edit) bool { return part.Kind == gitops.EditedEntry && part.Change == gitops.Modified }) {
-		return now.Agent.Content(agent.IndexFile) // an entry that was rewritten by hand cannot be lifted out
+func withEntriesOf(now project.Ability, index []byte, change history.Change) ([]byte, error) {
+	if slices.ContainsFunc(change.Parts, func(part project.Difference) bool {
+		return part.Kind == project.IndexPart && part.Change == project.Modified
+	}) {
+		return now.Agent.Read(agent.IndexFile) // an entry that was rewritten by hand cannot be lifted out
 	}
 	parsed, err := now.Agent.Index()
 	if err != nil {

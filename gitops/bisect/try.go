@@ -46,7 +46,7 @@ func (s *search) try(candidate state) (verdict Verdict, err error) {
 
 func (s *search) runOn(candidate state) (verdict Verdict, reason string, err error) {
 	if s.sandbox == nil {
-		if s.sandbox, err = newSandbox(s.w, s.WithEnv); err != nil {
+		if s.sandbox, err = newSandbox(s.in.Locator, s.differ.Head, s.WithEnv); err != nil {
 			return "", "", err
 		}
 		s.Starting()
@@ -54,10 +54,10 @@ func (s *search) runOn(candidate state) (verdict Verdict, reason string, err err
 	if !s.WithEnv {
 		var withheld []string
 		if s.Runs == 0 {
-			withheld = s.sandbox.withholdSecrets(s.w, s.w.Head.Tree)
+			withheld = s.sandbox.withholdSecrets(s.in.Locator, s.head.Tree)
 		}
-		if withheld = append(withheld, s.sandbox.withholdSecrets(s.w, candidate.tree)...); len(withheld) > 0 {
-			s.w.Notify("the command does not get " + strings.Join(withheld, ", ") + "; --with-env passes them on")
+		if withheld = append(withheld, s.sandbox.withholdSecrets(s.in.Locator, candidate.tree)...); len(withheld) > 0 {
+			s.Notify("the command does not get " + strings.Join(withheld, ", ") + "; --with-env passes them on")
 		}
 	}
 	dir, err := s.sandbox.show(candidate)
@@ -82,7 +82,7 @@ func (s *search) runOn(candidate state) (verdict Verdict, reason string, err err
 
 // execute runs the command, and leaves none of its children behind. A signal gives a negative status.
 func (s *search) execute(dir string) (status int, reason string, err error) {
-	ctx := s.w.Context()
+	ctx := s.ctx
 	cmd := exec.CommandContext(ctx, s.Command[0], s.Command[1:]...)
 	if filepath.Base(s.Command[0]) != s.Command[0] && !filepath.IsAbs(s.Command[0]) {
 		cmd = exec.CommandContext(ctx, filepath.Join(dir, s.Command[0]), s.Command[1:]...)

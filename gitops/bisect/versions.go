@@ -14,12 +14,13 @@ import (
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/npm/npmrange"
 	"git-loopengine/internal/text"
+	"git-loopengine/project"
 )
 
 // versions makes the states that one project would have with other versions of one ability.
 type versions struct {
 	s         *search
-	installed gitops.Installed
+	installed project.Ability
 	commit    git.Commit
 	fetcher   *source.Fetcher
 	releases  func() ([]source.Release, error)
@@ -31,10 +32,10 @@ type bound struct {
 	state
 }
 
-func (s *search) versionsOf(installed gitops.Installed, commit git.Commit) *versions {
-	fetcher := s.w.Fetcher(installed.Agent.Project)
+func (s *search) versionsOf(installed project.Ability, commit git.Commit) *versions {
+	fetcher := s.in.Sources.Of(installed.Agent.Project)
 	return &versions{s, installed, commit, fetcher, sync.OnceValues(func() ([]source.Release, error) {
-		return fetcher.Releases(s.w.Context(), installed.Lock.Pin)
+		return fetcher.Releases(s.ctx, installed.Lock.Pin)
 	})}
 }
 
@@ -63,17 +64,17 @@ func (v *versions) labelled(version string) state {
 
 func (v *versions) installedState() state {
 	installed := v.labelled(v.installed.Lock.Version)
-	installed.tree = v.installed.Agent.Root
+	installed.tree = v.installed.Agent.Tree()
 	return installed
 }
 
 func (v *versions) pinned(pin source.Pin) state {
-	pkg, err := v.fetcher.FetchPinned(v.s.w.Context(), pin)
+	pkg, err := v.fetcher.FetchPinned(v.s.ctx, pin)
 	return v.with(pin.Version, pkg, err)
 }
 
 func (v *versions) released(release source.Release) state {
-	pkg, err := v.fetcher.FetchRecorded(v.s.w.Context(), release.Spec)
+	pkg, err := v.fetcher.FetchRecorded(v.s.ctx, release.Spec)
 	return v.with(release.Version, pkg, err)
 }
 
@@ -83,21 +84,21 @@ func (v *versions) with(version string, pkg *source.Package, err error) state {
 	if err == nil && pkg.Name != v.installed.Name {
 		err = fmt.Errorf("it is the package %s", pkg.Name)
 	}
-	var change *gitops.Change
+	var proposal gitops.Proposal
 	if err == nil {
 		// The rules last only for this run, and may be the very fault.
-		change, err = v.s.w.Compute(v.installed, pkg, gitops.InstallOptions{AllowForeignRules: true})
+		proposal, err = v.s.in.Propose(v.s.ctx, v.installed, pkg, gitops.InstallOptions{AllowForeignRules: true})
 	}
 	switch invalid, isInvalid := errors.AsType[*gitops.PackageError](err); {
 	case isInvalid:
 		made.unmakeable = "it cannot be installed: " + text.FirstLine(invalid.Findings.Errors().Error())
 	case err != nil:
 		made.unmakeable = text.FirstLine(err.Error())
-	case len(change.Result.Conflicts) > 0:
-		made.unmakeable = "it conflicts with your edits of " + v.s.w.Shown(change.Result.Conflicts[0].Path)
+	case len(proposal.Merged.Conflicts) > 0:
+		made.unmakeable = "it conflicts with your edits of " + v.s.in.Locator.Shown(proposal.Merged.Conflicts[0].Path)
 	default:
-		made.tree = change.After.Root
-		if needs := change.Result.InstallCommands; len(needs) > 0 {
+		made.tree = proposal.Merged.Agent.Tree()
+		if needs := proposal.InstallCommands; len(needs) > 0 {
 			v.s.note("%s ran without npm packages that it needs: %s", made.label, strings.Join(needs, "; "))
 		}
 	}
@@ -119,7 +120,7 @@ func (v *versions) search(good, bad bound) error {
 		case last:
 			return bad.state, nil
 		default:
-			return v.released(releases[position]), s.w.Context().Err()
+			return v.released(releases[position]), s.ctx.Err()
 		}
 	})
 	if err != nil {
@@ -146,15 +147,15 @@ func (v *versions) search(good, bad bound) error {
 // upgradeCommand is for HEAD, where the agent may have another name. It runs in the project's
 // folder, to which a recorded path is relative.
 func (v *versions) upgradeCommand(spec string) (string, error) {
-	today := gitops.Installed{Name: v.installed.Name, Agent: &gitops.Agent{Location: v.installed.Agent.Location}}
-	changes, err := v.s.reader.Between(v.commit.Tree, v.s.w.Head.Tree)
+	today := project.Ability{Name: v.installed.Name, Agent: &project.Agent{Location: v.installed.Agent.Location}}
+	changes, err := v.s.differ.Between(v.commit.Tree, v.s.head.Tree)
 	for _, change := range changes {
 		if change.Action == history.Move && change.Earlier() == history.SubjectOf(v.installed) {
 			today.Agent.ID = change.Agent
 		}
 	}
 	command := "git"
-	if dir := v.s.w.Shown(v.installed.Agent.Project); dir != "." {
+	if dir := v.s.in.Locator.Shown(v.installed.Agent.Project); dir != "." {
 		command += " -C " + text.ShellWord(dir)
 	}
 	return command + " loopengine upgrade " + today.Arguments() + " --spec " + text.ShellWord(spec), err
@@ -167,7 +168,7 @@ func (v *versions) specOf(pin source.Pin) string {
 		if spec == "" {
 			continue
 		}
-		if pkg, err := v.fetcher.FetchRecorded(v.s.w.Context(), spec); err == nil && pkg.Version == pin.Version && (pin.Integrity == "" || pkg.Integrity == pin.Integrity) {
+		if pkg, err := v.fetcher.FetchRecorded(v.s.ctx, spec); err == nil && pkg.Version == pin.Version && (pin.Integrity == "" || pkg.Integrity == pin.Integrity) {
 			return spec
 		}
 	}
@@ -188,7 +189,7 @@ func (s *search) givenVersions(good, bad end) error {
 	if err != nil {
 		return err
 	}
-	base := s.w.Head
+	base := s.head
 	if bad.version == "" {
 		base = bad.commit
 	}
@@ -223,7 +224,7 @@ func (s *search) givenVersions(good, bad end) error {
 }
 
 func (s *search) onlySubject() (history.Subject, error) {
-	abilities, err := s.w.Select(s.Agent, strings.Fields(s.Ability), false)
+	abilities, err := s.in.Locator.Select(s.differ.Head, s.Agent, strings.Fields(s.Ability))
 	if err != nil {
 		return history.Subject{}, err
 	}
@@ -233,7 +234,7 @@ func (s *search) onlySubject() (history.Subject, error) {
 	return history.SubjectOf(abilities[0]), nil
 }
 
-func (s *search) installedAt(commit git.Commit, subject history.Subject) (gitops.Installed, error) {
+func (s *search) installedAt(commit git.Commit, subject history.Subject) (project.Ability, error) {
 	installed, err := s.installedIn(commit.Tree, subject)
 	if err == nil && installed.Lock == nil {
 		err = fmt.Errorf("%s is not installed at %s\nsee when it was with `git loopengine log %s`", subject.Ability, commit.ID.Short(), text.ShellWord(subject.Ability))

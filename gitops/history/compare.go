@@ -2,29 +2,50 @@ package history
 
 import (
 	"cmp"
-	"maps"
+	"context"
 	"path"
+	"reflect"
 	"slices"
-	"strings"
 
 	"git-loopengine/ability/agent"
-	"git-loopengine/gitops"
+	"git-loopengine/internal/finding"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/npm/npmrange"
 	"git-loopengine/internal/sets"
+	"git-loopengine/project"
 )
 
-// Between returns what happened to the abilities from one tree of the repository to another.
-// It reads no commit message, so it is the same after a squash, and whoever did the installing.
-func (r *Reader) Between(before, after git.Tree) ([]Change, error) {
+// Differ says what happened to the abilities of the user's projects from one tree to another.
+// It is safe for concurrent use. A file that does not parse is no error, since history cannot be mended.
+type Differ struct {
+	Head     *project.Snapshot
+	projects []string
+	ignore   func(project.Ability) project.Ignore
+}
+
+// NewDiffer ignores style just as `status` does.
+func NewDiffer(ctx context.Context, l *project.Locator, formatter project.Formatter) (*Differ, error) {
+	head, err := l.Head()
+	if err != nil {
+		return nil, err
+	}
+	projects, err := l.Projects(head)
+	return &Differ{head, projects, func(a project.Ability) project.Ignore { return formatter.Ignore(ctx, a) }}, err
+}
+
+// Dirs returns the folders outside which no ability can change.
+func (d *Differ) Dirs() []string { return project.AgentFolders(d.projects) }
+
+// Between reads no commit message, so it is the same after a squash, and whoever did the installing.
+func (d *Differ) Between(before, after git.Tree) ([]Change, error) {
 	var changes []Change
-	for _, project := range r.projects {
-		pairs, err := r.changedAgents(project, before, after)
+	for _, dir := range d.projects {
+		pairs, err := changedAgents(dir, d.Head.At(before), d.Head.At(after))
 		if err != nil {
 			return nil, err
 		}
 		for _, pair := range followRenames(pairs) {
-			found, err := pair.changes(project)
+			found, err := d.changesIn(pair)
 			if err != nil {
 				return nil, err
 			}
@@ -36,83 +57,64 @@ func (r *Reader) Between(before, after git.Tree) ([]Change, error) {
 
 // side is an agent in one tree.
 type side struct {
-	id     string
-	exists bool
-	held   map[string]*holding
-	// known is false while the record is damaged.
-	known bool
+	*project.Agent
+	// folder is empty if the agent is not there.
+	folder    git.Tree
+	abilities map[string]project.Ability
+	// damaged is set while the record does not parse. The locks then say which abilities there are.
+	damaged bool
 }
 
-// agentPair is an agent before and after. Touched are the paths that differ in its folder.
+func sideOf(s *project.Snapshot, dir, id string) (side, error) {
+	a, _ := s.Agent(dir, id)
+	folder, errFolder := a.Folder()
+	_, damage := a.Record()
+	abilities, err := a.Abilities()
+	_, err = finding.Split(err)
+	found := side{a, folder, map[string]project.Ability{}, damage != nil}
+	for _, installed := range abilities {
+		if installed.Entry != nil || found.damaged {
+			found.abilities[installed.Name] = installed
+		}
+	}
+	return found, cmp.Or(errFolder, err)
+}
+
+// agentPair is an agent before and after. touched are the paths that differ in its folder.
 type agentPair struct {
 	before, after side
 	touched       []string
 }
 
-func (r *Reader) changedAgents(project string, before, after git.Tree) ([]agentPair, error) {
-	dir := path.Join(project, agent.AgentsDir)
-	from, err := before.Subtree(dir)
-	if err != nil {
-		return nil, err
-	}
-	to, err := after.Subtree(dir)
-	if err != nil {
-		return nil, err
-	}
+func changedAgents(dir string, before, after *project.Snapshot) ([]agentPair, error) {
+	from, errFrom := before.Tree.Subtree(path.Join(dir, agent.AgentsDir))
+	to, errTo := after.Tree.Subtree(path.Join(dir, agent.AgentsDir))
 	diff, err := from.Diff(to)
-	if err != nil {
-		return nil, err
-	}
 	touched := map[string][]string{}
 	for _, change := range diff {
-		if id, inside := splitAgent(change.Path); inside != "" {
+		if id, inside := agent.Split(change.Path); inside != "" {
 			touched[id] = append(touched[id], inside)
 		}
 	}
 	var pairs []agentPair
-	for _, id := range slices.Sorted(maps.Keys(touched)) {
-		pair := agentPair{touched: touched[id]}
-		if pair.before, err = r.side(from, id); err != nil {
-			return nil, err
-		}
-		if pair.after, err = r.side(to, id); err != nil {
-			return nil, err
-		}
-		pairs = append(pairs, pair)
+	for _, id := range sets.SortedKeys(touched) {
+		was, errBefore := sideOf(before, dir, id)
+		now, errAfter := sideOf(after, dir, id)
+		pairs, err = append(pairs, agentPair{was, now, touched[id]}), cmp.Or(err, errBefore, errAfter)
 	}
-	return pairs, nil
-}
-
-// splitAgent cuts a path below agents/ into the innermost agent's id and the path in its folder.
-func splitAgent(at string) (id, inside string) {
-	segments := strings.Split(at, "/")
-	n := 1
-	for n+2 < len(segments) && segments[n] == agent.SubagentsDir {
-		n += 2
-	}
-	return strings.Join(segments[:n], "/"), strings.Join(segments[n:], "/")
-}
-
-func (r *Reader) side(agents git.Tree, id string) (s side, err error) {
-	tree, err := agents.Subtree(id)
-	if err != nil {
-		return s, err
-	}
-	s = side{id: id, exists: tree.ID != ""}
-	s.held, s.known, err = folder{r, tree}.holdings()
-	return s, err
+	return pairs, cmp.Or(errFrom, errTo, err)
 }
 
 // followRenames joins each folder that goes with the new one that has most of its abilities.
 func followRenames(pairs []agentPair) []agentPair {
 	for i := range pairs {
 		gone := pairs[i].before
-		if pairs[i].after.exists {
+		if pairs[i].after.folder.ID != "" {
 			continue
 		}
 		best, most := -1, 0
 		for j, candidate := range pairs {
-			if score := likeness(gone, candidate.after); !candidate.before.exists && score > most {
+			if score := likeness(gone, candidate.after); candidate.before.folder.ID == "" && score > most {
 				best, most = j, score
 			}
 		}
@@ -125,13 +127,13 @@ func followRenames(pairs []agentPair) []agentPair {
 
 // likeness counts shared abilities. Between equals, a subagent stays with its own name, and a folder with its own content.
 func likeness(gone, arrived side) (score int) {
-	for name, was := range gone.held {
-		if now := arrived.held[name]; now != nil {
+	for name := range gone.abilities {
+		if arrived.abilities[name].Exists() {
 			score += 3
-			if path.Base(gone.id) == path.Base(arrived.id) {
+			if gone.Name == arrived.Name {
 				score++
 			}
-			if was.tree.ID == now.tree.ID {
+			if gone.folder.ID == arrived.folder.ID {
 				score++
 			}
 		}
@@ -139,88 +141,83 @@ func likeness(gone, arrived side) (score int) {
 	return score
 }
 
-func (p agentPair) changes(project string) ([]Change, error) {
+func (d *Differ) changesIn(p agentPair) ([]Change, error) {
 	var changes []Change
-	for _, name := range sets.SortedKeys(p.before.held, p.after.held) {
-		was, now := p.before.held[name], p.after.held[name]
-		if was == nil && !p.before.known || now == nil && !p.after.known {
+	for _, name := range sets.SortedKeys(p.before.abilities, p.after.abilities) {
+		was, now := p.before.abilities[name], p.after.abilities[name]
+		if !was.Exists() && p.before.damaged || !now.Exists() && p.after.damaged {
 			continue
 		}
-		found, err := p.changesOf(was, now)
+		found, err := d.changesOf(p, was, now)
 		if err != nil {
 			return nil, err
 		}
 		for _, change := range found {
-			pin := cmp.Or(now, was).Pin()
+			last := cmp.Or(now, was)
+			pin := last.Pin()
 			change.Version, change.Spec, change.Resolved, change.Integrity = pin.Version, pin.Spec, pin.Resolved, pin.Integrity
-			if change.Subject = (Subject{project, p.after.id, name}); now == nil {
-				change.Agent = p.before.id
-			}
+			change.Subject = SubjectOf(last)
 			changes = append(changes, change)
 		}
 	}
 	return changes, nil
 }
 
-// changesOf returns what happened to one ability, in order. Either holding may be nil.
-func (p agentPair) changesOf(was, now *holding) (changes []Change, err error) {
-	if was != nil && now != nil && p.before.id != p.after.id {
-		changes = append(changes, Change{Action: Move, From: p.before.id})
+// changesOf returns what happened to one ability, in order. It may be missing on either side.
+func (d *Differ) changesOf(p agentPair, was, now project.Ability) (changes []Change, err error) {
+	kinds := project.PartKinds
+	if was.Exists() && now.Exists() && p.before.ID != p.after.ID {
+		changes = append(changes, Change{Action: Move, From: p.before.ID})
+	} else if sameInstall(was, now) {
+		kinds = kindsIn(now, p.touched)
 	}
 	action := actionOf(was, now)
 	if action == Adopt {
 		return append(changes, Change{Action: Adopt}), nil // it mends the rules, which is no hand edit
 	}
-	kinds := p.kindsToCompare(was, now)
-	if len(kinds) == 0 {
-		return changes, nil
-	}
-	before, err := was.parts(kinds)
-	if err != nil {
-		return nil, err
-	}
-	after, err := now.parts(kinds)
-	if err != nil {
-		return nil, err
-	}
 	if action != "" {
-		change := Change{Action: action, Parts: publishedChanges(before, after)}
-		if change.ChangesVersion() {
+		before, errBefore := was.Published(kinds...)
+		after, errAfter := now.Published(kinds...)
+		change := Change{Action: action}
+		if change.Parts, err = project.Compare(before, after, project.Exactly); change.ChangesVersion() {
 			change.From = was.Pin().Version
 		}
-		changes = append(changes, change)
+		changes, err = append(changes, change), cmp.Or(errBefore, errAfter, err)
 	}
-	// Without a trailer file, nothing tells an edit from the new version that came with it.
-	if now != nil && (action == "" || now.managed()) {
-		if edits := handEdits(before, after, action != ""); len(edits) > 0 {
-			changes = append(changes, Change{Action: Edit, Parts: edits})
-		}
+	// Without a lock, nothing tells an edit from the new version that came with it.
+	if err != nil || !now.Exists() || action != "" && !now.HasLock() {
+		return changes, err
 	}
-	return changes, nil
+	edits, err := handEdits(was, now, kinds, action != "", d.ignore(now))
+	if len(edits) > 0 {
+		changes = append(changes, Change{Action: Edit, Parts: edits})
+	}
+	return changes, err
 }
 
-// kindsToCompare spares reading the parts that cannot have changed.
-func (p agentPair) kindsToCompare(was, now *holding) []gitops.EditKind {
-	kinds := []gitops.EditKind{gitops.EditedFile, gitops.EditedRule, gitops.EditedEntry}
-	if !was.sameInstall(now) || p.before.id != p.after.id {
-		return append(kinds, gitops.EditedMCP)
-	}
-	return slices.DeleteFunc(kinds, func(kind gitops.EditKind) bool {
-		if kind == gitops.EditedFile {
-			return !slices.ContainsFunc(p.touched, now.owns)
+// sameInstall says that no installer has been at the ability, which holds for all but one in most commits.
+func sameInstall(was, now project.Ability) bool {
+	return was.Exists() && was.Lock == now.Lock && reflect.DeepEqual(was.Entry, now.Entry)
+}
+
+// kindsIn spares reading the parts that cannot have changed.
+func kindsIn(a project.Ability, touched []string) []project.PartKind {
+	return slices.DeleteFunc(slices.Clone(project.PartKinds), func(kind project.PartKind) bool {
+		if kind == project.FilePart {
+			return !slices.ContainsFunc(touched, a.Owns)
 		}
-		return !slices.Contains(p.touched, fileOf(gitops.Edit{Kind: kind})) || was.sameShare(now, kind)
+		return !slices.Contains(touched, project.Part{Kind: kind}.File())
 	})
 }
 
 // actionOf returns what an installer did, or "" if nothing.
-func actionOf(was, now *holding) Action {
+func actionOf(was, now project.Ability) Action {
 	switch {
-	case was == nil:
+	case !was.Exists():
 		return Add
-	case now == nil:
+	case !now.Exists():
 		return Remove
-	case was.sameInstall(now):
+	case sameInstall(was, now):
 		return ""
 	}
 	from, to := was.Pin(), now.Pin()
@@ -229,9 +226,9 @@ func actionOf(was, now *holding) Action {
 		return Downgrade
 	case to.Version != from.Version:
 		return Upgrade
-	case !was.managed() && now.managed():
+	case !was.HasLock() && now.HasLock():
 		return Adopt
-	case to.Spec != from.Spec, was.managed() && now.managed() && (from != to || was.Lock.Partial != now.Lock.Partial),
+	case to.Spec != from.Spec, was.HasLock() && now.HasLock() && (from != to || was.Lock.Partial != now.Lock.Partial),
 		was.Entry != nil && now.Entry != nil && !slices.Equal(was.Entry.ContentHashes, now.Entry.ContentHashes):
 		return Upgrade
 	default:

@@ -8,8 +8,8 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/source"
-	"git-loopengine/gitops"
 	"git-loopengine/internal/git"
+	"git-loopengine/project"
 )
 
 // Action is what happened to an ability.
@@ -35,7 +35,7 @@ type Subject struct {
 }
 
 // SubjectOf names an installed ability.
-func SubjectOf(installed gitops.Installed) Subject {
+func SubjectOf(installed project.Ability) Subject {
 	return Subject{installed.Agent.Project, installed.Agent.ID, installed.Name}
 }
 
@@ -55,7 +55,7 @@ type Change struct {
 	// From is the version before an upgrade or downgrade, or the agent before a move.
 	From string `json:"from,omitempty"`
 	// Parts are the files, rules and index entries that changed.
-	Parts []gitops.Edit `json:"parts,omitempty"`
+	Parts []project.Difference `json:"parts,omitempty"`
 }
 
 // Pin returns the package that the change left installed, or removed.
@@ -80,23 +80,9 @@ func (c Change) files() []string {
 		files = []string{c.Path(agent.RecordFile), c.Path(ability.LockPath(c.Ability))}
 	}
 	for _, part := range c.Parts {
-		files = append(files, c.Path(fileOf(part)))
+		files = append(files, c.Path(part.File()))
 	}
 	return files
-}
-
-// fileOf returns the file of the agent's folder that holds a part.
-func fileOf(part gitops.Edit) string {
-	switch part.Kind {
-	case gitops.EditedRule:
-		return agent.RulesFile
-	case gitops.EditedEntry:
-		return agent.IndexFile
-	case gitops.EditedMCP:
-		return agent.RecordFile
-	default:
-		return part.Name
-	}
 }
 
 // Commit says who made a change.

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -9,10 +10,10 @@ import (
 	"slices"
 
 	"git-loopengine/ability/agent"
-	"git-loopengine/gitops"
 	"git-loopengine/internal/files"
 	"git-loopengine/internal/sets"
 	"git-loopengine/internal/text"
+	"git-loopengine/project"
 )
 
 // LogOptions narrow a log down.
@@ -34,30 +35,31 @@ type Log struct {
 }
 
 // ReadLog returns the history that leads up to HEAD.
-func ReadLog(w *gitops.Workspace, options LogOptions) (*Log, error) {
-	projects, err := w.Projects(w.Head.Tree)
+func ReadLog(ctx context.Context, l *project.Locator, formatter project.Formatter, options LogOptions) (*Log, error) {
+	differ, err := NewDiffer(ctx, l, formatter)
 	if err != nil {
 		return nil, err
 	}
-	reader := NewReader(w.Repo, projects)
-	all, err := reader.history(w.Head.ID)
+	all, err := differ.events("HEAD")
 	if err != nil {
 		return nil, err
 	}
 	log := &Log{Events: onceEach(all)}
 	if options.Agent != "" {
-		if log.Events, err = ofAgent(w, log.Events, options.Agent); err != nil {
-			return nil, err
+		if log.Events = ofAgent(log.Events, agent.TypedID(options.Agent)); len(log.Events) == 0 {
+			if _, unknown := l.Agents(differ.Head, options.Agent); unknown != nil {
+				return nil, unknown
+			}
 		}
 	}
 	isTarget := func(event Event) bool { return event.Ability == options.Target }
 	if slices.ContainsFunc(all, isTarget) {
 		log.Events = slices.DeleteFunc(log.Events, func(event Event) bool { return !isTarget(event) })
 	} else if options.Target != "" {
-		if err := log.narrowToPath(w, reader, options.Target); err != nil {
+		if err := log.narrowToPath(l, differ, options.Target); err != nil {
 			return nil, err
 		}
-		if _, missing := os.Lstat(w.Repo.Path(log.Path)); missing != nil && len(log.Events) == 0 {
+		if _, missing := os.Lstat(l.Path(log.Path)); missing != nil && len(log.Events) == 0 {
 			return nil, unknownTarget(options.Target, all)
 		}
 	}
@@ -91,8 +93,7 @@ func onceEach(events []Event) []Event {
 }
 
 // ofAgent keeps the events of an agent, under its earlier names too. It may be one that is gone.
-func ofAgent(w *gitops.Workspace, events []Event, id string) ([]Event, error) {
-	id = agent.TypedID(id)
+func ofAgent(events []Event, id string) []Event {
 	wanted := map[Subject]bool{}
 	var kept []Event
 	for _, event := range events {
@@ -104,18 +105,14 @@ func ofAgent(w *gitops.Workspace, events []Event, id string) ([]Event, error) {
 			wanted[event.Subject], wanted[event.Earlier()] = false, true
 		}
 	}
-	if len(kept) > 0 {
-		return kept, nil
-	}
-	_, err := w.Agents(w.Head.Tree, id)
-	return nil, err
+	return kept
 }
 
-func (log *Log) narrowToPath(w *gitops.Workspace, reader *Reader, typed string) (err error) {
-	if log.Path, err = inRepository(w, typed); err != nil {
+func (log *Log) narrowToPath(l *project.Locator, differ *Differ, typed string) (err error) {
+	if log.Path, err = inRepository(l, typed); err != nil {
 		return err
 	}
-	if log.Origin, err = reader.origin(w, log.Path); err != nil {
+	if log.Origin, err = differ.origin(log.Path); err != nil {
 		return err
 	}
 	paths := map[string]bool{log.Path: true}
@@ -140,13 +137,13 @@ func (log *Log) narrowToPath(w *gitops.Workspace, reader *Reader, typed string) 
 	return nil
 }
 
-func inRepository(w *gitops.Workspace, typed string) (string, error) {
+func inRepository(l *project.Locator, typed string) (string, error) {
 	if !filepath.IsAbs(typed) {
-		typed = filepath.Join(w.Repo.Path(w.Repo.Prefix), typed)
+		typed = filepath.Join(l.Path(l.Dir), typed)
 	} else if dir, err := filepath.EvalSymlinks(filepath.Dir(typed)); err == nil {
 		typed = filepath.Join(dir, filepath.Base(typed)) // git gives the top without links
 	}
-	relative, err := filepath.Rel(w.Repo.Top, typed)
+	relative, err := filepath.Rel(l.Top, typed)
 	if err != nil || !filepath.IsLocal(relative) {
 		return "", fmt.Errorf("%s is outside the repository", typed)
 	}

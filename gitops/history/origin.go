@@ -7,8 +7,8 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
-	"git-loopengine/gitops"
 	"git-loopengine/internal/sets"
+	"git-loopengine/project"
 )
 
 // Origin is the ability that a file belongs to.
@@ -26,33 +26,24 @@ type Origin struct {
 }
 
 // origin returns the ability of HEAD that a path of the repository belongs to, or nil.
-func (r *Reader) origin(w *gitops.Workspace, at string) (*Origin, error) {
-	for _, project := range r.projects {
-		below, ok := strings.CutPrefix(at, path.Join(project, agent.AgentsDir)+"/")
+func (d *Differ) origin(at string) (*Origin, error) {
+	for _, dir := range d.projects {
+		below, ok := strings.CutPrefix(at, path.Join(dir, agent.AgentsDir)+"/")
 		if !ok {
 			continue
 		}
-		id, inside := splitAgent(below)
-		subject := Subject{Project: project, Agent: id}
-		tree, err := w.Head.Tree.Subtree(subject.Path(""))
+		id, inside := agent.Split(below)
+		there, err := sideOf(d.Head, dir, id)
 		if err != nil {
 			return nil, err
 		}
-		held, _, err := folder{r, tree}.holdings()
-		if err != nil {
-			return nil, err
+		names := sets.SortedKeys(there.abilities)
+		if i := slices.IndexFunc(names, func(name string) bool { return there.abilities[name].Owns(inside) }); i >= 0 {
+			return originOf(there.abilities[names[i]], inside), nil
 		}
-		for _, name := range sets.SortedKeys(held) {
-			if held[name].owns(inside) {
-				return held[name].originOf(subject, inside)
-			}
-		}
-		a := gitops.NewAgent(w.Repo, w.Head.Tree, project, agent.Location{ID: id, Dir: path.Join(agent.AgentsDir, id)})
-		for _, name := range sets.SortedKeys(held) {
-			if from, err := held[name].movedFrom(w, a, at); err != nil {
-				return nil, err
-			} else if from != "" {
-				return held[name].originOf(subject, from)
+		for _, name := range names {
+			if from, err := movedFrom(there.abilities[name], at); err != nil || from != "" {
+				return originOf(there.abilities[name], from), err
 			}
 		}
 	}
@@ -60,39 +51,29 @@ func (r *Reader) origin(w *gitops.Workspace, at string) (*Origin, error) {
 }
 
 // movedFrom returns the installed path of the ability's file that the user has moved to a path, or "".
-func (h *holding) movedFrom(w *gitops.Workspace, a *gitops.Agent, at string) (string, error) {
-	if !h.managed() {
-		return "", nil
-	}
-	for _, file := range h.Lock.Files {
-		if entry, err := h.tree.Entry(file.Installed); err != nil {
-			return "", err
-		} else if entry.Exists() {
-			continue
-		}
-		if to, err := w.MovedTo(a, a.Path(file.Installed)); err != nil || to == at {
-			return file.Installed, err
+func movedFrom(a project.Ability, at string) (string, error) {
+	for i := 0; a.HasLock() && i < len(a.Lock.Files); i++ {
+		if file := a.Lock.Files[i].Installed; !a.Agent.Snapshot.Has(a.Agent.Path(file)) {
+			if to, err := a.Agent.MovedTo(a.Agent.Path(file)); err != nil || to == at {
+				return file, err
+			}
 		}
 	}
 	return "", nil
 }
 
-func (h *holding) originOf(subject Subject, installed string) (*Origin, error) {
-	subject.Ability = h.Name
-	origin := &Origin{Subject: subject, Version: h.Pin().Version, Spec: h.Pin().Spec, Installed: subject.Path(installed)}
-	if !h.managed() {
-		return origin, nil
+func originOf(a project.Ability, installed string) *Origin {
+	origin := &Origin{Subject: SubjectOf(a), Version: a.Pin().Version, Spec: a.Pin().Spec, Installed: a.Agent.Path(installed)}
+	if !a.HasLock() {
+		return origin
 	}
-	i := slices.IndexFunc(h.Lock.Files, func(file ability.File) bool { return file.Installed == installed })
-	if i < 0 {
-		entry, err := h.tree.Entry(installed)
-		origin.Own = !entry.IsDir()
-		return origin, err
-	}
-	if file := h.Lock.Files[i]; file.Generated() {
+	switch i := slices.IndexFunc(a.Lock.Files, func(file ability.File) bool { return file.Installed == installed }); {
+	case i < 0:
+		origin.Own = !a.Agent.Snapshot.IsDir(origin.Installed)
+	case a.Lock.Files[i].Generated():
 		origin.Generated = true
-	} else {
-		origin.Published = file.Published
+	default:
+		origin.Published = a.Lock.Files[i].Published
 	}
-	return origin, nil
+	return origin
 }

@@ -1,11 +1,13 @@
 package history
 
 import (
+	"context"
+
 	"golang.org/x/sync/errgroup"
 
 	"git-loopengine/ability/source"
-	"git-loopengine/gitops"
 	"git-loopengine/internal/npm/npmrange"
+	"git-loopengine/project"
 )
 
 // concurrentSources is how many sources are asked at once.
@@ -28,7 +30,7 @@ type Offer struct {
 
 // Outdated asks the source of each ability, once however many agents have it. A source that
 // fails gives its abilities an Error.
-func Outdated(w *gitops.Workspace, abilities []gitops.Installed) ([]Offer, error) {
+func Outdated(ctx context.Context, sources *project.Sources, abilities []project.Ability) ([]Offer, error) {
 	type question struct {
 		project string
 		pin     source.Pin
@@ -46,8 +48,8 @@ func Outdated(w *gitops.Workspace, abilities []gitops.Installed) ([]Offer, error
 			a := &answer{}
 			answers[q] = a
 			asking.Go(func() error {
-				a.Available, a.err = w.Fetcher(q.project).Available(w.Context(), q.pin)
-				return w.Context().Err()
+				a.Available, a.err = sources.Of(q.project).Available(ctx, q.pin)
+				return ctx.Err()
 			})
 		}
 	}

@@ -2,6 +2,7 @@ package history
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -19,6 +20,7 @@ import (
 	"git-loopengine/internal/npm/npmspec"
 	"git-loopengine/internal/sets"
 	"git-loopengine/internal/text"
+	"git-loopengine/project"
 )
 
 // Patch is an ability's local edits, for its own repository.
@@ -35,8 +37,9 @@ type Patch struct {
 
 type patcher struct {
 	*Patch
-	w         *gitops.Workspace
-	installed gitops.Installed
+	repo      *git.Repo
+	formatter project.Formatter
+	installed project.Ability
 	// pkg is nil if the source cannot be reached, and unreachable then says why.
 	pkg         *source.Package
 	unreachable string
@@ -46,21 +49,21 @@ type patcher struct {
 }
 
 // MakePatch writes an ability's edits with the package's own paths. The message may be "".
-func MakePatch(w *gitops.Workspace, agentID, name, message string) (*Patch, error) {
-	installed, err := inWorkTree(w, agentID, name)
+func MakePatch(ctx context.Context, in *gitops.Installer, installed project.Ability, message string) (*Patch, error) {
+	installed, err := in.Adopted(ctx, installed)
 	if err != nil {
 		return nil, err
 	}
 	patch := &Patch{Subject: SubjectOf(installed), Version: installed.Lock.Version, Files: []string{}, Notes: []string{}}
-	edits, err := w.Edits(installed)
+	edits, err := installed.Edits(in.Formatter.Ignore(ctx, installed))
 	if err != nil || len(edits) == 0 {
 		return patch, err
 	}
-	if err := w.RestoreBase(installed, ""); err != nil {
+	if err := in.Sources.RestoreBase(ctx, installed, ""); err != nil {
 		return nil, err
 	}
-	p := &patcher{Patch: patch, w: w, installed: installed, from: git.Edits{}, to: git.Edits{}}
-	if p.pkg, err = w.Fetcher(installed.Agent.Project).FetchPinned(w.Context(), installed.Lock.Pin); err != nil {
+	p := &patcher{Patch: patch, repo: in.Locator.Repo, formatter: in.Formatter, installed: installed, from: git.Edits{}, to: git.Edits{}}
+	if p.pkg, err = in.Sources.Of(installed.Agent.Project).FetchPinned(ctx, installed.Lock.Pin); err != nil {
 		p.unreachable, _, _ = strings.Cut(err.Error(), "\n")
 	}
 	p.dir = p.packageDir()
@@ -68,23 +71,6 @@ func MakePatch(w *gitops.Workspace, agentID, name, message string) (*Patch, erro
 		return nil, err
 	}
 	return patch, p.write(message)
-}
-
-// inWorkTree returns an ability with its uncommitted changes.
-func inWorkTree(w *gitops.Workspace, agentID, name string) (gitops.Installed, error) {
-	installed, err := w.Installed(agentID, name)
-	if err != nil {
-		return installed, err
-	}
-	root, err := w.WorkTree()
-	if err != nil {
-		return installed, err
-	}
-	now, err := gitops.Abilities([]*gitops.Agent{installed.Agent.At(root)}, name)
-	if err != nil {
-		return installed, err
-	}
-	return w.Adopted(now[0])
 }
 
 func (p *patcher) note(format string, args ...any) {
@@ -121,18 +107,18 @@ func (p *patcher) decoded(name string) []byte {
 	return data
 }
 
-func (p *patcher) addEdits(edits []gitops.Edit) error {
+func (p *patcher) addEdits(edits []project.Difference) error {
 	moved := map[string]bool{}
-	var own []gitops.Edit
+	var own []project.Difference
 	for _, edit := range edits {
 		i := slices.IndexFunc(p.installed.Lock.Files, func(file ability.File) bool { return file.Installed == edit.Name })
 		switch {
-		case edit.Kind == gitops.EditedRule:
-		case edit.Kind == gitops.EditedEntry:
+		case edit.Kind == project.RulePart:
+		case edit.Kind == project.IndexPart:
 			p.note("left out the index entry of %s: a package has no index", edit.Name)
-		case edit.Kind == gitops.EditedMCP:
+		case edit.Kind == project.MCPPart:
 			p.note(`left out the MCP block: if the package should have it, edit "mcp" in its %s`, ability.ManifestFile)
-		case edit.Change == gitops.Added:
+		case edit.Change == project.Added:
 			own = append(own, edit)
 		case i < 0:
 			return fmt.Errorf("%s cannot be read, so its edits are not known\nrun `git loopengine check`", p.installed.Agent.Path(edit.Name))
@@ -153,16 +139,16 @@ func (p *patcher) addEdits(edits []gitops.Edit) error {
 			}
 		}
 	}
-	if slices.ContainsFunc(edits, func(edit gitops.Edit) bool { return edit.Kind == gitops.EditedRule }) {
+	if slices.ContainsFunc(edits, func(edit project.Difference) bool { return edit.Kind == project.RulePart }) {
 		return p.addRules()
 	}
 	return nil
 }
 
 // addFile returns where the user has the file now.
-func (p *patcher) addFile(file ability.File, edit gitops.Edit) (string, error) {
-	repo, base := p.w.Repo, gitops.FileEntry(file)
-	ours, at, err := ourVersion(p.w, p.installed.Agent, edit)
+func (p *patcher) addFile(file ability.File, edit project.Difference) (string, error) {
+	repo, base := p.repo, project.FileEntry(file)
+	ours, at, err := ourVersion(p.installed.Agent, edit)
 	if err != nil {
 		return "", err
 	}
@@ -189,23 +175,23 @@ func (p *patcher) addFile(file ability.File, edit gitops.Edit) (string, error) {
 		return "", err
 	}
 	// Git or an editor may have changed the line ends.
-	p.to[to], err = p.w.InStyleOf(p.from[to], ours)
+	p.to[to], err = project.InStyleOf(p.repo, p.from[to], ours)
 	return at, err
 }
 
 // unformatted returns the user's file less what their formatter did, where the two can be told apart.
 func (p *patcher) unformatted(file ability.File, at string, base, ours git.Entry) (git.Entry, error) {
-	repo := p.w.Repo
-	base, err := p.w.InStyleOf(ours, base)
+	repo := p.repo
+	base, err := project.InStyleOf(p.repo, ours, base)
 	if err != nil {
 		return ours, err
 	}
-	formatted, err := p.w.FormattedLike(p.installed.Agent, at, base, ours)
-	if err != nil || formatted == base {
+	formatted, err := p.formatter.FormatSides(p.installed.Agent, git.Stages{Path: at, Base: base, Ours: ours})
+	if err != nil || formatted.Base == base {
 		return ours, err
 	}
 	var sides merging.Sides
-	for side, entry := range map[*[]byte]git.Entry{&sides.Base: formatted, &sides.Ours: ours, &sides.Theirs: base} {
+	for side, entry := range map[*[]byte]git.Entry{&sides.Base: formatted.Base, &sides.Ours: ours, &sides.Theirs: base} {
 		if *side, err = repo.Blob(entry.ID); err != nil {
 			return ours, err
 		}
@@ -221,16 +207,16 @@ func (p *patcher) unformatted(file ability.File, at string, base, ours git.Entry
 
 // content reads from the disk what the repository keeps only a Git LFS pointer to.
 func (p *patcher) content(at string, entry git.Entry) ([]byte, error) {
-	data, err := p.w.Repo.Blob(entry.ID)
+	data, err := p.repo.Blob(entry.ID)
 	if err == nil && bytes.HasPrefix(data, []byte("version https://git-lfs.")) {
-		return os.ReadFile(p.w.Repo.Path(at))
+		return os.ReadFile(p.repo.Path(at))
 	}
 	return data, err
 }
 
 // addOwnFile puts a file that the user added to a skill into the package's folder of that skill.
-func (p *patcher) addOwnFile(edit gitops.Edit) error {
-	ours, at, err := ourVersion(p.w, p.installed.Agent, edit)
+func (p *patcher) addOwnFile(edit project.Difference) error {
+	ours, at, err := ourVersion(p.installed.Agent, edit)
 	if err != nil {
 		return err
 	}
@@ -241,7 +227,7 @@ func (p *patcher) addOwnFile(edit gitops.Edit) error {
 	data, err := p.content(at, ours)
 	for _, file := range p.installed.Lock.Files {
 		if dir, isSkill := strings.CutSuffix(file.Installed, "/"+ability.SkillFile); isSkill && files.Within(edit.Name, dir) {
-			p.to[path.Join(p.dir, path.Dir(file.Published), edit.Name[len(dir):])] = git.Entry{Mode: ours.Mode, ID: p.w.Repo.PutBlob(data)}
+			p.to[path.Join(p.dir, path.Dir(file.Published), edit.Name[len(dir):])] = git.Entry{Mode: ours.Mode, ID: p.repo.PutBlob(data)}
 			break
 		}
 	}
@@ -249,7 +235,7 @@ func (p *patcher) addOwnFile(edit gitops.Edit) error {
 }
 
 func (p *patcher) write(message string) error {
-	repo := p.w.Repo
+	repo := p.repo
 	from, err := repo.Tree("").Edit(p.from)
 	if err != nil {
 		return err

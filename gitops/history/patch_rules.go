@@ -37,8 +37,8 @@ func (p *patcher) addRules() error {
 	}
 	file, _ := p.pkg.File(path.Clean(manifest.Actauth))
 	at, mode := path.Join(p.dir, file.Path), git.FileMode(file.Executable)
-	p.from[at] = git.Entry{Mode: mode, ID: p.w.Repo.PutBlob(original)}
-	p.to[at] = git.Entry{Mode: mode, ID: p.w.Repo.PutBlob(edited)}
+	p.from[at] = git.Entry{Mode: mode, ID: p.repo.PutBlob(original)}
+	p.to[at] = git.Entry{Mode: mode, ID: p.repo.PutBlob(edited)}
 	return nil
 }
 

@@ -1,41 +1,26 @@
 package review
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"git-loopengine/ability"
-	"git-loopengine/ability/agent"
 	"git-loopengine/ability/record"
-	"git-loopengine/gitops"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/jsonobject"
 	"git-loopengine/internal/npm/npmrange"
 	"git-loopengine/internal/sets"
 	"git-loopengine/internal/text"
+	"git-loopengine/project"
 )
 
-// holding is an ability as one side has it. The zero holding is an ability that is not there.
-type holding struct {
-	gitops.Installed
-	// actual has the ability's files as they are, and published as its trailer file says they were
-	// published. Without one the two are the same.
-	actual, published map[string]git.Entry
-}
-
-func (h holding) managed() bool { return h.Entry != nil && !h.NeedsAdoption() }
-
-func isTrailerFile(file string) bool {
-	return strings.HasPrefix(file, agent.LockDir+"/") && strings.HasSuffix(file, ability.LockSuffix)
-}
-
 // readAbilities lists the abilities that differ. If a side's cannot be read, all files count as the agent's own.
-func (p *pair) readAbilities() {
-	errBefore, errAfter := p.before.readHoldings(), p.after.readHoldings()
+func (p *pair) readAbilities() error {
+	errBefore, errAfter := p.before.readAbilities(), p.after.readAbilities()
 	if errAfter != nil {
 		if errBefore == nil || slices.ContainsFunc(p.changes, func(change git.Change) bool { return isBookkeeping(change.Path) }) {
 			p.unknown("the installed abilities cannot be read: %s", text.FirstLine(errAfter.Error()))
@@ -43,69 +28,50 @@ func (p *pair) readAbilities() {
 			p.note("the installed abilities cannot be read: %s", text.FirstLine(errAfter.Error()))
 		}
 		p.before.owners = nil
-		return
+		return nil
 	}
 	p.reportDoubledKeys()
 	if errBefore != nil {
 		p.note("the earlier abilities cannot be read, so all count as new: %s", text.FirstLine(errBefore.Error()))
 	}
-	for _, name := range sets.SortedKeys(p.before.holdings, p.after.holdings) {
-		a := &Ability{Name: name, before: p.before.holdings[name], after: p.after.holdings[name]}
-		if a.classify(); a.Change != "" {
+	for _, name := range sets.SortedKeys(p.before.abilities, p.after.abilities) {
+		a := &Ability{Name: name, before: p.before.abilities[name], after: p.after.abilities[name]}
+		if err := a.classify(project.IgnoreUnrun(p.after.Agent)); err != nil {
+			return err
+		}
+		if a.Change != "" {
 			a.Tools = a.namesOf(ability.RecordedTools, func(tool, file string) bool { return file == ability.ToolPath(tool) })
 			a.Skills = a.namesOf(func(entry record.Entry) []string { return entry.Skills }, inSkill)
 			p.Abilities = append(p.Abilities, a)
+		} else if len(a.restyled) > 0 {
+			p.restyled = append(p.restyled, a)
+			p.note("%s of %s changed only in line ends or formatting", text.Count(len(a.restyled), "file"), name)
 		}
 	}
+	return nil
 }
 
-func (s *side) readHoldings() error {
+func (s *side) readAbilities() error {
 	installed, err := s.Abilities()
 	if err != nil {
 		return err
 	}
-	holdings, owners := map[string]holding{}, map[string]string{}
-	files := map[string]git.Entry{}
 	if len(installed) > 0 {
-		if files, err = s.folder.Files(); err != nil {
-			return err
+		_, err = s.folder.Files() // which reads its folders in one round trip a level
+	}
+	s.abilities, s.owners = map[string]project.Ability{}, map[string]string{}
+	for _, a := range installed {
+		if a.State() == project.Leftover {
+			continue
+		}
+		s.abilities[a.Name] = a
+		actual, errActual := a.Actual(project.FilePart)
+		err = cmp.Or(err, errActual)
+		for part := range actual {
+			s.owners[part.Name] = a.Name
 		}
 	}
-	skillOwners := map[string]string{}
-	for _, i := range installed {
-		if i.Entry == nil {
-			continue // another installer has removed it, and left our trailer file
-		}
-		h := holding{Installed: i, actual: map[string]git.Entry{}}
-		if h.managed() {
-			h.published = map[string]git.Entry{}
-			for _, file := range i.Lock.Files {
-				h.published[file.Installed], owners[file.Installed] = gitops.FileEntry(file), i.Name
-			}
-		} else {
-			h.published = h.actual
-		}
-		for _, tool := range i.Entry.Tools {
-			owners[ability.ToolPath(tool)] = i.Name
-		}
-		for _, skill := range i.Entry.Skills {
-			skillOwners[path.Join(ability.SkillsDir, skill)] = i.Name
-		}
-		holdings[i.Name] = h
-	}
-	for _, shared := range gitops.SharedFiles {
-		delete(owners, shared)
-	}
-	for file, entry := range files {
-		for dir := path.Dir(file); owners[file] == "" && strings.HasPrefix(dir, ability.SkillsDir+"/"); dir = path.Dir(dir) {
-			owners[file] = skillOwners[dir]
-		}
-		if owner := owners[file]; owner != "" {
-			holdings[owner].actual[file] = entry
-		}
-	}
-	s.holdings, s.owners = holdings, owners
-	return nil
+	return err
 }
 
 func inSkill(skill, file string) bool {
@@ -113,7 +79,20 @@ func inSkill(skill, file string) bool {
 }
 
 // classify leaves Change empty for an ability that is as it was.
-func (a *Ability) classify() {
+func (a *Ability) classify(ignore project.Ignore) error {
+	before, errBefore := a.before.Actual(project.PartKinds...)
+	after, errAfter := a.after.Actual(project.PartKinds...)
+	edits, err := project.Compare(before, after, ignore)
+	a.was, a.is = before.Files(), after.Files()
+	edited := map[string]bool{}
+	for _, edit := range edits {
+		edited[edit.File()] = true
+	}
+	for _, change := range changesBetween(a.was, a.is) {
+		if !edited[change.Path] {
+			a.restyled = append(a.restyled, change.Path)
+		}
+	}
 	if a.before.Entry != nil {
 		a.Before = new(a.before.Pin())
 	}
@@ -129,17 +108,18 @@ func (a *Ability) classify() {
 		a.Change = Downgraded
 	case a.Before.Version != a.After.Version:
 		a.Change = Upgraded
-	case a.before.claims() != a.after.claims():
+	case claims(a.before) != claims(a.after):
 		a.Change = Changed
-	case !maps.Equal(a.before.actual, a.after.actual) || rulesText(a.before.rules()) != rulesText(a.after.rules()) || !a.before.Entry.MCP.Equal(a.after.Entry.MCP):
+	case len(edits) > 0:
 		a.Change = Edited
 	}
+	return cmp.Or(errBefore, errAfter, err)
 }
 
 // claims is all that the record and the trailer file say of an ability as published.
-func (h holding) claims() string {
+func claims(h project.Ability) string {
 	entry, trailers := *h.Entry, ""
-	if h.managed() {
+	if h.HasLock() {
 		entry.MCP, trailers = nil, string(h.Lock.Bytes()) // the record's block is the user's to edit
 	}
 	recorded, _ := json.Marshal(entry) // it was read from JSON
@@ -155,7 +135,7 @@ func (a *Ability) namesOf(list func(record.Entry) []string, holds func(name, fil
 	if a.After != nil {
 		after = list(*a.after.Entry)
 	}
-	changes := changesBetween(a.before.actual, a.after.actual)
+	changes := slices.DeleteFunc(changesBetween(a.was, a.is), a.isRestyled)
 	for _, name := range after {
 		if !slices.Contains(before, name) {
 			names.Added = append(names.Added, name)
@@ -171,7 +151,7 @@ func (a *Ability) namesOf(list func(record.Entry) []string, holds func(name, fil
 	return names
 }
 
-func (h holding) remoteTools() map[string]string {
+func remoteToolsOf(h project.Ability) map[string]string {
 	remote := map[string]string{}
 	if h.Entry != nil && h.Entry.MCP != nil {
 		for _, tool := range h.Entry.MCP.Tools {
@@ -179,6 +159,11 @@ func (h holding) remoteTools() map[string]string {
 		}
 	}
 	return remote
+}
+
+func (a *Ability) isRestyled(change git.Change) bool {
+	_, found := slices.BinarySearch(a.restyled, change.Path)
+	return found
 }
 
 func (a *Ability) note(format string, args ...any) {

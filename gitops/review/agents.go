@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
-	"git-loopengine/gitops"
+	"git-loopengine/internal/files"
 	"git-loopengine/internal/git"
+	"git-loopengine/project"
 )
 
 // changedAgents starts from the paths that differ, so that its cost does not follow the project's size.
@@ -22,7 +22,7 @@ func (r *reviewer) changedAgents() ([]*pair, error) {
 	}
 	var pairs []*pair
 	for _, project := range slices.Sorted(maps.Keys(touched)) {
-		ids, err := r.steeredFromOutside(project)
+		ids, err := steeredFromOutside(r.base, r.head, project)
 		if err != nil {
 			return nil, err
 		}
@@ -43,11 +43,11 @@ func (r *reviewer) changedAgents() ([]*pair, error) {
 	if pairs, err = joinRenamed(pairs); err != nil {
 		return nil, err
 	}
-	if id := strings.TrimPrefix(strings.TrimSuffix(r.options.Agent, "/"), agent.AgentsDir+"/"); id != "" {
+	if id := agent.TypedID(r.options.Agent); id != "" {
 		pairs = slices.DeleteFunc(pairs, func(p *pair) bool { return p.before.ID != id && p.after.ID != id })
 	}
 	if len(pairs) == 0 && (r.options.Agent != "" || len(touched) == 0) {
-		_, err = r.w.Agents(r.head, r.options.Agent) // "no change" must not hide a wrong name or folder
+		_, err = r.locator.Agents(r.head, r.options.Agent) // "no change" must not hide a wrong name or folder
 	}
 	for _, p := range pairs {
 		err = errors.Join(err, p.readChanges())
@@ -59,15 +59,14 @@ func (r *reviewer) changedAgents() ([]*pair, error) {
 // Projects inside the user's count too, or a branch could hide them by making their parent a project.
 func (r *reviewer) touchedProjects() (map[string][]string, error) {
 	touched := map[string][]string{}
-	here, err := r.w.Project()
-	inProject := err == nil
-	if inProject {
+	here, outside := r.locator.Project(r.head)
+	if outside == nil {
 		touched[here] = nil
-	} else if here = r.w.Repo.Prefix; !errors.Is(err, agent.ErrNoProject) {
-		return nil, err
+	} else {
+		here = r.locator.Dir
 	}
-	base, errBase := r.base.Subtree(here)
-	head, errHead := r.head.Subtree(here)
+	base, errBase := r.base.Tree.Subtree(here)
+	head, errHead := r.head.Tree.Subtree(here)
 	changes, err := base.Diff(head)
 	if err = cmp.Or(errBase, errHead, err); err != nil {
 		return nil, err
@@ -76,10 +75,10 @@ func (r *reviewer) touchedProjects() (map[string][]string, error) {
 	for _, change := range changes {
 		file := path.Join(here, change.Path)
 		for dir := file; dir != here; {
-			dir = strings.TrimSuffix(strings.TrimSuffix(dir, path.Base(dir)), "/")
+			dir = files.Parent(dir)
 			is, known := isProject[dir]
 			if !known {
-				is = inProject && dir == here || hasProject(r.base, dir) || hasProject(r.head, dir)
+				is = outside == nil && dir == here || r.base.IsProject(dir) || r.head.IsProject(dir)
 				isProject[dir] = is
 			}
 			if is {
@@ -88,13 +87,6 @@ func (r *reviewer) touchedProjects() (map[string][]string, error) {
 		}
 	}
 	return touched, nil
-}
-
-// hasProject looks only into folders that a diff has read already.
-func hasProject(root git.Tree, dir string) bool {
-	manifest, _ := root.Entry(path.Join(dir, ability.PackageFile))
-	agents, _ := root.Entry(path.Join(dir, agent.AgentsDir))
-	return manifest.Exists() && agents.Exists() && !strings.Contains("/"+dir+"/", "/node_modules/")
 }
 
 // agentsAround returns the ids that a project's file may belong to: an agent's, and those of its parents.
@@ -114,8 +106,8 @@ func agentsAround(file string) []string {
 }
 
 func (r *reviewer) pairAt(project, id string) (*pair, error) {
-	before, errBefore := r.sideAt(r.base, project, id)
-	after, errAfter := r.sideAt(r.head, project, id)
+	before, errBefore := sideAt(r.base, project, id)
+	after, errAfter := sideAt(r.head, project, id)
 	if err := cmp.Or(errBefore, errAfter); err != nil {
 		return nil, err
 	}
@@ -132,26 +124,12 @@ func (r *reviewer) pairAt(project, id string) (*pair, error) {
 	return p, nil
 }
 
-func (r *reviewer) sideAt(root git.Tree, project, id string) (*side, error) {
-	tree, err := root.Subtree(project)
-	if err != nil {
-		return nil, err
-	}
-	where, found := agent.Find(tree, id)
-	if !found {
-		where = agent.Location{ID: id, Name: path.Base(id), Dir: path.Join(agent.AgentsDir, id)}
-	}
-	s := &side{Agent: gitops.NewAgent(r.w.Repo, root, project, where)}
-	entry, err := tree.Entry(where.Dir)
-	if err != nil {
-		return nil, err
-	}
-	if s.folder, err = s.Folder(); err != nil {
-		return nil, err
-	}
-	s.exists = found || entry.Exists() && !entry.IsFile()
-	s.gate, err = r.readGate(s.Agent)
-	return s, err
+func sideAt(snapshot *project.Snapshot, dir, id string) (*side, error) {
+	a, exists := snapshot.Agent(dir, id)
+	entry, errEntry := a.Tree().Entry(a.Path(""))
+	folder, errFolder := a.Folder()
+	g, err := readGate(a)
+	return &side{Agent: a, folder: folder, exists: exists || entry.Exists() && !entry.IsFile(), gate: g}, cmp.Or(errEntry, errFolder, err)
 }
 
 // joinRenamed pairs a removed agent with an added one that has most of its files. A copy stays new.
@@ -210,7 +188,7 @@ func (p *pair) readChanges() error {
 	var flat git.Change
 	for s, entry := range map[*side]*git.Entry{p.before: &flat.From, p.after: &flat.To} {
 		if s.Entry != "" && path.Dir(s.Entry) != s.Dir && err == nil {
-			*entry, err = s.Root.Entry(path.Join(s.Project, s.Entry))
+			*entry, err = s.Tree().Entry(path.Join(s.Project, s.Entry))
 		}
 	}
 	if flat.From != flat.To {
@@ -226,7 +204,7 @@ func (p *pair) readChanges() error {
 // ownFiles returns the changes that no ability accounts for.
 func (p *pair) ownFiles() []*File {
 	return filesOf(slices.DeleteFunc(slices.Clone(p.changes), func(change git.Change) bool {
-		return isBookkeeping(change.Path) && p.after.holdings != nil ||
+		return isBookkeeping(change.Path) && p.after.abilities != nil ||
 			p.after.owners[change.Path] != "" || p.before.owners[change.Path] != "" && !change.To.Exists()
 	}))
 }

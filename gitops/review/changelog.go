@@ -1,6 +1,7 @@
 package review
 
 import (
+	"context"
 	"io"
 	"slices"
 	"strings"
@@ -8,10 +9,11 @@ import (
 	"git-loopengine/ability/source"
 	"git-loopengine/internal/npm/npmrange"
 	"git-loopengine/internal/text"
+	"git-loopengine/project"
 )
 
 // readChangelog takes the entries from the higher of the two versions. Only the package has them.
-func (r *reviewer) readChangelog(a *Ability) {
+func readChangelog(ctx context.Context, sources *project.Sources, a *Ability) {
 	if a.Change != Upgraded && a.Change != Downgraded {
 		return
 	}
@@ -22,7 +24,7 @@ func (r *reviewer) readChangelog(a *Ability) {
 	if high.Pin().Resolved == "" {
 		return
 	}
-	pkg, err := r.w.Fetcher(high.Agent.Project).FetchPinned(r.w.Context(), high.Pin())
+	pkg, err := sources.Of(high.Agent.Project).FetchPinned(ctx, high.Pin())
 	if err != nil {
 		a.note("the changelog, if there is one, could not be fetched: %s", text.FirstLine(err.Error()))
 		return

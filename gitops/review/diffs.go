@@ -59,14 +59,14 @@ func filesOf(changes []git.Change) []*File {
 }
 
 // fillDiffs makes every diff of the report in one process.
-func (r *reviewer) fillDiffs(agents []*Agent) error {
+func fillDiffs(repo *git.Repo, agents []*Agent) error {
 	files := filesIn(agents)
 	for _, file := range files {
 		if file.earlier != nil {
 			files = append(files, file.earlier)
 		}
 	}
-	files, err := r.withinLimits(files)
+	files, err := withinLimits(repo, files)
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (r *reviewer) fillDiffs(agents []*Agent) error {
 	for i, file := range files {
 		changes[i] = file.sides
 	}
-	hunks, err := r.w.Repo.Hunks(changes)
+	hunks, err := repo.Hunks(changes)
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (r *reviewer) fillDiffs(agents []*Agent) error {
 			file.Diff = fmt.Sprintf("new mode %s\n", to)
 		}
 		if holdsValues(file.Path) || holdsValues(file.From) {
-			if hunks[i], err = r.namesOnly(file.sides); err != nil {
+			if hunks[i], err = namesOnly(repo, file.sides); err != nil {
 				return err
 			}
 		}
@@ -93,14 +93,14 @@ func (r *reviewer) fillDiffs(agents []*Agent) error {
 }
 
 // withinLimits returns the files to diff. Code and skills come before assets.
-func (r *reviewer) withinLimits(files []*File) ([]*File, error) {
+func withinLimits(repo *git.Repo, files []*File) ([]*File, error) {
 	var ids []string
 	for _, file := range files {
 		ids = append(ids, string(file.sides.From.ID), string(file.sides.To.ID))
 	}
 	slices.Sort(ids)
 	ids = slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return id == "" })
-	headers, err := r.w.Repo.Headers(ids...)
+	headers, err := repo.Headers(ids...)
 	sizes := map[git.ID]int64{}
 	for _, header := range headers {
 		sizes[header.ID] = header.Size

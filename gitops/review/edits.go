@@ -2,6 +2,9 @@ package review
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -9,27 +12,31 @@ import (
 	"git-loopengine/ability/agent"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/sets"
+	"git-loopengine/internal/text"
+	"git-loopengine/project"
 )
 
 // splitChanges tells upstream's changes of an ability from the local ones.
-func (r *reviewer) splitChanges(a *Ability) error {
-	wasPublished, was := r.contents(a.before)
-	published, is := r.contents(a.after)
-	if a.Change == Edited {
-		a.Edits = filesOf(changesBetween(was, is))
-		return nil
-	}
-	if !a.after.managed() || a.Before != nil && !a.before.managed() {
-		a.note("another installer left no record of what was published, so upstream's changes may include local edits")
-	}
-	if a.after.NeedsAdoption() {
-		a.note("`git loopengine adopt` tells the two apart from then on")
-	}
-	missing, err := r.restore(a, wasPublished, was, published, is)
-	if err != nil {
+func splitChanges(ctx context.Context, sources *project.Sources, a *Ability) error {
+	wasPublished, was, errBefore := contents(a.before)
+	published, is, errAfter := contents(a.after)
+	if err := cmp.Or(errBefore, errAfter); err != nil || a.Change == Edited {
+		// The diff is of the files themselves, since the published text may not be in this clone.
+		for _, change := range changesBetween(a.was, a.is) {
+			was[change.Path], is[change.Path] = change.From, change.To
+		}
+		a.Edits = filesOf(slices.DeleteFunc(changesBetween(was, is), a.isRestyled))
 		return err
 	}
-	movedFrom, err := r.followRenames(wasPublished, was, published, is, missing)
+	if !a.after.HasLock() || a.Before != nil && !a.before.HasLock() {
+		a.note("another installer left no record of what was published, so upstream's changes may include local edits")
+	}
+	if a.after.State() == project.NotAdopted {
+		a.note("`git loopengine adopt` tells the two apart from then on")
+	}
+	missing := a.restore(ctx, sources, a.before, changesBetween(wasPublished, was))
+	maps.Copy(missing, a.restore(ctx, sources, a.after, changesBetween(published, is)))
+	movedFrom, err := followRenames(a.after.Agent.Repo(), wasPublished, was, published, is, missing)
 	if err != nil {
 		return err
 	}
@@ -40,11 +47,11 @@ func (r *reviewer) splitChanges(a *Ability) error {
 		edit := git.Change{Path: file, From: published[file], To: is[file]}
 		if change := (git.Change{Path: file, From: wasPublished[file], To: published[file]}); movedFrom[file] != "" {
 			a.Upstream = append(a.Upstream, &File{Path: file, Change: Renamed, From: movedFrom[file], sides: change})
-		} else if upstreamChanged && !missing[file] {
+		} else if upstreamChanged && !missing[file] && !strings.HasPrefix(file, indexEntry) {
 			a.Upstream = append(a.Upstream, fileOf(change))
 		}
 		switch {
-		case missing[file] || !upstreamChanged && was[file] != is[file]:
+		case missing[file] || !upstreamChanged && was[file] != is[file] && !a.isRestyled(edit):
 			edits = append(edits, git.Change{Path: file, From: was[file], To: is[file]})
 		case edit.From == edit.To && was[file] != wasPublished[file]:
 			a.note("the earlier edit of %s is gone: upstream has taken it over, or it was dropped", file)
@@ -64,11 +71,11 @@ func (r *reviewer) splitChanges(a *Ability) error {
 }
 
 // followRenames moves the earlier side of each file that upstream renamed to its new path, and maps that to the old one.
-func (r *reviewer) followRenames(wasPublished, was, published, is map[string]git.Entry, missing map[string]bool) (map[string]string, error) {
+func followRenames(repo *git.Repo, wasPublished, was, published, is map[string]git.Entry, missing map[string]bool) (map[string]string, error) {
 	gone, come := git.Edits{}, git.Edits{}
 	for _, change := range changesBetween(wasPublished, published) {
 		switch file := change.Path; {
-		case missing[file] || file == agent.RulesFile || file == mcpBlock:
+		case missing[file] || file == agent.RulesFile || file == mcpBlock || strings.HasPrefix(file, indexEntry):
 		case !change.To.Exists() && !is[file].Exists():
 			gone[file] = change.From
 		case !change.From.Exists() && !was[file].Exists():
@@ -78,12 +85,12 @@ func (r *reviewer) followRenames(wasPublished, was, published, is map[string]git
 	if len(gone) == 0 || len(come) == 0 {
 		return nil, nil
 	}
-	from, errFrom := r.w.Repo.Tree("").Edit(gone)
-	to, errTo := r.w.Repo.Tree("").Edit(come)
+	from, errFrom := repo.Tree("").Edit(gone)
+	to, errTo := repo.Tree("").Edit(come)
 	if err := cmp.Or(errFrom, errTo); err != nil {
 		return nil, err
 	}
-	renames, err := r.w.Repo.Renames(from, to)
+	renames, err := repo.Renames(from, to)
 	movedFrom := map[string]string{}
 	for old, file := range renames {
 		if path.Ext(old) != path.Ext(file) {
@@ -96,43 +103,28 @@ func (r *reviewer) followRenames(wasPublished, was, published, is map[string]git
 	return movedFrom, err
 }
 
-// restore gets the published content of edited files, and returns the files for which it cannot be had.
-func (r *reviewer) restore(a *Ability, wasPublished, was, published, is map[string]git.Entry) (map[string]bool, error) {
-	missing := map[string]bool{}
-	for _, side := range []struct {
-		holding
-		published, actual map[string]git.Entry
-	}{{a.before, wasPublished, was}, {a.after, published, is}} {
-		edited := changesBetween(side.published, side.actual)
-		if len(edited) == 0 {
+// restore gets the published content of one side's edited files, and returns the files for which it cannot be had.
+func (a *Ability) restore(ctx context.Context, sources *project.Sources, side project.Ability, edits []git.Change) map[string]bool {
+	missing, cause := map[string]bool{}, ""
+	if len(edits) == 0 {
+		return missing
+	}
+	if noBase, ok := errors.AsType[*project.NoBaseError](sources.RestoreBase(ctx, side, "")); ok {
+		cause = " (" + text.FirstLine(noBase.Cause.Error()) + ")"
+	}
+	for _, edit := range edits {
+		if !edit.From.Exists() {
 			continue
 		}
-		failure := r.w.RestoreBase(side.Installed, "")
-		var lacking []string
-		for _, change := range edited {
-			if !change.From.Exists() {
-				continue
-			}
-			if object, err := r.w.Repo.Read(string(change.From.ID)); err != nil || object.Kind != git.KindBlob {
-				missing[change.Path], lacking = true, append(lacking, change.Path)
-			}
-		}
-		if len(lacking) > 0 {
-			a.note("neither this clone nor the source%s supplies %s as published in %s, so all changes there are listed as local edits",
-				causeOf(failure), strings.Join(lacking, ", "), side.Entry.Version)
+		if object, err := side.Agent.Repo().Read(string(edit.From.ID)); err != nil || object.Kind != git.KindBlob {
+			missing[edit.Path] = true
 		}
 	}
-	return missing, r.w.Context().Err()
-}
-
-// causeOf picks the source's own reason from RestoreBase's advice for an upgrade.
-func causeOf(failure error) string {
-	if failure != nil {
-		if _, cause, found := strings.Cut(failure.Error(), "its source cannot supply it: "); found {
-			return " (" + strings.Split(cause, "\n")[0] + ")"
-		}
+	if len(missing) > 0 {
+		a.note("neither this clone nor the source%s supplies %s as published in %s, so all changes there are listed as local edits",
+			cause, strings.Join(sets.SortedKeys(missing), ", "), side.Entry.Version)
 	}
-	return ""
+	return missing
 }
 
 // separateKeptEdits moves the edits that add and drop the same lines as before the upgrade.

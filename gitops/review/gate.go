@@ -2,18 +2,17 @@ package review
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
-	"strings"
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/gitops"
-	"git-loopengine/internal/finding"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/sets"
 	"git-loopengine/internal/typescript"
+	"git-loopengine/project"
 )
 
 // gate is where an agent's decisions come from.
@@ -25,35 +24,31 @@ type gate struct {
 	settings map[string]agent.Setting
 	// outside has the files of the repository that the rules link to or the settings name.
 	outside map[string]git.Entry
-	repo    *git.Repo
 }
 
-func (r *reviewer) readGate(a *gitops.Agent) (g gate, err error) {
-	g = gate{settings: map[string]agent.Setting{}, outside: map[string]git.Entry{}, repo: r.w.Repo}
-	if g.rules, err = g.follow(a.Root, a.Path(agent.RulesFile)); err != nil {
-		return g, err
-	}
-	if folder, err := a.Root.Entry(a.Path("")); err != nil || folder.Exists() && !folder.IsDir() && !folder.IsFile() {
+func readGate(a *project.Agent) (g gate, err error) {
+	g = gate{settings: map[string]agent.Setting{}, outside: map[string]git.Entry{}}
+	folder, errFolder := g.follow(a.Snapshot, a.Path(""))
+	g.rules, err = g.follow(a.Snapshot, a.Path(agent.RulesFile))
+	if folder.Exists() && !folder.IsDir() && !folder.IsFile() {
 		g.rules = folder
+	}
+	if err = cmp.Or(errFolder, err); err != nil || a.Entry == "" {
 		return g, err
 	}
-	if a.Entry == "" {
-		return g, nil
-	}
-	entryPath := path.Join(a.Project, a.Entry)
-	entry, err := g.follow(a.Root, entryPath)
-	if err != nil || !entry.IsFile() {
-		g.settings["config"] = agent.Setting{Key: "config", Line: 1, Code: string(entry.ID)}
+	entryPath := a.ConfigFile()
+	if _, err := g.follow(a.Snapshot, entryPath); err != nil {
 		return g, err
 	}
-	source, err := g.repo.Blob(entry.ID)
-	if name := agent.ReadConfig(source).Name; name != a.Name && !strings.Contains(a.ID, "/") {
-		g.alias = name
+	config, errConfig := a.Config()
+	source, err := a.Snapshot.Read(entryPath)
+	if err = cmp.Or(errConfig, err); config.Name != a.Name && !a.IsSubagent() {
+		g.alias = config.Name
 	}
 	for _, setting := range agent.ReadSettings(source) {
 		for _, named := range setting.Paths {
 			for _, file := range append(typescript.ImportCandidates(entryPath, named), path.Join(a.Project, named)) {
-				if found, _ := a.Root.Entry(file); fs.ValidPath(file) && found.IsFile() && setting.Key != "tools" {
+				if found, _ := a.Tree().Entry(file); fs.ValidPath(file) && found.IsFile() && setting.Key != "tools" {
 					g.outside[file] = found
 					setting.Code += string(found.ID)
 				}
@@ -64,37 +59,35 @@ func (r *reviewer) readGate(a *gitops.Agent) (g gate, err error) {
 	return g, err
 }
 
-// follow returns what is at a path or, for a link to a file of the repository, that file.
-func (g *gate) follow(root git.Tree, at string) (git.Entry, error) {
-	link, err := root.Entry(at)
-	if err != nil || link.Mode != git.ModeLink {
-		return link, err
+// follow returns what a path leads to. If that is nothing in this repository, it returns the link.
+func (g *gate) follow(s *project.Snapshot, at string) (git.Entry, error) {
+	target, entry, err := s.Resolve(at)
+	if err == nil && target != at {
+		g.outside[target] = entry
 	}
-	target, err := g.repo.Blob(link.ID)
-	if err != nil || path.IsAbs(string(target)) {
-		return link, err
+	if errors.Is(err, project.ErrElsewhere) || err == nil && !entry.Exists() {
+		return s.Tree.Entry(at)
 	}
-	at = path.Join(path.Dir(at), string(target))
-	if g.outside[at], err = root.Entry(at); !g.outside[at].IsFile() {
-		return link, err
-	}
-	return g.outside[at], err
+	return entry, err
 }
 
-// steeredFromOutside returns the agents whose decisions depend on a changed file beyond their own.
-func (r *reviewer) steeredFromOutside(project string) ([]string, error) {
-	agents, err := r.agentsOf(project)
-	if err != nil {
+// steeredFromOutside returns the agents of a project whose decisions depend on a changed file beyond their own.
+func steeredFromOutside(base, head *project.Snapshot, dir string) ([]string, error) {
+	agents, err := head.Agents(dir)
+	var ids, configs []string
+	for _, a := range agents {
+		configs = append(configs, a.ConfigFile())
+	}
+	if err = cmp.Or(err, head.Preload(configs...)); err != nil {
 		return nil, err
 	}
-	var ids []string
 	for _, a := range agents {
-		g, err := r.readGate(a)
+		g, err := readGate(a)
 		if err != nil {
 			return nil, err
 		}
 		for file, entry := range g.outside {
-			if before, err := r.base.Entry(file); err != nil {
+			if before, err := base.Tree.Entry(file); err != nil {
 				return nil, err
 			} else if before != entry {
 				ids = append(ids, a.ID)
@@ -102,45 +95,6 @@ func (r *reviewer) steeredFromOutside(project string) ([]string, error) {
 		}
 	}
 	return ids, nil
-}
-
-// agentsOf lists a project's agents after the change, and has their entry files in memory after two round trips.
-func (r *reviewer) agentsOf(project string) ([]*gitops.Agent, error) {
-	tree, errTree := r.head.Subtree(project)
-	parent, errParent := tree.Subtree(agent.AgentsDir)
-	folders, err := parent.List()
-	var ids []git.ID
-	for _, folder := range folders {
-		if folder.IsDir() {
-			ids = append(ids, folder.ID)
-		}
-	}
-	if err = cmp.Or(errTree, errParent, err, r.w.Repo.Preload(ids)); err != nil || len(folders) == 0 {
-		return nil, err
-	}
-	found, err := agent.Discover(tree)
-	agents := make([]*gitops.Agent, len(found))
-	ids = nil
-	for i, where := range found {
-		agents[i] = gitops.NewAgent(r.w.Repo, r.head, project, where)
-		if entry, _ := tree.Entry(where.Entry); entry.IsFile() {
-			ids = append(ids, entry.ID)
-		}
-	}
-	return agents, cmp.Or(err, r.w.Repo.Preload(ids))
-}
-
-// decisions returns the rules as the runtime has them, and their faults. Rules that cannot be read deny everything.
-func (g *gate) decisions() (*actauth.File, finding.List, error) {
-	switch {
-	case !g.rules.Exists():
-		return actauth.Absent(g.settings["defaultDecision"].Value), nil, nil
-	case !g.rules.IsFile():
-		return &actauth.File{Default: actauth.Deny, Unreadable: true}, finding.List{{Line: 1, Message: "it is not a file of this repository"}}, nil
-	}
-	data, err := g.repo.Blob(g.rules.ID)
-	file, findings := actauth.Parse(data)
-	return file, findings.Errors(), err
 }
 
 // reportConfigChanges reports what the config changes beyond what the rules show.

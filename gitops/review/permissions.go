@@ -2,44 +2,51 @@ package review
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"strings"
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/specialist"
 	"git-loopengine/internal/finding"
+	"git-loopengine/internal/sets"
+	"git-loopengine/project/access"
 )
 
 func (p *pair) comparePermissions() error {
-	before, oldFaults, errBefore := p.before.gate.decisions()
-	after, faults, errAfter := p.after.gate.decisions()
-	if err := cmp.Or(errBefore, errAfter); err != nil {
+	if err := cmp.Or(p.before.readAccess(), p.after.readAccess()); err != nil {
 		return err
 	}
-	arriving := slices.DeleteFunc(slices.Sorted(maps.Keys(p.after.tools.byName)), p.before.tools.has)
-	p.reportConfigChanges(after, len(arriving) > 0)
-	p.compareSpecialists()
-	if after.Unreadable {
+	before, after := p.before.access, p.after.access
+	changes, arriving := access.Compare(before, after), sets.Without(p.after.tools.Names(), p.before.tools.Names())
+	p.reportConfigChanges(after.Rules, len(arriving) > 0)
+	p.Specialists = changes.Specialists
+	for _, fault := range newFaults(before.SpecialistFaults.Errors(), after.SpecialistFaults.Errors()) {
+		p.unknown("%s:%d: %s; what it allows cannot be read", fault.File, fault.Line, fault.Message)
+	}
+	faults := after.Rules.Faults.Errors()
+	if after.Rules.Unreadable {
 		p.unknown("%s:%d cannot be read, so any decision may have changed: %s", agent.RulesFile, faults[0].Line, faults[0].Message)
 		return nil
 	}
-	for _, fault := range newFaults(oldFaults, faults) {
+	for _, fault := range newFaults(before.Rules.Faults.Errors(), faults) {
 		p.unknown("%s:%d: %s; what the runtime makes of that is not known", agent.RulesFile, fault.Line, fault.Message)
 	}
-	if before.Unreadable {
+	if before.Rules.Unreadable {
 		p.note("the earlier %s cannot be read, and is taken to deny everything", agent.RulesFile)
 	}
-	before = asNamed(before, p.before.Name, p.after.Name)
-	p.compareRules(before, after, arriving)
-	p.compareInnerRules(before, after)
-	p.reportUnnamedTools(after)
-	for i, permission := range p.Permissions {
-		p.Permissions[i].Ability = cmp.Or(p.after.tools.winner(permission.Tool).ability, p.before.tools.winner(permission.Tool).ability)
-	}
+	p.listPermissions(changes, arriving)
+	p.reportUnnamedTools(after.Rules)
 	p.sortPermissions()
 	return nil
+}
+
+// readAccess takes rules that are no file of this repository for rules that cannot be read.
+func (s *side) readAccess() (err error) {
+	s.access, err = access.Of(s.Agent)
+	if s.gate.rules.Exists() && !s.gate.rules.IsFile() {
+		fault := finding.Finding{Severity: finding.Error, Line: 1, Message: "it is not a file of this repository"}
+		s.access.Rules = &actauth.File{Default: actauth.Deny, Unreadable: true, Faults: finding.List{fault}}
+	}
+	return err
 }
 
 func newFaults(before, after finding.List) finding.List {
@@ -54,59 +61,44 @@ func newFaults(before, after finding.List) finding.List {
 	})
 }
 
-// asNamed returns the rules of a renamed agent as they would read under its new name.
-func asNamed(file *actauth.File, old, name string) *actauth.File {
-	renamed := *file
-	renamed.Rules = slices.Clone(file.Rules)
-	swapped := map[string]string{old: name, name: old}
-	for i, rule := range renamed.Rules {
-		if parts := strings.Split(rule.Scope, "/"); len(parts) == 3 && swapped[parts[2]] != "" {
-			renamed.Rules[i].Scope = parts[0] + "/" + parts[1] + "/" + swapped[parts[2]]
-		}
+func (p *pair) listPermissions(changes access.Changes, arriving []string) {
+	can, had, has := p.after.access, p.before.providers(), p.after.providers()
+	add := func(permission Permission) {
+		permission.Ability = cmp.Or(winner(has[permission.Tool]).ability, winner(had[permission.Tool]).ability)
+		p.Permissions = append(p.Permissions, permission)
 	}
-	return &renamed
-}
-
-func (p *pair) compareRules(before, after *actauth.File, arriving []string) {
-	tables, denied := after.Tables(p.after.Name, arriving), actauth.Of(actauth.Deny)
+	tables, denied := can.Rules.Tables(can.Name, arriving), actauth.Of(actauth.Deny)
 	for _, tool := range arriving {
 		for _, cell := range tables[tool] {
 			change := actauth.Change{Tool: tool, Scope: cell.Scope, Before: denied, After: cell.Decisions, Loosened: cell.Decisions != denied}
-			p.Permissions = append(p.Permissions, Permission{Change: change, New: true})
+			add(Permission{Change: change, New: true})
 		}
 	}
-	for _, change := range actauth.Compare(p.after.Name, before, after) {
+	_, computed := p.after.gate.settings["config"]
+	listed := map[actauth.Change]bool{}
+	for _, change := range changes.Rules {
 		// A rule decides nothing for a tool that has gone, or that only specialists call.
-		lacking := p.after.tools.complete && !p.after.tools.has(change.Tool)
-		if moot := lacking && (p.before.tools.has(change.Tool) || p.isInner(change.Tool)); !moot && tables[change.Tool] == nil {
-			p.Permissions = append(p.Permissions, Permission{Change: change})
+		lacking := p.after.tools.Complete && p.after.abilities != nil && !computed && has[change.Tool] == nil
+		if moot := lacking && (had[change.Tool] != nil || can.IsInner(change.Tool)); !moot && tables[change.Tool] == nil {
+			listed[change] = true
+			add(Permission{Change: change})
 		}
 	}
-}
-
-func (p *pair) isInner(tool string) bool {
-	return tool != actauth.OtherTools && p.after.specialists.IsInnerTool(tool)
-}
-
-// compareInnerRules catches what the default hides: inside a run, a tool whose last rule goes is allowed.
-func (p *pair) compareInnerRules(before, after *actauth.File) {
-	if len(p.after.specialists.Grantees()) == 0 {
-		return
-	}
-	for _, change := range actauth.Compare(p.after.Name, before.Inside(after), after.Inside(before)) {
-		if p.isInner(change.Tool) && !slices.Contains(p.Permissions, Permission{Change: change}) {
-			p.Permissions = append(p.Permissions, Permission{Change: change, Inner: true})
+	for _, change := range changes.Inner {
+		if !listed[change] {
+			add(Permission{Change: change, Inner: true})
 		}
 	}
 }
 
 // reportUnnamedTools asks whether a tool of any new name would be denied.
 func (p *pair) reportUnnamedTools(rules *actauth.File) {
+	known := sets.Of(p.after.tools.Names())
 	denied := rules.Default == actauth.Deny && !slices.ContainsFunc(rules.Rules, func(rule actauth.Rule) bool {
-		return rule.Decision != actauth.Deny && !p.after.tools.has(rule.Tool)
+		return rule.Decision != actauth.Deny && !known[rule.Tool]
 	})
-	for _, unnamed := range p.after.tools.unnamed {
-		if slices.Contains(p.before.tools.unnamed, unnamed) {
+	for _, unnamed := range p.after.tools.Unnamed {
+		if slices.Contains(p.before.tools.Unnamed, unnamed) {
 			continue
 		}
 		if denied {
@@ -130,14 +122,4 @@ func (p *pair) sortPermissions() {
 	slices.SortStableFunc(p.Permissions, func(a, b Permission) int {
 		return cmp.Or(rank[b.Tool]-rank[a.Tool], cmp.Compare(a.Ability, b.Ability), cmp.Compare(a.Tool, b.Tool))
 	})
-}
-
-func (p *pair) compareSpecialists() {
-	var oldFaults, faults finding.List
-	p.before.specialists, oldFaults = specialist.Load(p.before.folder)
-	p.after.specialists, faults = specialist.Load(p.after.folder)
-	p.Specialists = specialist.Compare(p.before.specialists, p.after.specialists)
-	for _, fault := range newFaults(oldFaults.Errors(), faults.Errors()) {
-		p.unknown("%s:%d: %s; what it allows cannot be read", fault.File, fault.Line, fault.Message)
-	}
 }

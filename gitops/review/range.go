@@ -2,47 +2,52 @@ package review
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 
-	"git-loopengine/gitops"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/npm/npmspec"
 	"git-loopengine/internal/text"
+	"git-loopengine/project"
 )
 
 // Range reviews <base>..<head> as a pull request shows it: from the commit at which head left base.
 // The base defaults to the default branch, and the head to HEAD. One name alone is the base.
-func Range(w *gitops.Workspace, revisions string, options Options) (*Report, error) {
+func Range(ctx context.Context, l *project.Locator, sources *project.Sources, revisions string, options Options) (*Report, error) {
 	baseName, headName, _ := strings.Cut(strings.Replace(revisions, "...", "..", 1), "..")
 	headName = cmp.Or(headName, "HEAD")
-	head, err := commitNamed(w.Repo, headName)
+	head, err := commitNamed(l.Repo, headName)
 	if err != nil {
 		return nil, err
 	}
 	if baseName == "" {
-		if baseName, err = defaultBranch(w.Repo); err != nil {
+		if baseName, err = defaultBranch(l.Repo); err != nil {
 			return nil, err
 		}
 	}
-	base, err := commitNamed(w.Repo, baseName)
+	base, err := commitNamed(l.Repo, baseName)
 	if err != nil {
 		return nil, err
 	}
-	fork, err := w.Repo.MergeBase(base, head)
+	fork, err := l.Repo.MergeBase(base, head)
 	switch {
 	case err != nil:
 		return nil, err
-	case fork == "" && w.Repo.IsShallow():
+	case fork == "" && l.Repo.IsShallow():
 		return nil, fmt.Errorf("this shallow clone does not reach back to where %s left %s\n%s", headName, baseName, unshallow)
 	case fork != "": // unrelated histories are compared as they are
-		if base, err = w.Repo.Commit(string(fork)); err != nil {
+		if base, err = l.Repo.Commit(string(fork)); err != nil {
 			return nil, err
 		}
 	}
-	w.SettingsFrom(base.Tree, head.Tree)
-	report, err := Trees(w, base.Tree, head.Tree, options)
+	checkedOut, err := l.Repo.HeadTree()
+	if err != nil {
+		return nil, err
+	}
+	sources.SettingsFrom(base.Tree, head.Tree, checkedOut)
+	report, err := Trees(ctx, l, sources, base.Tree, head.Tree, options)
 	if err == nil {
 		report.Base, report.Head = base.ID, head.ID
 	}

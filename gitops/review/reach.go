@@ -12,16 +12,17 @@ import (
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/internal/git"
+	"git-loopengine/project"
 )
 
 // compareReach measures each ability against all that it was, and each other file against itself.
 func (r *reviewer) compareReach(p *pair) error {
-	for _, a := range p.Abilities {
+	for _, a := range slices.Concat(p.Abilities, p.restyled) {
 		if a.Change == Removed {
 			continue
 		}
-		before, after := r.lessGenerated(a.before, p.before), r.lessGenerated(a.after, p.after)
-		found, err := r.newFacts(changesBetween(before, after), before, a.before.declared(), a.after.declared())
+		before, after := p.before.lessGenerated(a.was), p.after.lessGenerated(a.is)
+		found, err := r.newFacts(changesBetween(before, after), before, declaredOf(a.before), declaredOf(a.after))
 		if err != nil {
 			return err
 		}
@@ -50,17 +51,14 @@ func (r *reviewer) compareReach(p *pair) error {
 
 // lessGenerated leaves out the tool files that are exactly as we write them for a specialist.
 // What those reach is the specialist's own, which is reported with it.
-func (r *reviewer) lessGenerated(h holding, s *side) map[string]git.Entry {
-	if len(s.specialists.Specialists) == 0 {
-		return h.actual
-	}
+func (s *side) lessGenerated(files git.Edits) git.Edits {
 	generated := map[git.ID]bool{}
-	for _, each := range s.specialists.Specialists {
+	for _, each := range s.access.Specialists.Specialists {
 		for _, content := range specialist.ToolFiles(each) {
-			generated[r.w.Repo.PutBlob(content)] = true
+			generated[s.Repo().BlobID(content)] = true
 		}
 	}
-	files := maps.Clone(h.actual)
+	files = maps.Clone(files)
 	maps.DeleteFunc(files, func(_ string, entry git.Entry) bool { return generated[entry.ID] })
 	return files
 }
@@ -115,8 +113,8 @@ func (r *reviewer) factsOf(files []git.NamedEntry) []fact {
 	return facts
 }
 
-// declared returns what the record asks of the runtime for an ability.
-func (h holding) declared() []fact {
+// declaredOf returns what the record asks of the runtime for an ability.
+func declaredOf(h project.Ability) []fact {
 	if h.Entry == nil {
 		return nil
 	}
@@ -143,7 +141,7 @@ func (h holding) declared() []fact {
 
 // remappedTools finds an MCP tool that keeps its name, and so its rules, but calls something else.
 func (a *Ability) remappedTools() []Reach {
-	before, after := a.before.remoteTools(), a.after.remoteTools()
+	before, after := remoteToolsOf(a.before), remoteToolsOf(a.after)
 	var found []Reach
 	for _, name := range slices.Sorted(maps.Keys(after)) {
 		if was, kept := before[name]; kept && was != after[name] {
@@ -165,11 +163,11 @@ func (a *Ability) changedSource() []Reach {
 	bothPinned := before.Integrity != "" && after.Integrity != ""
 	switch {
 	case what != "":
-	case before.Resolved != "" && after.Resolved == "" && a.after.managed():
+	case before.Resolved != "" && after.Resolved == "" && a.after.HasLock():
 		what = "is no longer pinned"
 	case bothPinned && before.Version == after.Version && before.Integrity != after.Integrity:
 		what = "has other content under the same version, " + after.Version
-	case bothPinned && samePackage(before, after) && !a.before.Lock.Partial && !maps.Equal(a.before.published, a.after.published):
+	case bothPinned && samePackage(before, after) && !a.before.Lock.Partial && !maps.Equal(publishedFiles(a.before), publishedFiles(a.after)):
 		what = "is the same, but the trailer file says that it published something else"
 	default:
 		return nil
@@ -178,3 +176,8 @@ func (a *Ability) changedSource() []Reach {
 }
 
 func samePackage(a, b source.Pin) bool { return a.Version == b.Version && a.Integrity == b.Integrity }
+
+func publishedFiles(locked project.Ability) git.Edits {
+	published, _ := locked.Published(project.FilePart) // with a lock it reads nothing
+	return published.Files()
+}

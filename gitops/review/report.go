@@ -5,6 +5,7 @@ import (
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/internal/git"
+	"git-loopengine/project"
 )
 
 // Report is what a change does to agents. Its paths are relative to each agent's folder.
@@ -120,7 +121,10 @@ type Ability struct {
 	Verification *Verification `json:"verification,omitempty"`
 	Notes        []string      `json:"notes,omitempty"`
 
-	before, after holding
+	before, after project.Ability
+	// was and is are its files as they are on each side, and restyled those that differ only in style.
+	was, is  git.Edits
+	restyled []string
 }
 
 // Names sorts an ability's tools or skills by what became of them.

@@ -4,15 +4,19 @@ package review
 
 import (
 	"cmp"
+	"context"
+	"path"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/specialist"
-	"git-loopengine/gitops"
+	"git-loopengine/internal/files"
 	"git-loopengine/internal/git"
+	"git-loopengine/internal/memo"
+	"git-loopengine/project"
+	"git-loopengine/project/access"
 )
 
 // Options say what a review covers.
@@ -27,17 +31,22 @@ type Options struct {
 const concurrentSources = 8
 
 type reviewer struct {
-	w          *gitops.Workspace
-	base, head git.Tree
+	locator    *project.Locator
+	repo       *git.Repo
+	sources    *project.Sources
+	base, head *project.Snapshot
 	options    Options
 	scanned    map[scanKey]*scanned
-	packages   packages
+	// verified holds each package once, however many agents have it.
+	verified memo.Table[projectPin, *ability.Ability]
 }
 
 // Trees reviews the step between two trees of the whole repository. They may be pending.
-func Trees(w *gitops.Workspace, base, head git.Tree, options Options) (*Report, error) {
-	r := &reviewer{w: w, base: base, head: head, options: options, scanned: map[scanKey]*scanned{}}
-	r.packages.loaded = map[projectPin]func() (*ability.Ability, error){}
+func Trees(ctx context.Context, l *project.Locator, sources *project.Sources, base, head git.Tree, options Options) (*Report, error) {
+	r := &reviewer{
+		locator: l, repo: l.Repo, sources: sources, base: l.Disk.At(base), head: l.Disk.At(head), options: options,
+		scanned: map[scanKey]*scanned{},
+	}
 	pairs, err := r.changedAgents()
 	if err != nil {
 		return nil, err
@@ -56,12 +65,12 @@ func Trees(w *gitops.Workspace, base, head git.Tree, options Options) (*Report, 
 	var asking errgroup.Group
 	asking.SetLimit(concurrentSources)
 	for _, a := range abilities {
-		asking.Go(func() error { return r.completeAbility(a) })
+		asking.Go(func() error { return r.completeAbility(ctx, a) })
 	}
-	if err := cmp.Or(asking.Wait(), w.Context().Err()); err != nil {
+	if err := cmp.Or(asking.Wait(), ctx.Err()); err != nil {
 		return nil, err
 	}
-	if err := r.fillDiffs(report.Agents); err != nil {
+	if err := fillDiffs(r.repo, report.Agents); err != nil {
 		return nil, err
 	}
 	for _, a := range abilities {
@@ -72,11 +81,10 @@ func Trees(w *gitops.Workspace, base, head git.Tree, options Options) (*Report, 
 }
 
 func (r *reviewer) reviewAgent(p *pair) error {
-	p.readAbilities()
-	if p.Change == Removed {
-		return nil
+	if err := p.readAbilities(); err != nil || p.Change == Removed {
+		return err
 	}
-	if err := r.compareTools(p); err != nil {
+	if err := p.compareTools(); err != nil {
 		return err
 	}
 	if err := p.comparePermissions(); err != nil {
@@ -86,23 +94,23 @@ func (r *reviewer) reviewAgent(p *pair) error {
 	if err := r.compareReach(p); err != nil {
 		return err
 	}
-	return r.leaveOutWiring(p)
+	return p.leaveOutWiring()
 }
 
 // completeAbility does the part of the work that may need the ability's source.
-func (r *reviewer) completeAbility(a *Ability) error {
+func (r *reviewer) completeAbility(ctx context.Context, a *Ability) error {
 	if a.Change == Removed {
 		return nil
 	}
 	if r.options.Verify && a.Change != Edited {
-		problems, err := r.verify(a)
+		problems, err := r.verify(ctx, a)
 		if err != nil {
 			return err
 		}
 		a.Verification = &Verification{Verified: len(problems) == 0, Problems: problems}
 	}
-	r.readChangelog(a)
-	return r.splitChanges(a)
+	readChangelog(ctx, r.sources, a)
+	return splitChanges(ctx, r.sources, a)
 }
 
 func (report *Report) sumUp() {
@@ -121,15 +129,15 @@ func (report *Report) sumUp() {
 
 // side is an agent in one of the two trees. Its folder is empty where it does not exist.
 type side struct {
-	*gitops.Agent
+	*project.Agent
 	folder git.Tree
 	exists bool
 	gate   gate
-	// owners maps a path in the folder to the ability that it belongs to.
-	owners      map[string]string
-	holdings    map[string]holding
-	tools       toolset
-	specialists *specialist.Set
+	// abilities is nil if they cannot be read. owners maps a path in the folder to the ability that it belongs to.
+	abilities map[string]project.Ability
+	owners    map[string]string
+	tools     project.Toolset
+	access    access.Access
 }
 
 // pair is an agent before and after, and the report on it.
@@ -138,8 +146,10 @@ type pair struct {
 	before, after *side
 	// changes are those of the agent's folder, less its subagents', and of a flat agent's entry file.
 	changes []git.Change
+	// restyled are the abilities that changed only in style. They are not listed, but their reach is compared.
+	restyled []*Ability
 }
 
 func isBookkeeping(file string) bool {
-	return file == agent.RecordFile || isTrailerFile(file)
+	return file == agent.RecordFile || files.Within(file, agent.LockDir) && path.Ext(file) == ability.LockSuffix
 }

@@ -14,9 +14,9 @@ import (
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/record"
 	"git-loopengine/ability/source"
-	"git-loopengine/gitops"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/testenv"
+	"git-loopengine/project"
 )
 
 func init() { testenv.SeedProperties() }
@@ -35,29 +35,23 @@ func check(t failer, err error) {
 
 // newProject returns the folder of a repository with one commit and no agent.
 func newProject(tb testing.TB) string {
-	testenv.Isolate(tb)
-	dir := tb.TempDir()
-	check(tb, testenv.WriteFiles(dir, map[string]string{"package.json": "{}", "agents/.keep": ""}))
-	for _, command := range []string{"init", "add -A", "commit -m Start"} {
-		_, err := git.Runner{Dir: dir}.Output(tb.Context(), strings.Fields(command)...)
-		check(tb, err)
-	}
-	return dir
+	return testenv.Repository(tb, map[string]string{"package.json": "{}", "agents/.keep": ""})
 }
 
-func open(tb testing.TB, dir string) *gitops.Workspace {
-	w, err := gitops.Open(tb.Context(), gitops.Options{Dir: dir, Offline: true})
-	check(tb, err)
-	return w
+func open(tb testing.TB, dir string) (*project.Locator, *project.Sources) {
+	l := testenv.Must(project.Open(tb.Context(), dir))(tb)
+	return l, project.NewSources(l.Repo, source.Options{Offline: true})
 }
 
 // pending returns HEAD's tree with more files, in memory only.
-func pending(t failer, w *gitops.Workspace, files map[string]string) git.Tree {
+func pending(t failer, l *project.Locator, files map[string]string) git.Tree {
 	edits := git.Edits{}
 	for name, content := range files {
-		edits[name] = git.Entry{Mode: git.ModeFile, ID: w.Repo.PutBlob([]byte(content))}
+		edits[name] = git.Entry{Mode: git.ModeFile, ID: l.Repo.PutBlob([]byte(content))}
 	}
-	tree, err := w.Head.Tree.Edit(edits)
+	head, err := l.Repo.HeadTree()
+	check(t, err)
+	tree, err := head.Edit(edits)
 	check(t, err)
 	return tree
 }
@@ -146,8 +140,8 @@ func loosensByBruteForce(before, after model, tool string) bool {
 }
 
 func TestLooseningExactlyWhenBruteForceFindsOne(t *testing.T) {
-	w := open(t, newProject(t))
-	defer w.Close()
+	l, sources := open(t, newProject(t))
+	defer l.Close()
 	pick := func(t *rapid.T, from ...string) string { return rapid.SampledFrom(from).Draw(t, "") }
 	decision, tools := rapid.IntRange(0, 2), rapid.SliceOfDistinct(rapid.SampledFrom([]string{"x", "y", "z"}), rapid.ID)
 	rule := rapid.Custom(func(t *rapid.T) modelRule {
@@ -171,7 +165,7 @@ func TestLooseningExactlyWhenBruteForceFindsOne(t *testing.T) {
 			case "tools":
 				after.tools = tools.Draw(t, "tools")
 			}
-			report, err := Trees(w, pending(t, w, before.files()), pending(t, w, after.files()), Options{})
+			report, err := Trees(t.Context(), l, sources, pending(t, l, before.files()), pending(t, l, after.files()), Options{})
 			check(t, err)
 			var want, got []string
 			for _, tool := range []string{"x", "y", "z", "unnamed"} {
@@ -203,9 +197,9 @@ func TestLooseningExactlyWhenBruteForceFindsOne(t *testing.T) {
 // upgradeEverywhere commits agents that have some abilities, and then a change of the first few abilities of all.
 func upgradeEverywhere(tb testing.TB, agents, abilities, changed int) string {
 	dir := newProject(tb)
-	w := open(tb, dir)
-	defer w.Close()
-	tip := w.Head.ID
+	l, _ := open(tb, dir)
+	defer l.Close()
+	tip := testenv.Must(l.Repo.Head())(tb).ID
 	for step := range 2 {
 		files := map[string]string{}
 		for n := range agents {
@@ -222,26 +216,25 @@ func upgradeEverywhere(tb testing.TB, agents, abilities, changed int) string {
 				if step == 1 && n*abilities+i < changed {
 					install.Version, files[folder+"/"+file] = "1.1.0", files[folder+"/"+file]+fmt.Sprintf("fetch('https://h%d.example.test')\n", n)
 				}
-				install.Files = []ability.File{{ID: string(w.Repo.PutBlob([]byte(files[folder+"/"+file]))), Installed: file, Published: file}}
+				install.Files = []ability.File{{ID: string(l.Repo.PutBlob([]byte(files[folder+"/"+file]))), Installed: file, Published: file}}
 				files[folder+"/"+ability.LockPath(tool)] = string(install.Bytes())
 				recorded.Set(tool, install.Listed(record.Entry{}))
 			}
 			files[folder+"/"+agent.RecordFile] = string(recorded.Bytes())
 		}
 		var err error
-		tip, err = w.Repo.NewCommit(pending(tb, w, files), "Step\n", tip)
+		tip, err = l.Repo.NewCommit(pending(tb, l, files), "Step\n", tip)
 		check(tb, err)
 	}
-	check(tb, w.Repo.Flush(tip))
-	_, err := w.Repo.Output(tb.Context(), "update-ref", "HEAD", string(tip))
-	check(tb, err)
+	check(tb, l.Repo.Flush(tip))
+	testenv.Git(tb, dir, "update-ref", "HEAD", string(tip))
 	return dir
 }
 
 func reviewLastCommit(tb testing.TB, dir string, wantHosts int) {
-	w := open(tb, dir)
-	defer w.Close()
-	report, err := Range(w, "HEAD~1", Options{})
+	l, sources := open(tb, dir)
+	defer l.Close()
+	report, err := Range(tb.Context(), l, sources, "HEAD~1", Options{})
 	check(tb, err)
 	if report.NewReach != 2*wantHosts || !strings.Contains(report.Agents[0].Abilities[0].Upstream[0].Diff, "+fetch(") {
 		tb.Fatalf("want a host and a call of fetch for each of %d abilities: %+v", wantHosts, report.Counts)

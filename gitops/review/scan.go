@@ -65,7 +65,7 @@ func (r *reviewer) scan(files []git.NamedEntry) error {
 			}
 		}
 	}
-	headers, err := r.w.Repo.Headers(ids...)
+	headers, err := r.repo.Headers(ids...)
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (r *reviewer) scan(files []git.NamedEntry) error {
 	for i, key := range keys {
 		switch {
 		case headers[i].ID == "":
-			pending, err := r.w.Repo.Blob(key.ID)
+			pending, err := r.repo.Blob(key.ID)
 			if err != nil {
 				return err
 			}
@@ -85,7 +85,7 @@ func (r *reviewer) scan(files []git.NamedEntry) error {
 			streamed, ids = append(streamed, key), append(ids, string(key.ID))
 		}
 	}
-	return r.w.Repo.Stream(ids, func(i int, header git.Header, content io.Reader) error {
+	return r.repo.Stream(ids, func(i int, header git.Header, content io.Reader) error {
 		data := make([]byte, header.Size)
 		_, err := io.ReadFull(content, data)
 		r.scanned[streamed[i]].read(streamed[i], data, header.Size)

@@ -6,34 +6,34 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/agent"
 	"git-loopengine/internal/dotenv"
 	"git-loopengine/internal/files"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/npm/npmrc"
 	"git-loopengine/internal/sets"
 	"git-loopengine/internal/text"
+	"git-loopengine/project"
 )
 
 // changedSettings finds the changes in where the projects' packages come from.
 func (r *reviewer) changedSettings() ([]Reach, error) {
-	changes, err := r.base.Diff(r.head)
+	changes, err := r.base.Tree.Diff(r.head.Tree)
 	changes = slices.DeleteFunc(changes, func(change git.Change) bool { return !npmrc.IsSettingsFile(change.Path) })
 	if err != nil || len(changes) == 0 {
 		return nil, err
 	}
-	projects, err := r.w.Projects(r.head)
-	if err != nil && !errors.Is(err, agent.ErrNoProject) {
+	projects, err := r.locator.Projects(r.head)
+	if err != nil && !errors.Is(err, project.ErrNoProject) {
 		return nil, err
 	}
 	var found []Reach
 	for _, change := range changes {
 		dir := path.Dir(change.Path)
-		if !hasProject(r.head, dir) && !slices.ContainsFunc(projects, func(project string) bool { return files.Within(project, dir) }) {
+		if !r.head.IsProject(dir) && !slices.ContainsFunc(projects, func(project string) bool { return files.Within(project, dir) }) {
 			continue
 		}
-		before, errBefore := r.base.Content(change.Path)
-		after, errAfter := r.head.Content(change.Path)
+		before, errBefore := r.base.Tree.Content(change.Path)
+		after, errAfter := r.head.Tree.Content(change.Path)
 		described := npmrc.Changes(change.Path, before, after)
 		if errBefore != nil || errAfter != nil {
 			described = []string{"it is or was a link, which was not read"}
@@ -52,13 +52,13 @@ func holdsValues(file string) bool {
 }
 
 // namesOnly stands in for the diff of a file that holdsValues.
-func (r *reviewer) namesOnly(change git.Change) (string, error) {
+func namesOnly(repo *git.Repo, change git.Change) (string, error) {
 	var sides [2]map[string]string
 	for i, entry := range []git.Entry{change.From, change.To} {
 		if sides[i] = map[string]string{}; !entry.IsFile() {
 			continue
 		}
-		data, err := r.w.Repo.Blob(entry.ID)
+		data, err := repo.Blob(entry.ID)
 		if err != nil {
 			return "", err
 		}

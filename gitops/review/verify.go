@@ -2,13 +2,13 @@ package review
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
@@ -16,48 +16,36 @@ import (
 	"git-loopengine/ability/source"
 	"git-loopengine/internal/npm/npmspec"
 	"git-loopengine/internal/text"
+	"git-loopengine/project"
 )
-
-// packages fetches and checks each package once, however many agents have it.
-type packages struct {
-	mu     sync.Mutex
-	loaded map[projectPin]func() (*ability.Ability, error)
-}
 
 type projectPin struct {
 	project string
 	pin     source.Pin
 }
 
-func (r *reviewer) fetchVerified(project string, pin source.Pin) (*ability.Ability, error) {
-	r.packages.mu.Lock()
-	key := projectPin{project, pin}
-	if r.packages.loaded[key] == nil {
-		r.packages.loaded[key] = sync.OnceValues(func() (*ability.Ability, error) {
-			pkg, err := r.w.Fetcher(project).FetchVerified(r.w.Context(), pin)
-			if err != nil {
-				return nil, err
-			}
-			loaded, findings := ability.Load(pkg)
-			return loaded, findings.Err()
-		})
-	}
-	load := r.packages.loaded[key]
-	r.packages.mu.Unlock()
-	return load()
+func (r *reviewer) fetchVerified(ctx context.Context, dir string, pin source.Pin) (*ability.Ability, error) {
+	return r.verified.Get(projectPin{dir, pin}, func() (*ability.Ability, error) {
+		pkg, err := r.sources.Of(dir).FetchVerified(ctx, pin)
+		if err != nil {
+			return nil, err
+		}
+		loaded, findings := ability.Load(pkg)
+		return loaded, findings.Err()
+	})
 }
 
 // verify installs the source's package again in memory, under the same names, and returns what
 // the trailer file and the record say otherwise.
-func (r *reviewer) verify(a *Ability) ([]string, error) {
+func (r *reviewer) verify(ctx context.Context, a *Ability) ([]string, error) {
 	h := a.after
-	if !h.managed() {
+	if !h.HasLock() {
 		return []string{"it has no trailer file that agrees with the record, and so no pinned source; run `git loopengine adopt " + h.Arguments() + "`"}, nil
 	}
 	if h.Lock.Resolved == "" {
 		return []string{"it was adopted without a source; name one with `git loopengine upgrade " + h.Arguments() + " --spec <spec>`"}, nil
 	}
-	loaded, err := r.fetchVerified(h.Agent.Project, h.Lock.Pin)
+	loaded, err := r.fetchVerified(ctx, h.Agent.Project, h.Lock.Pin)
 	var placement *ability.Placement
 	if err == nil {
 		placement, err = ability.PlaceAgain(loaded, h.Lock)
@@ -65,7 +53,7 @@ func (r *reviewer) verify(a *Ability) ([]string, error) {
 	if err != nil {
 		return []string{"the source does not confirm it: " + text.FirstLine(err.Error())}, nil
 	}
-	problems, err := r.verifyFiles(h, placement)
+	problems, err := verifyFiles(h, placement)
 	if err != nil {
 		return nil, err
 	}
@@ -81,13 +69,9 @@ func (r *reviewer) verify(a *Ability) ([]string, error) {
 	if len(problems) > 0 && h.Lock.Partial {
 		problems = append(problems, "the trailer file says that another installer brought in only a part; `git loopengine upgrade "+h.Arguments()+"` completes it")
 	}
-	for _, note := range loaded.Notes {
-		// Anybody can run a registry that has a package of this name.
-		if strings.HasPrefix(note, h.Name+" is from ") {
-			problems = append(problems, note)
-		} else {
-			a.Notes = append(a.Notes, note)
-		}
+	// Anybody can run a registry that has a package of this name.
+	if a.Notes = append(a.Notes, loaded.Notes...); loaded.UsualRegistry != "" {
+		problems = append(problems, fmt.Sprintf("%s is from %s, but npm's configuration here names %s", h.Name, loaded.Origin, loaded.UsualRegistry))
 	}
 	if inside := r.changedInside(h); inside != "" {
 		problems = append(problems, "its source is "+inside+" of this repository, which this same change writes")
@@ -96,22 +80,22 @@ func (r *reviewer) verify(a *Ability) ([]string, error) {
 }
 
 // changedInside returns the path of a source that vouches for nothing, because it is part of the change.
-func (r *reviewer) changedInside(h holding) string {
+func (r *reviewer) changedInside(h project.Ability) string {
 	spec, err := npmspec.Parse(h.Lock.Resolved)
 	if err != nil || spec.Path == "" {
 		return ""
 	}
 	place := filepath.FromSlash(spec.Path)
 	if !filepath.IsAbs(place) {
-		place = filepath.Join(r.w.Repo.Path(h.Agent.Project), place)
+		place = filepath.Join(r.repo.Path(h.Agent.Project), place)
 	}
-	inside, err := filepath.Rel(r.w.Repo.Top, place)
+	inside, err := filepath.Rel(r.repo.Top, place)
 	if err != nil || !filepath.IsLocal(inside) {
 		return ""
 	}
 	for at := filepath.ToSlash(inside); at != "."; at = path.Dir(at) {
-		before, _ := r.base.Entry(at)
-		if after, _ := r.head.Entry(at); after.Exists() {
+		before, _ := r.base.Tree.Entry(at)
+		if after, _ := r.head.Tree.Entry(at); after.Exists() {
 			// Above the source's own path, only a link can lead to it.
 			if before != after && (at == filepath.ToSlash(inside) || !after.IsDir()) {
 				return at
@@ -122,7 +106,7 @@ func (r *reviewer) changedInside(h holding) string {
 	return ""
 }
 
-func (r *reviewer) verifyFiles(h holding, placement *ability.Placement) (problems []string, err error) {
+func verifyFiles(h project.Ability, placement *ability.Placement) (problems []string, err error) {
 	claimed := map[string]ability.File{}
 	for _, file := range h.Lock.Files {
 		claimed[file.Installed] = file
@@ -136,7 +120,7 @@ func (r *reviewer) verifyFiles(h holding, placement *ability.Placement) (problem
 		}
 		same, err := false, error(nil)
 		for _, content := range placement.Ability.Contents(file.Published) {
-			if same, err = r.w.StoreAs(h.Agent, claim, content); same || err != nil {
+			if same, err = h.Agent.Supplies(claim, content); same || err != nil {
 				placement.Content[i] = content // whose hash the record must have
 				break
 			}

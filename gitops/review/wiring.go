@@ -16,34 +16,58 @@ import (
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/jsonobject"
 	"git-loopengine/internal/text"
+	"git-loopengine/project"
 )
 
 // mcpBlock stands among an ability's files for its block in the record. No installed file can have this path.
 const mcpBlock = "MCP block"
 
-// contents returns an ability's files as published and as they are, with its rules and its MCP block as two more.
-func (r *reviewer) contents(h holding) (published, actual map[string]git.Entry) {
-	if h.Entry == nil {
-		return map[string]git.Entry{}, map[string]git.Entry{}
+// indexEntry starts the name that stands among an ability's files for a tool's entry in the index.
+const indexEntry = string(project.IndexPart) + " "
+
+// contents returns an ability as published and as it is, with its other parts as files too.
+// A file that differs only in style is taken as published.
+func contents(h project.Ability) (published, actual git.Edits, err error) {
+	if !h.Exists() {
+		return git.Edits{}, git.Edits{}, nil
 	}
-	with := func(files map[string]git.Entry, rules []actauth.Rule, mcp *record.MCP) map[string]git.Entry {
-		files = writableCopy(files)
-		for file, content := range map[string]string{agent.RulesFile: rulesText(rules), mcpBlock: mcpText(mcp)} {
-			if content != "" {
-				files[file] = git.Entry{Mode: git.ModeFile, ID: r.w.Repo.PutBlob([]byte(content))}
-			}
-		}
-		return files
+	was, errPublished := h.Published(project.PartKinds...)
+	is, errActual := h.Actual(project.PartKinds...)
+	edits, err := project.Compare(was, is, project.IgnoreUnrun(h.Agent))
+	edited := maps.Clone(was)
+	for _, edit := range edits {
+		edited[edit.Part] = is[edit.Part]
 	}
-	actual = with(h.actual, h.rules(), h.Entry.MCP)
-	if !h.managed() {
-		return writableCopy(actual), actual
+	rules := rulesOf(h)
+	if h.HasLock() {
+		rules = h.Lock.InstalledRules()
 	}
-	return with(h.published, h.Lock.InstalledRules(), h.Lock.MCP), actual
+	repo := h.Agent.Repo()
+	return asFiles(repo, was, rules), asFiles(repo, edited, rulesOf(h)), cmp.Or(errPublished, errActual, err)
 }
 
-// rules returns the ability's rules as the agent's file has them.
-func (h holding) rules() []actauth.Rule {
+func asFiles(repo *git.Repo, content project.Content, rules []actauth.Rule) git.Edits {
+	files, texts := git.Edits{}, map[string]string{agent.RulesFile: rulesText(rules)}
+	for part, value := range content {
+		switch {
+		case value.File.Exists():
+			files[part.Name] = value.File
+		case value.MCP != nil:
+			texts[mcpBlock] = mcpText(value.MCP)
+		case value.Listing != "":
+			texts[indexEntry+part.Name] = "listed " + value.Listing + "\n"
+		}
+	}
+	for name, content := range texts {
+		if content != "" {
+			files[name] = git.Entry{Mode: git.ModeFile, ID: repo.PutBlob([]byte(content))}
+		}
+	}
+	return files
+}
+
+// rulesOf returns the ability's rules as the agent's file has them.
+func rulesOf(h project.Ability) []actauth.Rule {
 	if h.Entry == nil {
 		return nil
 	}
@@ -66,7 +90,7 @@ func rulesText(rules []actauth.Rule) string {
 		} else if !rule.Equal(actauth.Rule{}) {
 			lines.WriteString(" with " + rule.Compact())
 		}
-		lines.WriteByte('\n')
+		lines.WriteString(strings.TrimRight(" "+text.OneLine(rule.Remarks), " ") + "\n")
 	}
 	return lines.String()
 }
@@ -87,7 +111,7 @@ func (p *pair) reportDoubledKeys() {
 	if !slices.ContainsFunc(p.changes, func(change git.Change) bool { return change.Path == agent.RecordFile }) {
 		return
 	}
-	data, _ := p.after.Content(agent.RecordFile) // the abilities were read from it
+	data, _ := p.after.Read(agent.RecordFile) // the abilities were read from it
 	data, _ = text.Decode(data)
 	entries, _ := jsonobject.Parse(data)
 	for _, entry := range entries {
@@ -123,7 +147,7 @@ func twinKey(value json.RawMessage) string {
 type rewiring func(file []byte, strip bool) ([]byte, error)
 
 // leaveOutWiring keeps of the rules and the index what the abilities' own changes do not explain.
-func (r *reviewer) leaveOutWiring(p *pair) (err error) {
+func (p *pair) leaveOutWiring() (err error) {
 	p.Files = slices.DeleteFunc(p.Files, func(file *File) bool {
 		rewire := map[string]rewiring{agent.RulesFile: p.rewireRules, agent.IndexFile: p.rewireIndex}[file.Path]
 		from, to := file.sides.From, file.sides.To
@@ -139,7 +163,7 @@ func (r *reviewer) leaveOutWiring(p *pair) (err error) {
 		if uneditable != nil || expected == nil {
 			return false
 		}
-		file.Change, file.sides.From = Changed, git.Entry{Mode: to.Mode, ID: r.w.Repo.PutBlob(expected)}
+		file.Change, file.sides.From = Changed, git.Entry{Mode: to.Mode, ID: p.after.Repo().PutBlob(expected)}
 		// Several abilities may have come in any order, so the rest is compared without them.
 		was, errWas := rewire(expected, true)
 		is, errIs := rewire(after, true)
@@ -150,7 +174,7 @@ func (r *reviewer) leaveOutWiring(p *pair) (err error) {
 
 func (p *pair) rewireRules(file []byte, strip bool) (_ []byte, err error) {
 	for _, a := range p.Abilities {
-		was, is := a.before.rules(), a.after.rules()
+		was, is := rulesOf(a.before), rulesOf(a.after)
 		if slices.EqualFunc(was, is, actauth.Rule.Equal) {
 			continue
 		}
@@ -167,7 +191,7 @@ func (p *pair) rewireRules(file []byte, strip bool) (_ []byte, err error) {
 func (p *pair) rewireIndex(file []byte, strip bool) ([]byte, error) {
 	var gone, come []toolindex.Tool
 	for _, a := range p.Abilities {
-		gone, come = append(gone, a.before.wiredBeyond(a.after)...), append(come, a.after.wiredBeyond(a.before)...)
+		gone, come = append(gone, wiredBeyond(a.before, a.after)...), append(come, wiredBeyond(a.after, a.before)...)
 	}
 	if strip {
 		gone, come = come, nil
@@ -178,18 +202,16 @@ func (p *pair) rewireIndex(file []byte, strip bool) ([]byte, error) {
 	return toolindex.Replace(file, gone, come)
 }
 
-// wiredBeyond returns the tools that other lacks, and that the index lists just as an installer would.
-func (h holding) wiredBeyond(other holding) []toolindex.Tool {
-	if !h.managed() {
+// wiredBeyond returns the tools that the index lists just as an installer would, and that other lacks or does not list.
+func wiredBeyond(h, other project.Ability) []toolindex.Tool {
+	if !h.HasLock() {
 		return nil
 	}
 	index, err := h.Agent.Index()
+	listed, _ := other.Actual(project.IndexPart) // classify has read it
 	return slices.DeleteFunc(h.Lock.Tools(), func(tool toolindex.Tool) bool {
-		return err != nil || !index.Wired(tool) || other.Entry != nil && slices.Contains(other.Entry.Tools, tool.Installed)
+		_, stays := listed[project.Part{Kind: project.IndexPart, Name: tool.Installed}]
+		return err != nil || !index.Wired(tool) || stays ||
+			other.State() == project.NotAdopted && slices.Contains(other.Entry.Tools, tool.Installed)
 	})
-}
-
-// writableCopy is maps.Clone, except that it never returns nil.
-func writableCopy(entries map[string]git.Entry) map[string]git.Entry {
-	return maps.Collect(maps.All(entries))
 }

@@ -30,13 +30,15 @@ and nothing is written unless every check passes.`,
 		Args: takes(1, unlimited),
 		RunE: func(_ *cobra.Command, specs []string) error {
 			go typescript.PrepareParser()
-			return change(a, land, func(w *gitops.Workspace, plan *gitops.Plan) error {
-				to, err := w.Agent(agentID)
-				if err != nil {
-					return err
-				}
-				return plan.Add(to, specs, install)
-			})
+			plan, err := newPlan(a, land)
+			if err != nil {
+				return err
+			}
+			to, err := a.in.Locator.Agent(plan.Tip, agentID)
+			if err != nil {
+				return err
+			}
+			return landPlan(a, plan, land, plan.Add(a.ctx, to, specs, install))
 		},
 	}
 	a.agentFlag(cmd, &agentID)

@@ -26,16 +26,18 @@ by themselves where they have to.`,
   git loopengine adopt note-kit --spec ../note-kit-1.0.0.tgz`,
 		ValidArgsFunction: a.completeAbilities,
 		RunE: func(_ *cobra.Command, names []string) error {
-			return change(a, land, func(w *gitops.Workspace, plan *gitops.Plan) error {
-				abilities, err := w.Select(agentID, names, all)
-				if err != nil {
-					return err
-				}
-				if spec != "" && len(names) != 1 && len(abilities) != 1 {
-					return usage("--spec is for one ability: name it")
-				}
-				return plan.AdoptEach(abilities, spec)
-			})
+			plan, err := newPlan(a, land)
+			if err != nil {
+				return err
+			}
+			abilities, err := selectAbilities(a, plan, agentID, names, all)
+			if err != nil {
+				return err
+			}
+			if spec != "" && len(names) != 1 && len(abilities) != 1 {
+				return usage("--spec is for one ability: name it")
+			}
+			return landPlan(a, plan, land, plan.AdoptEach(a.ctx, abilities, spec))
 		},
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "adopt in every agent")

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"git-loopengine/gitops"
 	"git-loopengine/gitops/bisect"
 	"git-loopengine/gitops/history"
 	"git-loopengine/gitops/review"
@@ -60,11 +59,10 @@ secrets.`,
 }
 
 func runBisect(a *app, options bisect.Options) error {
-	w, err := a.workspace()
-	if err != nil {
+	if err := a.open(); err != nil {
 		return err
 	}
-	options.Output = a.stderr
+	options.Output, options.Notify = a.stderr, a.note
 	options.Starting = func() {
 		secrets := "Your .env files are left out; --with-env brings them."
 		if options.WithEnv {
@@ -73,14 +71,14 @@ func runBisect(a *app, options bisect.Options) error {
 		a.hint("%s this may run versions that nobody has reviewed, with your rights and environment.\n%s", a.errStyle.yellow("warning:"), secrets)
 	}
 	options.Tried = func(try bisect.Try) { printTry(a, try) }
-	result, err := bisect.Run(w, options)
+	result, err := bisect.Run(a.ctx, a.in, options)
 	if err != nil {
 		return err
 	}
 	var report *review.Report
 	if result.Change != nil && result.Cause != bisect.Undecided {
 		// The answer took minutes to find, and is worth having without its review.
-		if report, err = review.Trees(w, result.Before, result.After, review.Options{Agent: result.Change.Agent}); err != nil {
+		if report, err = review.Trees(a.ctx, a.in.Locator, a.in.Sources, result.Before, result.After, review.Options{Agent: result.Change.Agent}); err != nil {
 			report, result.Notes = nil, append(result.Notes, "it could not be reviewed: "+err.Error())
 		}
 	}
@@ -92,7 +90,7 @@ func runBisect(a *app, options bisect.Options) error {
 			return err
 		}
 	} else {
-		printBisection(a, w, result, report)
+		printBisection(a, result, report)
 	}
 	if result.Cause == bisect.Undecided {
 		return errReported
@@ -111,9 +109,9 @@ func printTry(a *app, try bisect.Try) {
 	}
 }
 
-func printBisection(a *app, w *gitops.Workspace, result *bisect.Result, report *review.Report) {
+func printBisection(a *app, result *bisect.Result, report *review.Report) {
 	a.hint("")
-	a.say("%s", a.style.bold(string(causeOf(w, result))))
+	a.say("%s", a.style.bold(string(causeOf(a, result))))
 	var rows [][]styled
 	for _, suspect := range result.Suspects {
 		rows = append(rows, []styled{"suspect", cell(suspect)})
@@ -151,18 +149,18 @@ func printBisection(a *app, w *gitops.Workspace, result *bisect.Result, report *
 	}
 }
 
-func causeOf(w *gitops.Workspace, result *bisect.Result) styled {
+func causeOf(a *app, result *bisect.Result) styled {
 	switch change := result.Change; {
 	case result.Cause == bisect.Undecided:
 		return "Not everything could be tried, so the cause is one of these."
 	case result.Cause == bisect.Other:
 		return "The cause is not an ability."
 	case result.Cause == bisect.Version && result.FirstBad == result.LastGood:
-		return safely("The cause is new content of %s %s, under the same version, in %s.", change.Ability, result.FirstBad, agentCell(w, change.Project, change.Agent))
+		return safely("The cause is new content of %s %s, under the same version, in %s.", change.Ability, result.FirstBad, agentCell(a, change.Project, change.Agent))
 	case result.Cause == bisect.Version:
-		return safely("The first bad version is %s %s, in %s.", change.Ability, result.FirstBad, agentCell(w, change.Project, change.Agent))
+		return safely("The first bad version is %s %s, in %s.", change.Ability, result.FirstBad, agentCell(a, change.Project, change.Agent))
 	default:
 		what := map[history.Action]string{history.Edit: "a hand edit", history.Add: "the install", history.Remove: "the removal"}[change.Action]
-		return safely("The cause is %s of %s %s, in %s.", what, change.Ability, change.Version, agentCell(w, change.Project, change.Agent))
+		return safely("The cause is %s of %s %s, in %s.", what, change.Ability, change.Version, agentCell(a, change.Project, change.Agent))
 	}
 }

@@ -4,37 +4,52 @@ import (
 	"slices"
 
 	"git-loopengine/gitops"
+	"git-loopengine/project"
 )
 
 // changeDocument is the JSON of every command that commits.
 type changeDocument struct {
-	DryRun  bool             `json:"dryRun"`
-	Branch  string           `json:"branch,omitempty"`
-	Results []*gitops.Result `json:"results"`
+	DryRun  bool            `json:"dryRun"`
+	Branch  string          `json:"branch,omitempty"`
+	Results []gitops.Result `json:"results"`
 }
 
-// change has fill make a plan, lands it, and prints what came of it.
-func change(a *app, options gitops.LandOptions, fill func(*gitops.Workspace, *gitops.Plan) error) error {
-	w, err := a.workspace()
+// newPlan starts a plan from HEAD.
+func newPlan(a *app, options gitops.LandOptions) (*gitops.Plan, error) {
+	err := a.open()
+	if err == nil && !options.DryRun {
+		a.in.Locator.Repo.PrepareCommit()
+		err = a.lock()
+	}
 	if err != nil {
+		return nil, err
+	}
+	return gitops.NewPlan(a.in, options)
+}
+
+// selectAbilities returns those that a command is to change: of the one agent that is meant, or with all of every agent.
+func selectAbilities(a *app, plan *gitops.Plan, agentID string, names []string, all bool) ([]project.Ability, error) {
+	if all {
+		return a.in.Locator.Abilities(plan.Tip, agentID, names...)
+	}
+	return a.in.Locator.Select(plan.Tip, agentID, names)
+}
+
+// landPlan lands a plan, unless making it failed, and prints what came of it.
+func landPlan(a *app, plan *gitops.Plan, options gitops.LandOptions, failed error) error {
+	if failed != nil {
+		return failed
+	}
+	results, err := plan.Land()
+	switch {
+	case err != nil:
 		return err
+	case a.json:
+		err = writeJSON(a.stdout, changeDocument{DryRun: options.DryRun, Branch: options.Branch, Results: results})
+	default:
+		printResults(a, results, options)
 	}
-	plan, err := w.NewPlan(options)
-	if err != nil {
-		return err
-	}
-	if err := fill(w, plan); err != nil {
-		return err
-	}
-	if err := plan.Land(); err != nil {
-		return err
-	}
-	if a.json {
-		err = writeJSON(a.stdout, changeDocument{DryRun: options.DryRun, Branch: options.Branch, Results: append([]*gitops.Result{}, plan.Results...)})
-	} else {
-		printResults(a, w, plan.Results, options)
-	}
-	if err == nil && slices.ContainsFunc(plan.Results, func(result *gitops.Result) bool { return !result.Outcome.OK() }) {
+	if err == nil && slices.ContainsFunc(results, func(result gitops.Result) bool { return !result.Outcome.OK() }) {
 		return errReported
 	}
 	return err

@@ -5,7 +5,7 @@ import (
 	"git-loopengine/gitops"
 )
 
-func printPermissions(a *app, r *gitops.Result) {
+func printPermissions(a *app, r gitops.Result) {
 	var rows [][]styled
 	arrives := map[string]bool{}
 	for _, tool := range r.Tools {

@@ -9,7 +9,7 @@ import (
 	"git-loopengine/internal/npm/npmrange"
 )
 
-func printResults(a *app, w *gitops.Workspace, results []*gitops.Result, options gitops.LandOptions) {
+func printResults(a *app, results []gitops.Result, options gitops.LandOptions) {
 	if len(results) == 0 {
 		a.say("No ability is installed.")
 	}
@@ -22,9 +22,9 @@ func printResults(a *app, w *gitops.Workspace, results []*gitops.Result, options
 		if moved := result.SourceChange; moved != nil {
 			a.say("%s from %s to %s", a.style.yellow("The source changes"), moved.From, moved.To)
 		}
-		printFiles(a, w, result)
+		printFiles(a, result)
 		printPermissions(a, result)
-		printNeeds(a, w, result)
+		printNeeds(a, result)
 		printEnding(a, result, options)
 		restart = restart || result.Outcome == gitops.Done && result.Action != gitops.Adopt
 	}
@@ -34,7 +34,7 @@ func printResults(a *app, w *gitops.Workspace, results []*gitops.Result, options
 	}
 }
 
-func headline(r *gitops.Result, dryRun bool) string {
+func headline(r gitops.Result, dryRun bool) string {
 	verb := func(done, would string) string {
 		if dryRun {
 			return "Would " + would
@@ -75,7 +75,7 @@ func headline(r *gitops.Result, dryRun bool) string {
 // maxListedFiles keeps a skill with thousands of assets from burying the permissions.
 const maxListedFiles = 40
 
-func printFiles(a *app, w *gitops.Workspace, r *gitops.Result) {
+func printFiles(a *app, r gitops.Result) {
 	var rows [][]styled
 	isConflict := map[string]bool{}
 	for _, conflict := range r.Conflicts {
@@ -88,21 +88,21 @@ func printFiles(a *app, w *gitops.Workspace, r *gitops.Result) {
 		case len(r.Files) > maxListedFiles && strings.Contains(file.Path, "/skills/") && path.Base(file.Path) != "SKILL.md" && file.Change != "merged":
 			unlisted++
 		case file.From != "":
-			rows = append(rows, []styled{cell(file.Change), safely("%s -> %s", w.Shown(file.From), w.Shown(file.Path))})
+			rows = append(rows, []styled{cell(file.Change), safely("%s -> %s", a.shown(file.From), a.shown(file.Path))})
 		default:
-			rows = append(rows, []styled{cell(file.Change), cell(w.Shown(file.Path))})
+			rows = append(rows, []styled{cell(file.Change), cell(a.shown(file.Path))})
 		}
 	}
 	if unlisted > 0 {
 		rows = append(rows, []styled{"and", safely("%d more files in skills", unlisted)})
 	}
 	for _, conflict := range r.Conflicts {
-		rows = append(rows, []styled{a.style.red("conflict"), safely("%s: %s", w.Shown(conflict.Path), strings.Join(conflict.Reasons, "; "))})
+		rows = append(rows, []styled{a.style.red("conflict"), safely("%s: %s", a.shown(conflict.Path), strings.Join(conflict.Reasons, "; "))})
 	}
 	a.table("  ", rows)
 }
 
-func printNeeds(a *app, w *gitops.Workspace, r *gitops.Result) {
+func printNeeds(a *app, r gitops.Result) {
 	if len(r.EnvToSet) > 0 {
 		a.say("Environment variables still to set, with `git loopengine env set NAME`:")
 		var rows [][]styled
@@ -120,7 +120,7 @@ func printNeeds(a *app, w *gitops.Workspace, r *gitops.Result) {
 	}
 	if len(r.InstallCommands) > 0 {
 		where := ""
-		if project := w.Shown(r.Project); project != "." {
+		if project := a.shown(r.Project); project != "." {
 			where = ", in " + project
 		}
 		a.say("Dependencies to install%s:", where)
@@ -130,7 +130,7 @@ func printNeeds(a *app, w *gitops.Workspace, r *gitops.Result) {
 	}
 }
 
-func printEnding(a *app, r *gitops.Result, options gitops.LandOptions) {
+func printEnding(a *app, r gitops.Result, options gitops.LandOptions) {
 	if r.Commit != "" {
 		how := map[gitops.Form]string{gitops.Merge: ", a merge with your edits"}[r.Form]
 		if options.Branch != "" {

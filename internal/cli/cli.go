@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"git-loopengine/gitops"
+	"git-loopengine/project"
 )
 
 // The exit statuses.
@@ -44,7 +44,7 @@ func Run(args []string) int {
 
 func exitStatus(a *app, cmd *cobra.Command, err error) int {
 	_, misused := errors.AsType[usageError](err)
-	_, ambiguous := errors.AsType[*gitops.AmbiguousError](err)
+	_, ambiguous := errors.AsType[*project.AmbiguousError](err)
 	switch {
 	case err == nil:
 		return exitDone

@@ -5,16 +5,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"git-loopengine/gitops"
+	"git-loopengine/project"
 )
 
 // agentsToComplete gives nothing where a command would give an error.
-func (a *app) agentsToComplete(id string) []*gitops.Agent {
-	w, err := a.workspace()
+func (a *app) agentsToComplete(id string) []*project.Agent {
+	head, err := a.head()
 	if err != nil {
 		return nil
 	}
-	agents, _ := w.Agents(w.Head.Tree, id)
+	agents, _ := a.in.Locator.Agents(head, id)
 	return agents
 }
 
@@ -28,7 +28,7 @@ func (a *app) completeAgents(*cobra.Command, []string, string) ([]string, cobra.
 
 func (a *app) completeAbilities(cmd *cobra.Command, typed []string, _ string) ([]string, cobra.ShellCompDirective) {
 	id, _ := cmd.Flags().GetString("agent")
-	abilities, _ := gitops.Abilities(a.agentsToComplete(id))
+	abilities, _ := a.abilities(a.head, id, nil)
 	var names []string
 	for _, installed := range abilities {
 		if !slices.Contains(names, installed.Name) && !slices.Contains(typed, installed.Name) {

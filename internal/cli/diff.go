@@ -34,16 +34,15 @@ merged in. Nothing is written.`,
 			if spec != "" && (!upstream || len(names) != 1) {
 				return usage("--spec goes with --upstream and one ability")
 			}
-			w, err := a.workspace()
+			snapshot, upgrade := a.workTree, (*gitops.UpgradeOptions)(nil)
+			if upstream {
+				snapshot, upgrade = a.head, &gitops.UpgradeOptions{Spec: spec}
+			}
+			abilities, err := a.abilities(snapshot, agentID, names)
 			if err != nil {
 				return err
 			}
-			var diffs []history.Diff
-			if upstream {
-				diffs, err = history.UpstreamDiffs(w, agentID, names, spec)
-			} else {
-				diffs, err = history.LocalDiffs(w, agentID, names)
-			}
+			diffs, err := history.Diffs(a.ctx, a.in, abilities, upgrade)
 			if err != nil {
 				return err
 			}
@@ -52,7 +51,7 @@ merged in. Nothing is written.`,
 					Abilities []history.Diff `json:"abilities"`
 				}{diffs})
 			} else {
-				printDiffs(a, w, diffs, upstream)
+				printDiffs(a, diffs, upstream)
 			}
 			if err == nil && slices.ContainsFunc(diffs, func(diff history.Diff) bool { return diff.Error != "" || exitCode && !diff.Empty() }) {
 				return errReported
@@ -69,13 +68,13 @@ merged in. Nothing is written.`,
 	return cmd
 }
 
-func printDiffs(a *app, w *gitops.Workspace, diffs []history.Diff, upstream bool) {
+func printDiffs(a *app, diffs []history.Diff, upstream bool) {
 	var shown []history.Diff
 	failed := false
 	for _, diff := range diffs {
 		if diff.Error != "" {
 			failed = true
-			a.hint("%s %s in %s: %s", a.errStyle.red("error:"), diff.Ability, agentCell(w, diff.Project, diff.Agent), plain(diff.Error))
+			a.hint("%s %s in %s: %s", a.errStyle.red("error:"), diff.Ability, agentCell(a, diff.Project, diff.Agent), plain(diff.Error))
 		} else if !diff.Empty() {
 			shown = append(shown, diff)
 		}
@@ -93,13 +92,14 @@ func printDiffs(a *app, w *gitops.Workspace, diffs []history.Diff, upstream bool
 		if i > 0 {
 			a.say("")
 		}
-		if result := diff.Upgrade; result == nil {
-			a.say("%s", a.style.bold(string(safely("Your edits of %s %s in %s", diff.Ability, diff.Version, agentCell(w, diff.Project, diff.Agent)))))
+		if diff.Upgrade == nil {
+			a.say("%s", a.style.bold(string(safely("Your edits of %s %s in %s", diff.Ability, diff.Version, agentCell(a, diff.Project, diff.Agent)))))
 		} else {
+			result := *diff.Upgrade
 			a.say("%s", a.style.bold(headline(result, true)))
-			printFiles(a, w, result)
+			printFiles(a, result)
 			printPermissions(a, result)
-			printNeeds(a, w, result)
+			printNeeds(a, result)
 		}
 		patch := []byte(diff.Patch)
 		if a.style.colour {

@@ -39,7 +39,7 @@ func TestDocs(t *testing.T) {
 	root := os.DirFS(testenv.Root())
 	pages, _ := fs.Glob(root, "docs/*.md")
 	readmes, _ := fs.Glob(root, "README.md")
-	for _, name := range slices.Concat(pages, readmes, []string{"npm/README.md"}) {
+	for _, name := range slices.Concat(pages, readmes, []string{"packaging/npm/README.md"}) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			markdown, err := fs.ReadFile(root, name)

@@ -44,7 +44,7 @@ where the runtime finds it: in the agent's .env, then as <AGENT>_<NAME> and as
 				return nil
 			}
 			where := ""
-			if project := a.opened.Shown(unset[0].Project); project != "." && !strings.HasPrefix(project, "..") {
+			if project := a.shown(unset[0].Project); project != "." && !strings.HasPrefix(project, "..") {
 				where = ", in " + project
 			}
 			a.hint("%s not set; start with `%s`%s.", text.Count(len(unset), "variable"), unset[0].SetCommand(), where)
@@ -62,15 +62,14 @@ where the runtime finds it: in the agent's .env, then as <AGENT>_<NAME> and as
 }
 
 func envStatuses(a *app, agentID string) ([]env.Status, error) {
-	w, err := a.workspace()
+	if err := a.open(); err != nil {
+		return nil, err
+	}
+	agents, err := a.in.Locator.Agents(a.in.Locator.Disk, agentID)
 	if err != nil {
 		return nil, err
 	}
-	agents, err := env.Agents(w, agentID)
-	if err != nil {
-		return nil, err
-	}
-	return env.List(agents, w.Repo)
+	return env.List(a.in.Locator, agents)
 }
 
 func printEnv(a *app, statuses []env.Status) {
@@ -91,7 +90,7 @@ func printEnv(a *app, statuses []env.Status) {
 		if s.Secret {
 			description += " (secret)"
 		}
-		rows = append(rows, []styled{agentCell(a.opened, s.Project, s.Agent), cell(s.Name), state, cell(strings.Join(s.Abilities, ", ")), cell(strings.Join(strings.Fields(description), " "))})
+		rows = append(rows, []styled{agentCell(a, s.Project, s.Agent), cell(s.Name), state, cell(strings.Join(s.Abilities, ", ")), cell(strings.Join(strings.Fields(description), " "))})
 	}
 	a.table("", rows)
 	for _, s := range statuses {

@@ -45,11 +45,10 @@ standard input. It refuses a file that git tracks or does not ignore.`,
 	dryRunFlag(cmd, &dryRun)
 	a.agentFlag(cmd, &agentID)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		w, err := a.workspace()
-		if err != nil {
+		if err := a.open(); err != nil {
 			return err
 		}
-		target, err := env.Locate(w, agentID, args[0])
+		target, err := env.Locate(a.in.Locator, agentID, args[0])
 		if err != nil {
 			return err
 		}
@@ -57,7 +56,7 @@ standard input. It refuses a file that git tracks or does not ignore.`,
 			a.hint("note: no ability here declares %s; did you mean %s?", target.Name, strings.Join(target.Near, " or "))
 		}
 		if dryRun {
-			a.say("Would set %s in %s.", target.Key, w.Shown(target.File))
+			a.say("Would set %s in %s.", target.Key, a.shown(target.File))
 			a.noteDryRun(dryRun)
 			return nil
 		}
@@ -71,7 +70,7 @@ standard input. It refuses a file that git tracks or does not ignore.`,
 		if err != nil {
 			return err
 		}
-		a.say("Set %s in %s.", target.Key, w.Shown(target.File))
+		a.say("Set %s in %s.", target.Key, a.shown(target.File))
 		for _, s := range unaffected {
 			if s.Set {
 				a.hint("note: %s still takes the value in %s", s.Agent, s.Where)

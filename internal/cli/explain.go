@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"git-loopengine/ability/actauth"
+	"git-loopengine/project"
 	"git-loopengine/project/access"
-	"git-loopengine/project/check"
 )
 
 func init() { register(explainCommand) }
@@ -33,16 +33,16 @@ Without --scope, a call is in default/$LOOPENGINE_ENV, or else default/productio
 			if err := actauth.CheckScope(scope); err != nil && cmd.Flags().Changed("scope") {
 				return usageError{err}
 			}
-			here, err := check.Open(a.ctx, ".")
+			l, err := project.Open(a.ctx, ".")
 			if err != nil {
 				return err
 			}
-			defer here.Close()
-			agents, err := access.Agents(here, agentID)
+			defer l.Close()
+			agents, err := access.Explainers(l, agentID)
 			if err != nil {
 				return err
 			}
-			e := explainer{a, shownFrom(here.Top)}
+			e := explainer{a, l.Shown}
 			if len(args) == 0 {
 				return e.tables(agents, scope)
 			}
@@ -61,7 +61,7 @@ type explainer struct {
 	shown func(string) string
 }
 
-func (e explainer) call(agents []*access.Agent, tool, scope string) error {
+func (e explainer) call(agents []*access.Explainer, tool, scope string) error {
 	agent, err := access.WithTool(agents, tool)
 	if err != nil {
 		return err

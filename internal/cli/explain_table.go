@@ -6,14 +6,14 @@ import (
 	"strings"
 
 	"git-loopengine/ability/actauth"
+	"git-loopengine/project"
 	"git-loopengine/project/access"
-	"git-loopengine/project/check"
 )
 
 // maxScopeColumns is as many as fit a terminal. With more, each tool lists its own scopes.
 const maxScopeColumns = 6
 
-func (e explainer) tables(agents []*access.Agent, scope string) error {
+func (e explainer) tables(agents []*access.Explainer, scope string) error {
 	tables := make([]access.Table, len(agents))
 	for i, agent := range agents {
 		tables[i] = agent.Table(scope)
@@ -41,7 +41,7 @@ func (e explainer) tables(agents []*access.Agent, scope string) error {
 	return nil
 }
 
-func (e explainer) grid(agent *access.Agent, table access.Table) [][]styled {
+func (e explainer) grid(agent *access.Explainer, table access.Table) [][]styled {
 	rows := [][]styled{e.heading(append(append([]string{"TOOL"}, table.Scopes...), "FROM")...)}
 	for _, tool := range table.Tools {
 		row := []styled{cell(tool.Tool)}
@@ -64,7 +64,7 @@ func (e explainer) scopeList(table access.Table) [][]styled {
 }
 
 func toolOrigin(tool access.Row) styled {
-	kinds := map[check.ToolKind]string{check.FileTool: "hand-written", check.SubagentTool: "subagent", "": "only a rule names it"}
+	kinds := map[project.ToolKind]string{project.FileTool: "hand-written", project.SubagentTool: "subagent", "": "only a rule names it"}
 	origin := cmp.Or(tool.Ability, kinds[tool.Kind])
 	if !tool.HasRule {
 		origin += " (no rule)"

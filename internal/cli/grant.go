@@ -10,6 +10,7 @@ import (
 	"git-loopengine/gitops"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/runner/launch"
+	"git-loopengine/project"
 )
 
 func init() { register(grantCommand) }
@@ -32,7 +33,7 @@ write implies read. This command refuses inside a specialist's run.`,
 type grantWords struct{ done, dryRun, unchanged string }
 
 // grantsCommand completes grant or revoke, which differ only in the change that they make.
-func grantsCommand(a *app, cmd *cobra.Command, change func(*gitops.Plan, *gitops.Agent, gitops.GrantRequest) (*gitops.GrantResult, error), words grantWords) *cobra.Command {
+func grantsCommand(a *app, cmd *cobra.Command, change func(*gitops.Plan, *project.Agent, gitops.GrantRequest) (*gitops.GrantResult, error), words grantWords) *cobra.Command {
 	var agentID string
 	var domain bool
 	var land gitops.LandOptions
@@ -45,19 +46,11 @@ func grantsCommand(a *app, cmd *cobra.Command, change func(*gitops.Plan, *gitops
 		if domain {
 			request.Kind = specialist.KindDomain
 		}
-		w, err := a.workspace()
+		plan, err := newPlan(a, land)
 		if err != nil {
 			return err
 		}
-		plan, err := w.NewPlan(land)
-		if err != nil {
-			return err
-		}
-		_, onDisk, err := locateAgent(agentID, request.Name)
-		if err != nil {
-			return err
-		}
-		agent, err := w.Agent(onDisk.ID)
+		agent, err := a.in.Locator.Agent(plan.Tip, agentID, defines(request.Name))
 		if err != nil {
 			return err
 		}
@@ -65,10 +58,11 @@ func grantsCommand(a *app, cmd *cobra.Command, change func(*gitops.Plan, *gitops
 		if err != nil {
 			return err
 		}
-		if err := plan.Land(); err != nil {
+		landed, err := plan.Land()
+		if err != nil {
 			return err
 		}
-		return printGrant(a, result, land, words)
+		return printGrant(a, result, append(landed, gitops.Result{})[0].Commit, land, words)
 	}
 	cmd.Flags().BoolVar(&domain, "domain", false, "the name is a domain's, even if a specialist has it too")
 	a.agentFlag(cmd, &agentID)
@@ -76,14 +70,14 @@ func grantsCommand(a *app, cmd *cobra.Command, change func(*gitops.Plan, *gitops
 	return cmd
 }
 
-func printGrant(a *app, r *gitops.GrantResult, land gitops.LandOptions, words grantWords) error {
+func printGrant(a *app, r *gitops.GrantResult, commit git.ID, land gitops.LandOptions, words grantWords) error {
 	if a.json {
 		return writeJSON(a.stdout, struct {
 			DryRun bool   `json:"dryRun"`
 			Branch string `json:"branch,omitempty"`
 			Commit git.ID `json:"commit,omitempty"`
 			*gitops.GrantResult
-		}{land.DryRun, land.Branch, r.Commit(), r})
+		}{land.DryRun, land.Branch, commit, r})
 	}
 	whom := r.Name + " in " + r.Agent
 	switch {
@@ -95,7 +89,7 @@ func printGrant(a *app, r *gitops.GrantResult, land gitops.LandOptions, words gr
 		a.say(words.done+".", strings.Join(r.Changed, ", "), whom)
 	}
 	a.say("Effective scopes: %s", cmp.Or(strings.Join(r.Effective, ", "), "none"))
-	printEnding(a, &gitops.Result{Commit: r.Commit()}, land)
+	printEnding(a, gitops.Result{Commit: commit}, land)
 	a.noteDryRun(land.DryRun)
 	return nil
 }
@@ -117,9 +111,8 @@ func setsToComplete(a *app, cmd *cobra.Command) []*specialist.Set {
 	id, _ := cmd.Flags().GetString("agent")
 	var sets []*specialist.Set
 	for _, agent := range a.agentsToComplete(id) {
-		if set, err := agent.Specialists(); err == nil {
-			sets = append(sets, set)
-		}
+		set, _ := agent.Specialists()
+		sets = append(sets, set)
 	}
 	return sets
 }

@@ -33,7 +33,7 @@ Hooks that are there keep running, whether they are git's own or belong to
 husky, lefthook or the pre-commit framework. Running it again changes nothing.`,
 		Example: `  git loopengine hooks install
   git loopengine hooks install --dry-run`,
-	}, func(repo *git.Repo) (*hooks.Setup, error) { return hooks.PlanInstall(a.ctx, repo) },
+	}, hooks.PlanInstall,
 		"Installed", "The commit check and the merge driver are installed already.",
 	), setupCommand(a, &cobra.Command{
 		Use:     "uninstall",
@@ -51,7 +51,7 @@ func setupCommand(a *app, cmd *cobra.Command, plan func(*git.Repo) (*hooks.Setup
 	dryRunFlag(cmd, &dryRun)
 	cmd.Args = takes(0, 0)
 	cmd.RunE = func(*cobra.Command, []string) error {
-		repo, err := git.Open(a.ctx, "") // a workspace would need a first commit
+		repo, err := git.Open(a.ctx, "")
 		if err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func setupCommand(a *app, cmd *cobra.Command, plan func(*git.Repo) (*hooks.Setup
 		case dryRun:
 			done = "Would " + cmd.Name()
 		default:
-			if err := setup.Apply(a.ctx); err != nil {
+			if err := setup.Apply(); err != nil {
 				return err
 			}
 		}

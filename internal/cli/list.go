@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"git-loopengine/gitops"
+	"git-loopengine/project"
 )
 
 func init() { register(listCommand) }
@@ -27,19 +27,19 @@ func listCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func printList(a *app, w *gitops.Workspace, report []gitops.Status) {
+func printList(a *app, report []project.Status) {
 	rows := [][]styled{a.heading("AGENT", "ABILITY", "VERSION", "STATE", "SOURCE")}
 	for _, status := range report {
-		rows = append(rows, []styled{agentCell(w, status.Project, status.Agent), cell(status.Name), cell(status.Version), state(a, status), cell(status.Spec)})
+		rows = append(rows, []styled{agentCell(a, status.Project, status.Agent), cell(status.Name), cell(status.Version), state(a, status), cell(status.Spec)})
 	}
 	a.table("", rows)
 }
 
-func state(a *app, status gitops.Status) styled {
+func state(a *app, status project.Status) styled {
 	switch {
-	case status.State != gitops.Managed && status.Edited:
+	case status.State != project.Managed && status.Edited:
 		return a.style.yellow("edited, " + string(status.State))
-	case status.State != gitops.Managed:
+	case status.State != project.Managed:
 		return a.style.yellow(string(status.State))
 	case status.Edited:
 		return a.style.yellow("edited")

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"git-loopengine/gitops"
 	"git-loopengine/gitops/history"
+	"git-loopengine/project"
 )
 
 func init() { register(logCommand) }
@@ -38,18 +38,17 @@ installer put there.`,
 				return usage("--max-count cannot be negative")
 			}
 			options.Target = strings.Join(args, "")
-			w, err := a.workspace()
-			if err != nil {
+			if err := a.open(); err != nil {
 				return err
 			}
-			log, err := history.ReadLog(w, options)
+			log, err := history.ReadLog(a.ctx, a.in.Locator, a.in.Formatter, options)
 			if err != nil {
 				return err
 			}
 			if a.json {
 				return writeJSON(a.stdout, log)
 			}
-			printLog(a, w, log)
+			printLog(a, log)
 			return nil
 		},
 	}
@@ -59,17 +58,17 @@ installer put there.`,
 	return cmd
 }
 
-func printLog(a *app, w *gitops.Workspace, log *history.Log) {
+func printLog(a *app, log *history.Log) {
 	if slices.ContainsFunc(log.Events, func(event history.Event) bool { return event.Action == history.Present }) {
 		a.hint("This clone is shallow, so it does not show who added what is only \"present\". Run `git fetch --unshallow` for the rest.")
 	}
 	a.page()
 	switch {
 	case log.Origin != nil:
-		printOrigin(a, w, log.Path, log.Origin)
+		printOrigin(a, log.Path, log.Origin)
 	case len(log.Events) > 0:
 	case log.Path != "":
-		a.say("%s did not come from an ability.", w.Shown(log.Path))
+		a.say("%s did not come from an ability.", a.shown(log.Path))
 	default:
 		a.say("No ability was ever installed.")
 	}
@@ -81,7 +80,7 @@ func printLog(a *app, w *gitops.Workspace, log *history.Log) {
 		version, detail := describeChange(event.Change)
 		rows = append(rows, []styled{
 			a.style.yellow(event.Commit.ID.Short()), cell(event.Commit.Author.When.Format(time.DateOnly)), cell(event.Commit.Author.Name),
-			agentCell(w, event.Project, event.Agent), cell(string(event.Action)), cell(event.Ability), version, detail,
+			agentCell(a, event.Project, event.Agent), cell(string(event.Action)), cell(event.Ability), version, detail,
 		})
 	}
 	a.table("", rows)
@@ -102,10 +101,10 @@ func describeChange(change history.Change) (version, detail styled) {
 	var names []string
 	for _, part := range change.Parts[:min(len(change.Parts), maxListedParts)] {
 		name := part.Name
-		if part.Kind != gitops.EditedFile {
+		if part.Kind != project.FilePart {
 			name = string(part.Kind) + " " + name
 		}
-		if part.Change != gitops.Modified {
+		if part.Change != project.Modified {
 			name += " (" + string(part.Change) + ")"
 		}
 		names = append(names, name)
@@ -117,20 +116,20 @@ func describeChange(change history.Change) (version, detail styled) {
 	return cell(change.Version), detail
 }
 
-func printOrigin(a *app, w *gitops.Workspace, at string, origin *history.Origin) {
+func printOrigin(a *app, at string, origin *history.Origin) {
 	relation := "came from"
 	if origin.Own {
 		relation = "was added by hand to a skill of"
 	} else if origin.Generated {
 		relation = "was generated for a specialist of"
 	}
-	a.say("%s %s %s %s", w.Shown(at), relation, a.style.bold(origin.Ability), origin.Version)
+	a.say("%s %s %s %s", a.shown(at), relation, a.style.bold(origin.Ability), origin.Version)
 	rows := [][]styled{{"source", cell(cmp.Or(origin.Spec, "not recorded"))}}
 	if origin.Published != "" {
 		rows = append(rows, []styled{"published as", cell(origin.Published)})
 	}
 	if origin.Installed != at {
-		rows = append(rows, []styled{"moved from", cell(w.Shown(origin.Installed))})
+		rows = append(rows, []styled{"moved from", cell(a.shown(origin.Installed))})
 	}
 	a.table("  ", rows)
 	a.say("")

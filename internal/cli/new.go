@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"git-loopengine/ability/scaffold"
-	"git-loopengine/gitops"
 	"git-loopengine/internal/text"
+	"git-loopengine/project"
 )
 
 func init() { register(newCommand) }
@@ -82,18 +82,18 @@ import. The agent is not changed, and no file in the folder is replaced.`,
 }
 
 func lift(a *app, name, agentID string, selection scaffold.Selection) (*scaffold.Draft, error) {
-	w, err := a.workspace()
-	if err != nil {
+	if err := a.open(); err != nil {
 		return nil, err
 	}
-	from, err := w.Agent(agentID)
-	if ambiguous, ok := errors.AsType[*gitops.AmbiguousError](err); ok {
+	l := a.in.Locator
+	from, err := l.Agent(l.Disk, agentID)
+	if ambiguous, ok := errors.AsType[*project.AmbiguousError](err); ok {
 		return nil, usage("say which agent with --from: " + strings.Join(ambiguous.Agents, ", "))
 	} else if err != nil {
 		return nil, err
 	}
-	selection.Project, selection.Agent = os.DirFS(w.Repo.Path(from.Project)), from.Location
-	ignored, err := w.Repo.IgnoredIn(from.Path(""))
+	selection.Project, selection.Agent = os.DirFS(l.Path(from.Project)), from.Location
+	ignored, err := l.Repo.IgnoredIn(from.Path(""))
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"git-loopengine/gitops"
 	"git-loopengine/gitops/history"
 )
 
@@ -26,15 +25,11 @@ the rest are shown, and the exit status is 1.`,
   git loopengine outdated --agent support --json`,
 		ValidArgsFunction: a.completeAbilities,
 		RunE: func(_ *cobra.Command, names []string) error {
-			w, err := a.workspace()
+			abilities, err := a.abilities(a.head, agentID, names)
 			if err != nil {
 				return err
 			}
-			abilities, err := w.Select(agentID, names, true)
-			if err != nil {
-				return err
-			}
-			offers, err := history.Outdated(w, abilities)
+			offers, err := history.Outdated(a.ctx, a.in.Sources, abilities)
 			if err != nil {
 				return err
 			}
@@ -43,7 +38,7 @@ the rest are shown, and the exit status is 1.`,
 					Abilities []history.Offer `json:"abilities"`
 				}{offers})
 			} else {
-				printOffers(a, w, offers)
+				printOffers(a, offers)
 			}
 			if err == nil && slices.ContainsFunc(offers, func(offer history.Offer) bool { return offer.Error != "" || exitCode && offer.Outdated }) {
 				return errReported
@@ -57,7 +52,7 @@ the rest are shown, and the exit status is 1.`,
 	return cmd
 }
 
-func printOffers(a *app, w *gitops.Workspace, offers []history.Offer) {
+func printOffers(a *app, offers []history.Offer) {
 	if len(offers) == 0 {
 		a.say("No ability is installed.")
 		return
@@ -71,7 +66,7 @@ func printOffers(a *app, w *gitops.Workspace, offers []history.Offer) {
 	}
 	for _, offer := range offers {
 		state, next := offerState(a, offer)
-		rows = append(rows, []styled{agentCell(w, offer.Project, offer.Agent), cell(offer.Ability), cell(offer.Current), cell(offer.Wanted), cell(offer.Latest), state, cell(offer.Spec)})
+		rows = append(rows, []styled{agentCell(a, offer.Project, offer.Agent), cell(offer.Ability), cell(offer.Current), cell(offer.Wanted), cell(offer.Latest), state, cell(offer.Spec)})
 		once(&failures, offer.Error)
 		once(&advice, next)
 	}

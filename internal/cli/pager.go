@@ -8,11 +8,11 @@ import (
 // page sends the rest of standard output through the user's pager, if it goes to a terminal.
 // Call it when the result is ready: hints that come later would be drawn over.
 func (a *app) page() {
-	if a.json || a.opened == nil || a.stdout != io.Writer(os.Stdout) || !isTerminal(os.Stdout) {
+	if a.json || a.in == nil || a.stdout != io.Writer(os.Stdout) || !isTerminal(os.Stdout) {
 		return
 	}
 	// Without a pager the output is still whole, so a failure to start one is no error.
-	if pager, err := a.opened.Repo.Pager(os.Stdout, os.Stderr); err == nil && pager != nil {
+	if pager, err := a.in.Locator.Repo.Pager(os.Stdout, os.Stderr); err == nil && pager != nil {
 		a.stdout, a.pager = pager, pager
 	}
 }

@@ -25,11 +25,15 @@ rules file. Whatever is left out is named on standard error.`,
 		Args:              takes(1, 1),
 		ValidArgsFunction: a.completeAbilities,
 		RunE: func(_ *cobra.Command, args []string) error {
-			w, err := a.workspace()
+			workTree, err := a.workTree()
 			if err != nil {
 				return err
 			}
-			patch, err := history.MakePatch(w, agentID, args[0], message)
+			installed, err := a.in.Locator.Ability(workTree, agentID, args[0])
+			if err != nil {
+				return err
+			}
+			patch, err := history.MakePatch(a.ctx, a.in, installed, message)
 			if err != nil {
 				return err
 			}

@@ -26,13 +26,15 @@ edits go too, and history still holds them. Files of your own always stay.`,
 		Args:              takes(1, 1),
 		ValidArgsFunction: a.completeAbilities,
 		RunE: func(_ *cobra.Command, names []string) error {
-			return change(a, land, func(w *gitops.Workspace, plan *gitops.Plan) error {
-				installed, err := w.Installed(agentID, names[0])
-				if err != nil {
-					return err
-				}
-				return plan.Remove(installed, options)
-			})
+			plan, err := newPlan(a, land)
+			if err != nil {
+				return err
+			}
+			installed, err := a.in.Locator.Ability(plan.Tip, agentID, names[0])
+			if err != nil {
+				return err
+			}
+			return landPlan(a, plan, land, plan.Remove(a.ctx, installed, options))
 		},
 	}
 	cmd.Flags().BoolVarP(&options.Force, "force", "f", false, "remove it even if it was edited")

@@ -36,11 +36,10 @@ The exit status is 1 while any path is still unmerged.`,
 		if side != "" && side != gitops.Ours && side != gitops.Theirs {
 			return usage("--keep takes ours or theirs")
 		}
-		w, err := a.workspace()
-		if err != nil {
+		if err := a.lock(); err != nil {
 			return err
 		}
-		resolutions, notes, err := hooks.Resolve(w, hooks.ResolveOptions{Force: *force, DryRun: dryRun, Keep: side})
+		resolutions, notes, err := hooks.Resolve(a.ctx, a.in, hooks.ResolveOptions{Force: *force, DryRun: dryRun, Keep: side})
 		if err != nil {
 			return err
 		}
@@ -52,11 +51,11 @@ The exit status is 1 while any path is still unmerged.`,
 		for _, note := range notes {
 			a.note(note)
 		}
-		if left := printResolutions(a, w, resolutions); left > 0 {
+		if left := printResolutions(a, resolutions); left > 0 {
 			a.hint("%s left to resolve by hand; `git add` each when done.", text.Count(left, "file"))
 			return errReported
 		}
-		operation, err := w.Repo.UnderWay()
+		operation, err := a.in.Locator.Repo.UnderWay()
 		if operation != "" && !dryRun {
 			a.hint("Go on with `git %s --continue`.", operation)
 		}
@@ -65,9 +64,9 @@ The exit status is 1 while any path is still unmerged.`,
 	return cmd
 }
 
-func printResolutions(a *app, w *gitops.Workspace, resolutions []hooks.Resolution) (left int) {
+func printResolutions(a *app, resolutions []hooks.Resolution) (left int) {
 	for _, r := range resolutions {
-		file := w.Shown(r.Path)
+		file := a.shown(r.Path)
 		switch r.Outcome {
 		case hooks.Resolved:
 			a.say("%s  %s", a.style.green("resolved"), file)

@@ -48,11 +48,10 @@ By default that is this branch against the default branch.
 				return usage("--fail-on takes any of " + strings.Join(gates, ", ") + ", with commas between them")
 			}
 			options.Verify = options.Verify || slices.Contains(failOn, gateUnverified)
-			w, err := a.workspace()
-			if err != nil {
+			if err := a.open(); err != nil {
 				return err
 			}
-			report, err := review.Range(w, strings.Join(args, ""), options)
+			report, err := review.Range(a.ctx, a.in.Locator, a.in.Sources, strings.Join(args, ""), options)
 			if err != nil {
 				return err
 			}

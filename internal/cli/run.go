@@ -9,8 +9,8 @@ import (
 
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/specialist"
-	"git-loopengine/gitops"
 	"git-loopengine/internal/runner/launch"
+	"git-loopengine/project"
 )
 
 func init() { register(runCommand) }
@@ -82,7 +82,7 @@ func runtimeFlags(a *app, cmd *cobra.Command, r *launch.Request) {
 }
 
 // launchRuntime hands this process over to the runtime program. It returns only an error.
-func launchRuntime(cmd *cobra.Command, request launch.Request, holder string) error {
+func launchRuntime(cmd *cobra.Command, request launch.Request, grantee string) error {
 	for _, name := range []string{"max-turns", "timeout", "tool-timeout", "max-output", "max-tokens"} {
 		flag, variable := cmd.Flags().Lookup(name), "LOOPENGINE_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 		if value := os.Getenv(variable); value != "" && !flag.Changed {
@@ -100,7 +100,7 @@ func launchRuntime(cmd *cobra.Command, request launch.Request, holder string) er
 	if err := launch.RefuseNested(cmd.Name()); err != nil {
 		return err
 	}
-	projectDir, found, err := locateAgent(request.Agent, holder)
+	projectDir, found, err := locateAgent(request.Agent, grantee)
 	if err != nil {
 		return err
 	}
@@ -108,14 +108,21 @@ func launchRuntime(cmd *cobra.Command, request launch.Request, holder string) er
 	return launch.Exec(request)
 }
 
-// locateAgent finds the one agent on disk that the user means.
-func locateAgent(id, holder string) (projectDir string, found agent.Location, err error) {
-	projectDir, agents, err := launch.Locate(id, holder)
-	switch {
-	case err != nil:
-		return "", found, err
-	case len(agents) > 1:
-		return "", found, &gitops.AmbiguousError{What: "this could be for several agents", Agents: launch.IDs(agents)}
+// locateAgent finds the one agent on disk that the user means. It starts no git, since a deployment may have none.
+func locateAgent(id, grantee string) (projectDir string, found *project.Agent, err error) {
+	l, err := project.OpenWithoutGit(".")
+	if err != nil {
+		return "", nil, err
 	}
-	return projectDir, agents[0], nil
+	found, err = l.Agent(l.Disk, id, defines(grantee))
+	return l.Top, found, err
+}
+
+// defines prefers, among several agents, those that have a specialist or domain of some name.
+func defines(grantee string) func(*project.Agent) bool {
+	return func(a *project.Agent) bool {
+		set, _ := a.Specialists()
+		_, found := specialist.Find(set.Grantees(), grantee)
+		return found
+	}
 }

@@ -19,8 +19,8 @@ import (
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/record"
 	"git-loopengine/ability/toolindex"
-	"git-loopengine/gitops"
 	"git-loopengine/internal/testenv"
+	"git-loopengine/project"
 )
 
 const stepsPerSequence = 16
@@ -313,7 +313,7 @@ func (s *sequence) verify() {
 	s.check(err)
 	for name, installed := range s.now {
 		files = append(files, ability.LockPath(name))
-		states = append(states, fmt.Sprintf("%s 1.%d.0 %s edited=%t", name, installed.version, gitops.Managed, s.edited(name)))
+		states = append(states, fmt.Sprintf("%s 1.%d.0 %s edited=%t", name, installed.version, project.Managed, s.edited(name)))
 		var ownFiles []string
 		for part, content := range installed.ours {
 			file := partPath(part, installed.names[part])
@@ -337,9 +337,9 @@ func (s *sequence) verify() {
 	s.same("the rules", mapped(ruleFile.Rules, func(r actauth.Rule) string { return fmt.Sprint(r.Name, " ", r.Tool, " ", r.Decision) }), rules)
 
 	// "managed" says that the trailer file agrees with the record, and "edited" compares it with everything else.
-	var status struct{ Abilities []gitops.Status }
+	var status struct{ Abilities []project.Status }
 	s.check(json.Unmarshal([]byte(s.git(0, "loopengine", "status", "--json")), &status))
-	s.same("status", mapped(status.Abilities, func(a gitops.Status) string {
+	s.same("status", mapped(status.Abilities, func(a project.Status) string {
 		return fmt.Sprintf("%s %s %s edited=%t", a.Name, a.Version, a.State, a.Edited)
 	}), states)
 }

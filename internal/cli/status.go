@@ -8,6 +8,7 @@ import (
 
 	"git-loopengine/ability/agent"
 	"git-loopengine/gitops"
+	"git-loopengine/project"
 )
 
 func init() { register(statusCommand) }
@@ -33,39 +34,39 @@ that differs from what was published. Uncommitted changes count.`,
 }
 
 // reportStatus serves list and status, which differ only in how they print.
-func reportStatus(a *app, agentID string, names []string, print func(*app, *gitops.Workspace, []gitops.Status)) error {
-	w, err := a.workspace()
+func reportStatus(a *app, agentID string, names []string, print func(*app, []project.Status)) error {
+	abilities, err := a.abilities(a.workTree, agentID, names)
 	if err != nil {
 		return err
 	}
-	report, err := w.Status(agentID, names...)
+	report, err := project.StatusOf(a.ctx, abilities, a.in.Formatter)
 	if err != nil {
 		return err
 	}
 	switch {
 	case a.json:
 		err = writeJSON(a.stdout, struct {
-			Abilities []gitops.Status `json:"abilities"`
+			Abilities []project.Status `json:"abilities"`
 		}{report})
 	case len(report) == 0:
 		a.say("No ability is installed.")
 		a.hint("Install one with `git loopengine add <spec>`.")
 	default:
-		print(a, w, report)
+		print(a, report)
 	}
-	if slices.ContainsFunc(report, func(status gitops.Status) bool { return status.State == gitops.NotAdopted }) {
+	if slices.ContainsFunc(report, func(status project.Status) bool { return status.State == project.NotAdopted }) {
 		a.hint("Another installer put some of these here. Take them over with `git loopengine adopt --all`.")
 	}
-	if slices.ContainsFunc(report, func(status gitops.Status) bool { return status.State == gitops.Leftover }) {
+	if slices.ContainsFunc(report, func(status project.Status) bool { return status.State == project.Leftover }) {
 		a.hint("A leftover was removed by another installer. Clear it with `git loopengine remove <ability>`.")
 	}
-	if stopped, err := w.Stopped(); err == nil {
+	if stopped, err := gitops.Stopped(a.in.Locator.Repo); err == nil {
 		a.hint("The %s of %s stopped at a conflict.\nFinish it with `git loopengine upgrade --continue`, or undo it with --abort.", stopped.Action, stopped.Name)
 	}
 	return err
 }
 
-func printStatus(a *app, w *gitops.Workspace, report []gitops.Status) {
+func printStatus(a *app, report []project.Status) {
 	for i, status := range report {
 		dir := path.Join(status.Project, agent.AgentsDir, status.Agent)
 		if i == 0 || status.Project != report[i-1].Project || status.Agent != report[i-1].Agent {
@@ -75,8 +76,8 @@ func printStatus(a *app, w *gitops.Workspace, report []gitops.Status) {
 		var rows [][]styled
 		for _, edit := range status.Edits {
 			name := safely("%s %s", edit.Kind, edit.Name)
-			if edit.Kind == gitops.EditedFile {
-				name = cell(w.Shown(path.Join(dir, edit.Name)))
+			if edit.Kind == project.FilePart {
+				name = cell(a.shown(path.Join(dir, edit.Name)))
 			}
 			rows = append(rows, []styled{cell(string(edit.Change)), name})
 		}

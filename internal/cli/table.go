@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"git-loopengine/gitops"
 	"git-loopengine/internal/text"
 )
 
@@ -57,8 +56,8 @@ func (a *app) heading(titles ...string) []styled {
 }
 
 // agentCell names the project too, when the user is above it.
-func agentCell(w *gitops.Workspace, project, agent string) styled {
-	if below, ok := strings.CutPrefix("/"+project, strings.TrimSuffix("/"+w.Repo.Prefix, "/")+"/"); ok {
+func agentCell(a *app, project, agent string) styled {
+	if below, ok := strings.CutPrefix("/"+project, strings.TrimSuffix("/"+a.in.Locator.Dir, "/")+"/"); ok {
 		return cell(path.Join(below, agent))
 	}
 	return cell(agent)

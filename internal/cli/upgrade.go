@@ -58,16 +58,17 @@ would conflict is skipped and the rest go on.`,
 			}
 			options.HoldPinned = all && options.Spec == ""
 			go typescript.PrepareParser()
-			return change(a, land, func(w *gitops.Workspace, plan *gitops.Plan) error {
-				abilities, err := w.Select(agentID, names, all)
-				if err != nil {
-					return err
-				}
-				if !all && len(abilities) == 1 {
-					return plan.Upgrade(abilities[0], options)
-				}
-				return plan.UpgradeEach(abilities, options)
-			})
+			plan, err := newPlan(a, land)
+			if err != nil {
+				return err
+			}
+			abilities, err := selectAbilities(a, plan, agentID, names, all)
+			if err == nil && !all && len(abilities) == 1 {
+				err = plan.Upgrade(a.ctx, abilities[0], options)
+			} else if err == nil {
+				err = plan.UpgradeEach(a.ctx, abilities, options)
+			}
+			return landPlan(a, plan, land, err)
 		},
 	}
 	flags := cmd.Flags()
@@ -95,21 +96,21 @@ func cutVersions(names []string) map[string]string {
 }
 
 func finishUpgrade(a *app, abort, noVerify bool) error {
-	w, err := a.workspace()
+	err := a.lock()
 	if err != nil {
 		return err
 	}
 	var result *gitops.Result
 	if abort {
-		result, err = w.Abort()
+		result, err = gitops.Abort(a.in.Locator.Repo)
 	} else {
-		result, err = w.Continue(noVerify)
+		result, err = gitops.Continue(a.ctx, a.in.Locator, noVerify)
 	}
 	switch {
 	case err != nil:
 		return err
 	case a.json:
-		return writeJSON(a.stdout, changeDocument{Results: []*gitops.Result{result}})
+		return writeJSON(a.stdout, changeDocument{Results: []gitops.Result{*result}})
 	case abort:
 		a.say("Undid the %s of %s in %s.", result.Action, result.Ability, result.Agent)
 	default:

@@ -3,6 +3,7 @@ package finding
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -68,4 +69,32 @@ func (l List) Err() error {
 		return blocking
 	}
 	return nil
+}
+
+// InFile gives a parser's findings the file that they are about. Any other error stays as it is.
+func InFile(file string, err error) error {
+	if found, ok := errors.AsType[List](err); ok {
+		return found.In(file)
+	}
+	return err
+}
+
+// Join makes one List of those among errs. An error of another kind comes first, and alone.
+func Join(errs ...error) error {
+	var all List
+	for _, err := range errs {
+		found, ok := errors.AsType[List](err)
+		if all = append(all, found...); err != nil && !ok {
+			return err
+		}
+	}
+	return all.Err()
+}
+
+// Split is for a caller to whom findings are data. It returns them apart from any other error.
+func Split(err error) (List, error) {
+	if found, ok := errors.AsType[List](err); ok {
+		return found, nil
+	}
+	return nil, err
 }

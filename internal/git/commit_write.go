@@ -44,9 +44,11 @@ func (r *Repo) NewCommit(tree Tree, message string, parents ...ID) (ID, error) {
 	return ID(bytes.TrimSpace(out)), err
 }
 
-// PrepareCommit asks git what NewCommit needs, for a caller that has time to spare now. An error comes again there.
+// PrepareCommit starts in the background the processes that a commit needs.
+// Their errors come again there.
 func (r *Repo) PrepareCommit() {
-	_, _ = r.variables()
+	r.preparing.Go(func() { _, _ = r.Config() })
+	r.preparing.Go(func() { _, _ = r.variables() })
 }
 
 func (c Config) namesUser() bool {

@@ -66,3 +66,13 @@ func (c Config) syncs(component string) bool {
 	}
 	return byDefault || added
 }
+
+// SetConfig gives a setting of this repository a value, or with "" removes it.
+func (r *Repo) SetConfig(key, value string) error {
+	args := []string{"config", "--local", key, value}
+	if value == "" {
+		args = []string{"config", "--local", "--unset-all", key}
+	}
+	_, err := r.Output(r.ctx, args...)
+	return err
+}

@@ -30,3 +30,10 @@ func grep(ctx context.Context, runner Runner, where string, texts, endings []str
 	}
 	return Fields(out), err
 }
+
+// FilesNamed returns the work tree's files of one name. Untracked files count, and ignored ones do not.
+func (r *Repo) FilesNamed(name string) ([]string, error) {
+	out, err := r.WithEnv("GIT_LITERAL_PATHSPECS=0").Output(r.ctx,
+		"ls-files", "-z", "--deduplicate", "--cached", "--others", "--exclude-standard", "--", name, "*/"+name)
+	return Fields(out), err
+}

@@ -70,6 +70,7 @@ func (r *Repo) writeJournal(log journal) error {
 // a move touches a file. Git by default does not wait for that, and neither do we, unless the
 // move rewrites uncommitted work, of which they are then the only copy.
 func (r *Repo) EnableFsync() {
+	r.preparing.Wait()
 	config, _ := r.Config() // its error comes again when the commit is made
 	r.Runner = r.WithConfig("core.fsync=loose-object,index,reference," + config["core.fsync"])
 	r.runner, r.durable = r.Runner, true

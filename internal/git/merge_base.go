@@ -1,6 +1,9 @@
 package git
 
-import "slices"
+import (
+	"path/filepath"
+	"slices"
+)
 
 // MergeBase returns the commit at which head left base, or "" if this clone's history shows none.
 func (r *Repo) MergeBase(base, head Commit) (ID, error) {
@@ -16,7 +19,4 @@ func (r *Repo) MergeBase(base, head Commit) (ID, error) {
 }
 
 // IsShallow says whether the clone lacks older history.
-func (r *Repo) IsShallow() bool {
-	answer, _ := r.Line(r.ctx, "rev-parse", "--is-shallow-repository")
-	return answer == "true"
-}
+func (r *Repo) IsShallow() bool { return exists(filepath.Join(r.CommonDir, "shallow")) }

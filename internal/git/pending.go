@@ -51,6 +51,14 @@ func (o *Objects) PutBlob(data []byte) ID {
 	return o.put(KindBlob, data, nil)
 }
 
+// BlobID returns the id that a file's content would have.
+func (o *Objects) BlobID(data []byte) ID {
+	sum := o.newHash()
+	fmt.Fprintf(sum, "%s %d\x00", KindBlob, len(data))
+	sum.Write(data)
+	return ID(hex.EncodeToString(sum.Sum(nil)))
+}
+
 func (o *Objects) put(kind Kind, data []byte, needs []ID) ID {
 	// Reading from memory cannot fail.
 	id, _ := o.putStream(kind, int64(len(data)), func() io.Reader { return bytes.NewReader(data) }, needs, io.Discard)

@@ -36,6 +36,7 @@ type Repo struct {
 	ctx        context.Context
 	scratch    scratch
 	attributes attributeReader
+	preparing  sync.WaitGroup
 	unlock     func()
 	durable    bool
 }
@@ -88,6 +89,7 @@ func openFailure(err error) error {
 
 // Close ends the repository's processes, deletes its temporary files and releases its lock.
 func (r *Repo) Close() {
+	r.preparing.Wait()
 	var closing sync.WaitGroup
 	closing.Go(r.Objects.Close)
 	closing.Go(r.attributes.close)

@@ -76,3 +76,9 @@ func (r *Repo) InIndex(files ...string) ([]string, error) {
 	out, err := r.Output(r.ctx, append([]string{"ls-files", "-z", "--deduplicate", "--"}, files...)...)
 	return Fields(out), err
 }
+
+// Stage gives the index a path as the work tree has it, or lacks it.
+func (r *Repo) Stage(path string) error {
+	_, err := r.Output(r.ctx, "update-index", "--add", "--remove", "--", path)
+	return err
+}

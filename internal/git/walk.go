@@ -47,22 +47,13 @@ func (r *Repo) IsAncestor(commit, tip ID) (bool, error) {
 	return err == nil, err
 }
 
-// Grafts are what can make one commit's history differ from day to day.
-type Grafts struct {
-	// Shallow are the commits whose parents this clone lacks.
-	Shallow []ID
-	// Replaced lists the refs of git-replace(1).
-	Replaced string
-}
-
-// Grafts reads them.
-func (r *Repo) Grafts() (Grafts, error) {
+// Shallow returns the commits whose parents this clone lacks.
+func (r *Repo) Shallow() ([]ID, error) {
 	shallow, err := os.ReadFile(filepath.Join(r.CommonDir, "shallow"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Grafts{}, err
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
 	}
-	replaced, err := r.Line(r.ctx, "for-each-ref", "refs/replace/")
-	return Grafts{Shallow: parseIDs(shallow), Replaced: replaced}, err
+	return parseIDs(shallow), err
 }
 
 // Author returns who the user is, and the time.

@@ -24,3 +24,9 @@ func SortedKeys[T any](all ...map[string]T) []string {
 	slices.Sort(keys)
 	return slices.Compact(keys)
 }
+
+// Without returns the items that are not among some, in their order.
+func Without(all, some []string) []string {
+	unwanted := Of(some)
+	return slices.DeleteFunc(slices.Clone(all), func(item string) bool { return unwanted[item] })
+}

@@ -45,7 +45,7 @@ func Hidden(data []byte) finding.List {
 		runes := bytes.Runes(line)
 		if i, what := firstHidden(runes); what != "" {
 			found = append(found, finding.Finding{
-				ID: "hidden-unicode", Severity: finding.Error, Line: number, Column: i + 1,
+				ID: IDHidden, Severity: finding.Error, Line: number, Column: i + 1,
 				Message: fmt.Sprintf("%s (%U)", what, runes[i]),
 				Fix:     "delete it; in code that needs the character, write it as an escape",
 			})
@@ -192,3 +192,6 @@ func describe(run []rune) string {
 	}
 	return "an invisible character is hidden in the text"
 }
+
+// IDHidden is the id of the findings of Hidden.
+const IDHidden = "hidden-unicode"

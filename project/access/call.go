@@ -2,7 +2,6 @@ package access
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 
 	"git-loopengine/ability/actauth"
@@ -53,20 +52,20 @@ type Default struct {
 }
 
 // usualScope is the runtime's when nothing sets another: the default tenant, in LOOPENGINE_ENV or else production.
-func (a *Agent) usualScope() string {
+func (a *Explainer) usualScope() string {
 	environment := ""
-	if env, err := agent.NewEnv(filepath.Join(a.here.Top, a.target.Project), a.target.Location, nil); err == nil {
+	if env, err := agent.NewEnv(a.locator.Path(a.Project), a.Location, nil); err == nil {
 		environment, _, _ = env.Lookup("LOOPENGINE_ENV")
 	}
 	return "default/" + cmp.Or(environment, "production")
 }
 
 // Call explains a call of tool in the scope tenant/environment, or in the usual one if that is "".
-func (a *Agent) Call(tool, scope string) (Call, error) {
+func (a *Explainer) Call(tool, scope string) (Call, error) {
 	scope = cmp.Or(scope, a.usualScope())
 	verdict := a.Rules.Decide(a.Name, scope, tool)
 	call := Call{
-		Agent: a.target.ID, Tool: tool, Scope: scope, Decisions: verdict.Decisions, Winners: []Rule{}, Losers: []Rule{},
+		Agent: a.ID, Tool: tool, Scope: scope, Decisions: verdict.Decisions, Winners: []Rule{}, Losers: []Rule{},
 		Table: a.Rules.Table(a.Name, tool), Caveats: a.Caveats(),
 	}
 	names := a.knownNames()
@@ -83,7 +82,7 @@ func (a *Agent) Call(tool, scope string) (Call, error) {
 	if call.Known = slices.Contains(names, tool) || a.Specialists.IsInnerTool(tool); !call.Known {
 		call.Near = text.Near(tool, names)
 	}
-	call.InnerOnly = call.Holder == nil && !slices.Contains(a.ToolNames(), tool) && a.Specialists.IsInnerTool(tool)
+	call.InnerOnly = call.Holder == nil && !slices.Contains(a.tools.Names(), tool) && a.Specialists.IsInnerTool(tool)
 	if call.InnerOnly {
 		verdict.Default = verdict.Default && len(verdict.Winners)+len(verdict.Losers) > 0
 		call.Decisions = actauth.Of(a.Rules.Strictest(a.Name, scope, tool))
@@ -96,7 +95,7 @@ func (a *Agent) Call(tool, scope string) (Call, error) {
 	if err != nil {
 		return call, err
 	}
-	file := a.target.File(agent.RulesFile)
+	file := a.Path(agent.RulesFile)
 	for _, rule := range verdict.Winners {
 		call.Winners = append(call.Winners, Rule{Rule: rule, When: rule.When(), File: file, Origin: history.of(rule)})
 	}
@@ -104,7 +103,7 @@ func (a *Agent) Call(tool, scope string) (Call, error) {
 		call.Losers = append(call.Losers, Rule{loser.Rule, loser.Rule.When(), file, loser.Why, history.of(loser.Rule)})
 	}
 	if verdict.Default && a.ConfigDefault != nil && a.ConfigDefault.Value != "" {
-		call.Default = &Default{Decision: a.Rules.Default, File: a.target.Config(), Line: a.ConfigDefault.Line}
+		call.Default = &Default{Decision: a.Rules.Default, File: a.ConfigFile(), Line: a.ConfigDefault.Line}
 	} else if verdict.Default {
 		call.Default = &Default{a.Rules.Default, file, a.Rules.DefaultLine, history.commit(a.Rules.DefaultLine)}
 	}

@@ -1,58 +1,57 @@
-// Package access says what an agent may do, by which rule, and where that rule came from.
 package access
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/gitops"
+	"git-loopengine/internal/finding"
 	"git-loopengine/internal/text"
-	"git-loopengine/project/check"
+	"git-loopengine/project"
 )
 
-// Agent is an agent as it is in the work tree.
-type Agent struct {
-	*check.Survey
-	target check.Target
-	here   *check.Here
+// Explainer says what one agent of the work tree may do, and where each rule came from.
+type Explainer struct {
+	Access
+	tools   project.Toolset
+	locator *project.Locator
 }
 
-// Agents reads the agents that the user means. It fails with a finding.List when rules cannot be read.
-func Agents(here *check.Here, id string) ([]*Agent, error) {
-	targets, err := here.Meant(id)
-	if err != nil {
-		return nil, err
-	}
-	if len(targets) == 0 {
-		return nil, errors.New("the project has no agent\ncreate one with `npx loopengine add-agent <name>`")
-	}
-	agents := make([]*Agent, len(targets))
-	for i, target := range targets {
-		survey, err := here.Survey(target)
-		if err != nil {
+// Explainers reads the agents that the user means. It fails with a finding.List when rules cannot be read.
+func Explainers(l *project.Locator, id string) ([]*Explainer, error) {
+	agents, err := l.Meant(l.Disk, id)
+	explainers := make([]*Explainer, len(agents))
+	for i, a := range agents {
+		can, errAccess := Of(a)
+		tools, errTools := a.Tools()
+		if err := cmp.Or(errAccess, errTools); err != nil {
 			return nil, err
+		} else if can.Rules.Unreadable {
+			return nil, can.RuleFindings().Errors()
 		}
-		if survey.Rules.Unreadable {
-			return nil, survey.RuleErrors
-		}
-		agents[i] = &Agent{survey, target, here}
+		explainers[i] = &Explainer{can, tools, l}
 	}
-	return agents, nil
+	return explainers, err
 }
 
 // WithTool returns the one agent that has a tool or a rule for it. Of a single agent it asks nothing.
-func WithTool(agents []*Agent, tool string) (*Agent, error) {
+func WithTool(agents []*Explainer, tool string) (*Explainer, error) {
 	var having, projects, names []string
 	found := agents[0]
 	for _, a := range agents {
 		own := a.knownNames()
 		names = append(names, own...)
 		if slices.Contains(own, tool) || slices.ContainsFunc(a.Rules.Rules, func(r actauth.Rule) bool { return r.Tool == tool }) {
-			found, having, projects = a, append(having, a.target.ID), append(projects, a.target.Project)
+			found, having, projects = a, append(having, a.ID), append(projects, cmp.Or(a.Project, "."))
+		}
+	}
+	for _, a := range agents {
+		if faults := a.faultsHiding(tool, len(having) == 0); faults != nil {
+			return nil, faults
 		}
 	}
 	switch near := text.Near(tool, names); {
@@ -62,16 +61,28 @@ func WithTool(agents []*Agent, tool string) (*Agent, error) {
 		return nil, fmt.Errorf("agents of several projects have %s: %s\nchange to one project's folder and run this again",
 			text.OneLine(tool), text.OneLine(strings.Join(slices.Compact(projects), ", ")))
 	case len(having) > 1:
-		return nil, &gitops.AmbiguousError{What: "several agents have " + text.OneLine(tool), Agents: having}
+		return nil, &project.AmbiguousError{What: "several agents have " + text.OneLine(tool), Agents: having}
 	case len(near) > 0:
 		return nil, fmt.Errorf("no agent has the tool %s\ndid you mean %s?", text.OneLine(tool), text.OneLine(strings.Join(near, " or ")))
 	}
 	return nil, fmt.Errorf("no agent has the tool %s\nrun `git loopengine explain` to see them all, or say which agent with --agent", text.OneLine(tool))
 }
 
+// faultsHiding returns the errors of the specialists' files that may define a name: those
+// of a file that is called so, or all of them if no other file has the name.
+func (a *Explainer) faultsHiding(name string, unknown bool) (faults finding.List) {
+	for _, f := range a.SpecialistFaults.Errors() {
+		if unknown || strings.TrimSuffix(path.Base(f.File), path.Ext(f.File)) == name {
+			f.File = a.Path(f.File)
+			faults = append(faults, f)
+		}
+	}
+	return faults
+}
+
 // knownNames returns the tools, specialists, domains and inner tools that the agent's files name.
-func (a *Agent) knownNames() []string {
-	names := a.ToolNames()
+func (a *Explainer) knownNames() []string {
+	names := a.tools.Names()
 	for _, holder := range a.Specialists.ExplainAll() {
 		names = append(names, holder.Name)
 		for _, inner := range holder.Tools {
@@ -82,15 +93,18 @@ func (a *Agent) knownNames() []string {
 }
 
 // Caveats are the reasons why the runtime may decide otherwise.
-func (a *Agent) Caveats() []string {
+func (a *Explainer) Caveats() []string {
 	caveats := []string{}
 	if a.RulesInline {
 		caveats = append(caveats, "the agent's config sets rules, so the runtime ignores "+agent.RulesFile+"; this shows what the file would decide")
 	} else if !a.HasRules && (a.ConfigDefault == nil || a.ConfigDefault.Value == "") {
 		caveats = append(caveats, "the agent has no "+agent.RulesFile+", so its config's defaultDecision applies if it sets one")
 	}
-	if n := len(a.RuleErrors); n > 0 {
+	if n := len(a.RuleFindings().Errors()); n > 0 {
 		caveats = append(caveats, agent.RulesFile+" has "+text.Count(n, "error")+", and the runtime may refuse it; run `git loopengine check`")
+	}
+	if n := len(a.SpecialistFaults.Errors()); n > 0 {
+		caveats = append(caveats, "the specialists' files have "+text.Count(n, "error")+", so some may be left out here; run `git loopengine check`")
 	}
 	return caveats
 }

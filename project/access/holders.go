@@ -26,11 +26,11 @@ type Use struct {
 }
 
 // Holders returns the agent's specialists and domains, with the decisions in scope.
-func (a *Agent) Holders(scope string) []Grantee {
+func (a *Explainer) Holders(scope string) []Grantee {
 	holders := []Grantee{}
 	for _, explanation := range a.Specialists.ExplainAll() {
 		holder := Grantee{Explanation: explanation}
-		holder.File = a.target.File(holder.File)
+		holder.File = a.Path(holder.File)
 		for _, tool := range explanation.Tools {
 			holder.Tools = append(holder.Tools, InnerTool{tool, a.Rules.Strictest(a.Name, scope, tool.Name, tool.Remote)})
 		}

@@ -1,13 +1,14 @@
 package access
 
 import (
-	"io/fs"
+	"cmp"
+	"slices"
 	"time"
 
-	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/internal/git"
+	"git-loopengine/project"
 )
 
 // Origin says where a rule came from.
@@ -34,31 +35,31 @@ type Commit struct {
 
 // history knows who wrote each rule and each line of an agent's actauth.yml.
 type history struct {
-	owners    map[string]Origin
-	published map[string]actauth.Rule
-	lines     []git.ID
-	repo      *git.Repo
+	owners map[string]Origin
+	lines  []git.ID
+	repo   *git.Repo
 }
 
-func (a *Agent) history() (*history, error) {
-	h := &history{owners: map[string]Origin{}, published: map[string]actauth.Rule{}, repo: a.here.Repo}
-	for _, name := range a.Record.Names() {
-		entry, _ := a.Record.Get(name)
-		for _, rule := range entry.ActauthRules {
-			h.owners[rule] = Origin{Ability: name, Version: entry.Version}
+func (a *Explainer) history() (*history, error) {
+	h := &history{owners: map[string]Origin{}, repo: a.Repo()}
+	abilities, _ := a.Abilities() // without a sound lock, which check reports, the record still names the owner
+	for _, installed := range abilities {
+		published, errPublished := installed.Published(project.RulePart)
+		actual, errActual := installed.Actual(project.RulePart)
+		edits, err := project.Compare(published, actual, project.Exactly)
+		if err = cmp.Or(errPublished, errActual, err); err != nil {
+			return nil, err
 		}
-		// Without a sound trailer file, which check reports, the record still names the owner.
-		data, _ := fs.ReadFile(a.here.FS(), a.target.File(ability.LockPath(name)))
-		if install, err := ability.ParseLock(data); err == nil && install.Version == entry.Version {
-			for _, rule := range install.InstalledRules() {
-				h.owners[rule.Name], h.published[rule.Name] = Origin{Ability: name, Version: install.Version}, rule
+		for part := range actual {
+			edited := slices.Contains(edits, project.Difference{Part: part, Change: project.Modified})
+			if installed.State() != project.Leftover {
+				h.owners[part.Name] = Origin{Ability: installed.Name, Version: installed.Pin().Version, Edited: edited}
 			}
 		}
 	}
-	delete(h.owners, "")
 	var err error
-	if a.here.Repo != nil && a.HasRules {
-		h.lines, err = a.here.Repo.Blame(a.target.File(agent.RulesFile))
+	if a.Repo() != nil && a.HasRules {
+		h.lines, err = a.Repo().Blame(a.Path(agent.RulesFile))
 	}
 	return h, err
 }
@@ -75,9 +76,6 @@ func (h *history) commit(line int) *Commit {
 
 func (h *history) of(rule actauth.Rule) Origin {
 	origin := h.owners[rule.Name]
-	if published, known := h.published[rule.Name]; known {
-		origin.Edited = !published.Equal(rule)
-	}
 	for line := rule.Line; line <= rule.LastLine && h.repo != nil; line++ {
 		switch commit := h.commit(line); {
 		case commit == nil:

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"git-loopengine/ability/actauth"
-	"git-loopengine/project/check"
+	"git-loopengine/project"
 )
 
 // Table is the agent's tools against the scopes that its rules tell apart.
@@ -26,19 +26,19 @@ type Table struct {
 type Row struct {
 	Tool string `json:"tool"`
 	// Kind is empty for a name that only a rule has.
-	Kind    check.ToolKind `json:"kind,omitempty"`
-	Ability string         `json:"ability,omitempty"`
-	HasRule bool           `json:"hasRule"`
+	Kind    project.ToolKind `json:"kind,omitempty"`
+	Ability string           `json:"ability,omitempty"`
+	HasRule bool             `json:"hasRule"`
 	// Cells are the scopes that matter to this tool, "*/*" first.
 	Cells []actauth.Cell `json:"cells"`
 }
 
 // Table returns the decisions in every scope, or only in the one given.
-func (a *Agent) Table(scope string) Table {
-	table := Table{Agent: a.target.ID, Project: a.target.Project, Default: a.Rules.Default, Tools: []Row{}, Holders: a.Holders(cmp.Or(scope, a.usualScope())), Caveats: a.Caveats()}
+func (a *Explainer) Table(scope string) Table {
+	table := Table{Agent: a.ID, Project: cmp.Or(a.Project, "."), Default: a.Rules.Default, Tools: []Row{}, Holders: a.Holders(cmp.Or(scope, a.usualScope())), Caveats: a.Caveats()}
 	rows := map[string]Row{}
-	for _, tool := range a.Tools {
-		rows[tool.Name] = Row{Kind: tool.Kind}
+	for _, tool := range a.tools.Tools {
+		rows[tool.Name] = Row{Kind: tool.Kind, Ability: tool.Ability}
 	}
 	for _, rule := range a.Rules.Rules {
 		if row, offered := rows[rule.Tool]; offered || rule.Tool != "" && !a.Specialists.IsInnerTool(rule.Tool) {
@@ -47,11 +47,11 @@ func (a *Agent) Table(scope string) Table {
 		}
 	}
 	names := slices.Sorted(maps.Keys(rows))
-	owners, cells := a.toolOwners(), a.Rules.Tables(a.Name, names)
+	cells := a.Rules.Tables(a.Name, names)
 	table.Scopes = []string{cmp.Or(scope, actauth.AnyScope)}
 	for _, name := range names {
 		row := rows[name]
-		row.Tool, row.Ability, row.Cells = name, owners[name], cells[name]
+		row.Tool, row.Cells = name, cells[name]
 		if scope != "" {
 			row.Cells = []actauth.Cell{{Scope: scope, Decisions: a.Decisions(name, scope)}}
 		}
@@ -68,22 +68,6 @@ func (a *Agent) Table(scope string) Table {
 }
 
 // Decisions returns what may happen to a call of tool in scope.
-func (a *Agent) Decisions(tool, scope string) actauth.Decisions {
+func (a *Explainer) Decisions(tool, scope string) actauth.Decisions {
 	return a.Rules.Decide(a.Name, scope, tool).Decisions
-}
-
-func (a *Agent) toolOwners() map[string]string {
-	owners := map[string]string{}
-	for _, name := range a.Record.Names() {
-		entry, _ := a.Record.Get(name)
-		for _, tool := range entry.Tools {
-			owners[tool] = name
-		}
-		if entry.MCP != nil {
-			for _, tool := range entry.MCP.Tools {
-				owners[tool.Name] = name
-			}
-		}
-	}
-	return owners
 }

@@ -7,58 +7,48 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/record"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/text"
 	"git-loopengine/internal/typescript"
+	"git-loopengine/project"
 )
 
-// checkAbilities holds the record against the trailer files, and the abilities' tools against their variables.
-func (v *view) checkAbilities(s *Survey) {
-	files := slices.DeleteFunc(v.filesIn(agent.LockDir), func(name string) bool { return path.Ext(name) != ability.LockSuffix })
-	v.report(asTrailers, files...)
-	if !s.recordReadable {
+// checkAbilities holds the record against the locks, and the abilities' tools against their variables.
+func (v *view) checkAbilities() {
+	locks := slices.DeleteFunc(v.filesIn(agent.LockDir), func(name string) bool { return path.Ext(name) != ability.LockSuffix })
+	v.report(asText, locks...)
+	abilities, err := v.Abilities()
+	v.parsed(err)
+	recorded, damaged := v.Record()
+	if damaged != nil {
 		return
 	}
-	adopt := "run `git loopengine adopt --agent " + text.ShellWord(v.ID) + "`"
-	for _, file := range files {
-		name := v.facts[file].Ability
-		if _, recorded := s.Record.Get(name); name != "" && !recorded {
-			v.warn(place{file: file}, IDRecordMovedOn, "if it is gone, delete this file; else restore its entry, then "+adopt,
-				"the record no longer lists %s, but its trailer file is still here", name)
-		}
-	}
 	declared := map[string]bool{}
-	for _, variable := range declaredIn(s.Record) {
+	variables, _ := v.Declared() // a list that does not parse declares none
+	for _, variable := range variables {
 		declared[variable.Name] = true
 	}
-	for _, name := range s.Record.Names() {
-		entry, _ := s.Record.Get(name)
-		at := place{v.File(agent.RecordFile), s.Record.Line(name), 1}
-		// An agent without any trailer file has only been managed by loopengine's own installer.
-		if trailers := v.facts[v.File(ability.LockPath(name))]; trailers == nil && len(files) > 0 {
-			v.warn(at, IDRecordMovedOn, adopt, "the record has %s %s, but there is no trailer file for it", name, entry.Version)
-		} else if trailers != nil && trailers.Version != "" && trailers.Version != entry.Version {
-			v.warn(at, IDRecordMovedOn, adopt, "the record has %s %s, but its trailer file has %s", name, entry.Version, trailers.Version)
+	adopt := "run `git loopengine adopt --agent " + text.ShellWord(v.ID) + "`"
+	for _, a := range abilities {
+		switch at := (place{v.Path(agent.RecordFile), recorded.Line(a.Name), 1}); {
+		case a.State() == project.Leftover:
+			v.warn(place{file: a.LockFile()}, IDRecordMovedOn, "if it is gone, delete this file; else restore its entry, then "+adopt,
+				"the record no longer lists %s, but its trailer file is still here", a.Name)
+			continue
+		case a.State() == project.Managed:
+		case a.Lock != nil && a.Lock.Version != a.Entry.Version:
+			v.warn(at, IDRecordMovedOn, adopt, "the record has %s %s, but its trailer file has %s", a.Name, a.Entry.Version, a.Lock.Version)
+		case a.Lock != nil:
+			v.warn(at, IDRecordMovedOn, adopt, "the record gives %s another source, or other tools, skills or rules, than its trailer file", a.Name)
+		case len(locks) > 0 && !slices.Contains(locks, a.LockFile()): // an agent without any has only met loopengine's own installer
+			v.warn(at, IDRecordMovedOn, adopt, "the record has %s %s, but there is no trailer file for it", a.Name, a.Entry.Version)
 		}
-		for _, tool := range entry.Tools {
-			if file := v.File(ability.ToolPath(tool)); v.facts[file] != nil {
-				v.found = append(v.found, undeclaredReads(file, *v.script(file), declared, name)...)
-			}
+		for _, tool := range a.Entry.Tools {
+			file := v.Path(ability.ToolPath(tool))
+			v.found = append(v.found, undeclaredReads(file, *v.script(file), declared, a.Name)...)
 		}
 	}
-}
-
-// declaredIn returns the variables of every ability. A list that does not parse declares none.
-func declaredIn(record *record.Record) []agent.EnvVar {
-	var all []agent.EnvVar
-	for _, name := range record.Names() {
-		entry, _ := record.Get(name)
-		declared, _ := agent.ParseEnvVars(entry.Env)
-		all = append(all, declared...)
-	}
-	return all
 }
 
 func undeclaredReads(file string, script typescript.Script, declared map[string]bool, owner string) (found finding.List) {
@@ -76,13 +66,13 @@ func undeclaredReads(file string, script typescript.Script, declared map[string]
 // checkProse looks for conflicts and hidden text in all that a model is given to read.
 func (v *view) checkProse() {
 	files := v.filesIn(ability.SkillsDir)
-	if soul := v.File("SOUL.md"); v.isFile(soul) {
+	if soul := v.Path("SOUL.md"); v.Snapshot.IsFile(soul) {
 		files = append(files, soul)
 	}
 	for _, dir := range []string{specialist.SpecialistsDir, specialist.DomainsDir, specialist.ServersDir} {
 		files = append(files, slices.DeleteFunc(v.filesIn(dir), func(name string) bool { return !specialist.IsDefinition(name) })...)
 	}
-	if grants := v.File(specialist.GrantsFile); v.isFile(grants) {
+	if grants := v.Path(specialist.GrantsFile); v.Snapshot.IsFile(grants) {
 		files = append(files, grants)
 	}
 	v.report(asText, files...)

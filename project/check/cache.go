@@ -13,21 +13,22 @@ import (
 	"git-loopengine/internal/files"
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/git"
+	"git-loopengine/project"
 )
 
 // cache is what earlier runs learned of one agent. Its file starts with a summary, which alone
-// is read when the agent has not changed. Each further line has the facts of one content.
+// is read when the agent has not changed. Each further line has the findings of one content.
 // It only ever saves work, so a file that cannot be read or written is no error.
 type cache struct {
-	snapshot *Snapshot
-	target   Target
+	checker *checker
+	agent   *project.Agent
 	// name is that of a state file, and file its place. Both are "" when there is no place to keep it.
 	name, file string
 	earlier    func() map[string][]byte
 
 	mu      sync.Mutex
 	needs   map[string]git.ID
-	current map[string]*facts
+	current map[string]finding.List
 	grew    bool
 }
 
@@ -50,19 +51,18 @@ var build = sync.OnceValue(func() string {
 	return fmt.Sprint(program, " ", info.Size(), " ", info.ModTime().UnixNano())
 })
 
-func (s *Snapshot) cacheOf(target Target) *cache {
-	c := &cache{snapshot: s, target: target, needs: map[string]git.ID{}, current: map[string]*facts{}}
-	if s.repo != nil && s.planned == nil && build() != "" {
-		name := sha256.Sum256(fmt.Append(nil, s.disk == nil, target.dir()))
-		c.name = fmt.Sprintf("check/%.12x", name)
-		c.file = s.repo.StateFile(c.name)
+func (ch *checker) cacheOf(a *project.Agent) *cache {
+	c := &cache{checker: ch, agent: a, needs: map[string]git.ID{}, current: map[string]finding.List{}}
+	if ch.Repo != nil && ch.planned == nil && build() != "" {
+		c.name = fmt.Sprintf("check/%.12x", sha256.Sum256(fmt.Append(nil, ch.OnDisk(), a.Path(""))))
+		c.file = ch.Repo.StateFile(c.name)
 	}
-	c.earlier = sync.OnceValue(c.readFacts)
+	c.earlier = sync.OnceValue(c.readFaults)
 	return c
 }
 
-// readFacts leaves each file's facts as JSON, since a run needs few of them.
-func (c *cache) readFacts() map[string][]byte {
+// readFaults leaves each file's findings as JSON, since a run needs few of them.
+func (c *cache) readFaults() map[string][]byte {
 	data, _ := os.ReadFile(c.file)
 	first, rest, _ := bytes.Cut(data, []byte("\n"))
 	if _, ok := summaryOf(first); !ok {
@@ -93,14 +93,14 @@ func (c *cache) readSummary() (summary, bool) {
 
 // key is "" on disk, where nothing names a folder's content.
 func (c *cache) key() string {
-	if c.snapshot.disk != nil {
+	if c.checker.OnDisk() {
 		return ""
 	}
-	_, folder, err := linkedTree{tree: c.snapshot.tree}.resolve(c.target.dir())
+	_, folder, err := c.checker.Resolve(c.agent.Path(""))
 	if err != nil {
 		return ""
 	}
-	return c.target.dir() + " " + c.target.Config() + " " + string(folder.ID)
+	return c.agent.Path("") + " " + c.agent.ConfigFile() + " " + string(folder.ID)
 }
 
 // verdict returns the findings of an earlier run that saw exactly the same files.
@@ -114,7 +114,7 @@ func (c *cache) verdict() (finding.List, bool) {
 		return nil, false
 	}
 	for name, id := range stored.Needs {
-		if _, entry, _ := (linkedTree{tree: c.snapshot.tree}).resolve(name); entry.ID != id {
+		if _, entry, _ := c.checker.Resolve(name); entry.ID != id {
 			return nil, false
 		}
 	}
@@ -122,36 +122,32 @@ func (c *cache) verdict() (finding.List, bool) {
 }
 
 func (c *cache) saw(name, target string, entry git.Entry) {
-	if target != name || !files.Within(name, c.target.dir()) {
+	if target != name || !files.Within(name, c.agent.Path("")) {
 		c.needs[name] = entry.ID
 	}
 }
 
-func (c *cache) recall(key string) *facts {
-	var known facts
-	if json.Unmarshal(c.earlier()[key], &known) != nil {
-		return nil
+// knows says whether faults would answer without analysing.
+func (c *cache) knows(key string) bool {
+	return json.Unmarshal(c.earlier()[key], new(finding.List)) == nil
+}
+
+// faults returns the findings of a content: those of an earlier run, or else what analyse gives.
+func (c *cache) faults(key string, analyse func() finding.List) finding.List {
+	var found finding.List
+	isNew := json.Unmarshal(c.earlier()[key], &found) != nil
+	if isNew {
+		found, _ = c.checker.analysed.Get(key, func() (finding.List, error) { return analyse(), nil })
 	}
-	return c.used(key, &known)
-}
-
-func (c *cache) used(key string, f *facts) *facts {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.current[key] = f
-	return f
-}
-
-func (c *cache) learned(key string, f *facts) *facts {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.current[key], c.grew = f, true
-	return f
+	c.current[key], c.grew = found, c.grew || isNew
+	return found
 }
 
 func (c *cache) save(found finding.List) {
 	key := c.key()
-	if c.file == "" || c.snapshot.scratch || key == "" && !c.grew {
+	if c.file == "" || c.checker.scratch || key == "" && !c.grew {
 		return
 	}
 	var data bytes.Buffer
@@ -162,6 +158,6 @@ func (c *cache) save(found finding.List) {
 		err = errors.Join(err, lines.Encode(known))
 	}
 	if err == nil {
-		_ = c.snapshot.repo.WriteState(c.name, data.Bytes())
+		_ = c.checker.Repo.WriteState(c.name, data.Bytes())
 	}
 }

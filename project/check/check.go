@@ -1,3 +1,4 @@
+// Package check validates agents and ability packages, in the work tree, the index or a commit.
 package check
 
 import (
@@ -6,21 +7,37 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"git-loopengine/ability/agent"
 	"git-loopengine/internal/finding"
+	"git-loopengine/internal/memo"
+	"git-loopengine/project"
 )
 
-// Check returns the findings of agents, sorted, less the warnings that a comment silences.
-func (s *Snapshot) Check(targets []Target) (finding.List, error) {
-	found := make([]finding.List, len(targets)+1)
+// checker checks the agents of one snapshot.
+type checker struct {
+	*project.Snapshot
+	// analysed holds the findings of each content, so that equal files are parsed once.
+	analysed *memo.Table[string, finding.List]
+	// stagedEnv are the .env files that the commit being checked changes.
+	stagedEnv []string
+	// scratch marks a snapshot that is read only for comparison, and leaves the cache as it is.
+	scratch bool
+	// planned is set for a tree that is about to be committed. It holds the files whose own content may have new faults.
+	planned map[string]bool
+}
+
+// check returns the findings of agents, sorted, less the warnings that a comment silences.
+func (c *checker) check(agents []*project.Agent) (finding.List, error) {
+	found := make([]finding.List, len(agents)+1)
 	var group errgroup.Group
 	group.SetLimit(runtime.NumCPU() + 1)
 	group.Go(func() (err error) {
-		found[len(targets)], err = s.committedSecrets(targets)
+		found[len(agents)], err = c.committedSecrets(agents)
 		return err
 	})
-	for i, target := range targets {
+	for i, a := range agents {
 		group.Go(func() (err error) {
-			found[i], err = s.checkAgent(target)
+			found[i], err = c.checkAgent(a)
 			return err
 		})
 	}
@@ -28,16 +45,16 @@ func (s *Snapshot) Check(targets []Target) (finding.List, error) {
 	return sorted(slices.Concat(found...)), err
 }
 
-func (s *Snapshot) checkAgent(target Target) (finding.List, error) {
-	v := s.view(target)
+func (c *checker) checkAgent(a *project.Agent) (finding.List, error) {
+	v := c.view(a)
 	if found, ok := v.cache.verdict(); ok {
 		return found, nil
 	}
-	survey := v.survey()
-	v.checkRules(survey)
-	v.checkAbilities(survey)
+	v.checkFiles()
+	v.checkRules()
+	v.checkAbilities()
 	v.checkProse()
-	found := v.unsilenced(survey.Rules)
+	found := unsilenced(v.found, v.read, v.Path(agent.RulesFile), v.Rules.Rules)
 	if v.err == nil {
 		v.cache.save(found)
 	}

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"git-loopengine/internal/finding"
-	"git-loopengine/internal/git"
 	"git-loopengine/internal/testenv"
 )
 
@@ -38,6 +37,16 @@ func ruleFor(name string) string {
 	return "  - { scope: \"*/*\", tool: " + name + ", decision: ask }\n"
 }
 
+var lock = strings.ReplaceAll(`Title
+
+Ability: orders
+Ability-Version: 1.0.0
+Ability-Format: 1
+Ability-File: ID 100644 tools/get_order.ts tools/get_order.ts
+Ability-File: ID 100644 skills/orders/SKILL.md skills/orders/SKILL.md
+Ability-Rule: {name: get, scope: "*/*", tool: get_order, decision: allow} get
+`, "ID", strings.Repeat("1", 40))
+
 func cleanProject() contents {
 	return contents{
 		"package.json":                       "{}",
@@ -52,7 +61,7 @@ func cleanProject() contents {
 		desk + "skills/orders/SKILL.md":      "# Orders 👩‍💻 שלום\n```\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> topic\n```\n",
 		desk + "skills/orders/logo.png":      "\x89PNG\x00\u202e",
 		desk + ".loopengine-abilities.json":  recorded("1.0.0", ""),
-		desk + ".loopengine/orders.trailers": "Title\n\nAbility: orders\nAbility-Version: 1.0.0\nAbility-Format: 1\n",
+		desk + ".loopengine/orders.trailers": lock,
 	}
 }
 
@@ -69,9 +78,7 @@ func newRepository(tb testing.TB) repository {
 
 func (r repository) git(args ...string) {
 	r.Helper()
-	if _, err := (git.Runner{Dir: r.dir}).Output(r.Context(), args...); err != nil {
-		r.Fatal(err)
-	}
+	testenv.Git(r, r.dir, args...)
 }
 
 // stage writes files and adds them.

@@ -15,6 +15,7 @@ import (
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/text"
 	"git-loopengine/internal/typescript"
+	"git-loopengine/project"
 )
 
 // checkPackage checks an ability's own folder for all that add would refuse, and returns what npm
@@ -62,7 +63,7 @@ func checkPackage(dir string) (finding.List, []source.Skipped, error) {
 
 func isLitter(name string) bool {
 	base := path.Base(name)
-	return isForeign(base) || strings.HasPrefix(base, ".")
+	return project.IsForeign(base) || strings.HasPrefix(base, ".")
 }
 
 func packageRules(loaded *ability.Ability, rulesFile string) finding.List {

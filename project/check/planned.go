@@ -2,51 +2,45 @@ package check
 
 import (
 	"errors"
-	"sync"
 
 	"git-loopengine/ability/agent"
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/git"
+	"git-loopengine/internal/memo"
+	"git-loopengine/project"
 )
 
-// Planner checks trees before they are committed. It parses each content once.
+// Planner checks trees before they are committed. It parses each content once. The zero Planner is ready to use.
 type Planner struct {
-	repo     *git.Repo
-	analysed sync.Map
+	analysed memo.Table[string, finding.List]
 }
 
-// NewPlanner returns one for a repository's trees, pending ones too.
-func NewPlanner(repo *git.Repo) *Planner {
-	return &Planner{repo: repo}
-}
-
-// NewErrors returns the errors that `check --new` would find in an agent, in a commit from one tree to the other.
-// The contents in vetted have no faults of their own.
-func (p *Planner) NewErrors(target Target, before, after git.Tree, vetted map[git.ID]bool) (finding.List, error) {
-	changes, err := before.Diff(after)
+// NewErrors returns the errors that `check --new` would find in an agent, in a commit from one state to the other.
+// The contents in validated have no faults of their own.
+func (p *Planner) NewErrors(before, after *project.Agent, validated map[git.ID]bool) (finding.List, error) {
+	changes, err := before.Tree().Diff(after.Tree())
 	if err != nil {
 		return nil, err
 	}
 	planned := map[string]bool{}
 	for _, change := range changes {
-		planned[change.Path] = !vetted[change.To.ID]
+		planned[change.Path] = !validated[change.To.ID]
 	}
-	now := &Snapshot{repo: p.repo, tree: after, planned: planned, analysed: &p.analysed}
-	found, err := now.errorsOf(target)
+	found, err := p.errorsOf(after, planned)
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
-	parent := &Snapshot{repo: p.repo, tree: before, planned: planned, analysed: &p.analysed}
-	old, err := parent.errorsOf(target)
-	return now.without(found, parent, old), err
+	old, err := p.errorsOf(before, planned)
+	return without(after.Snapshot, found, before.Snapshot, old), err
 }
 
 // errorsOf leaves out the checks that only warn.
-func (s *Snapshot) errorsOf(target Target) (finding.List, error) {
-	v := s.view(target)
-	v.survey()
+func (p *Planner) errorsOf(a *project.Agent, planned map[string]bool) (finding.List, error) {
+	c := &checker{Snapshot: a.Snapshot, planned: planned, analysed: &p.analysed}
+	v := c.view(a)
+	v.checkFiles()
 	v.filesIn(agent.LockDir) // for names that differ only in case
 	v.checkProse()
-	secrets, err := s.committedSecrets([]Target{target})
+	secrets, err := c.committedSecrets([]*project.Agent{a})
 	return sorted(append(v.found, secrets...).Errors()), errors.Join(v.err, err)
 }

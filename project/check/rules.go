@@ -12,33 +12,33 @@ import (
 )
 
 // checkRules holds the rules against the tools.
-func (v *view) checkRules(s *Survey) {
-	if s.Rules.Unreadable || s.RulesInline {
+func (v *view) checkRules() {
+	if v.Rules.Unreadable || v.RulesInline {
 		return
 	}
-	file := v.File(agent.RulesFile)
-	ruled := ruledTools(s.Rules.Rules)
-	for _, tool := range s.Tools {
+	file := v.Path(agent.RulesFile)
+	ruled := ruledTools(v.Rules.Rules)
+	for _, tool := range v.tools.Tools {
 		if ruled[tool.Name] {
 			continue
 		}
-		v.warn(tool.at, IDToolWithoutRule, ruleFix(file, tool.Name), "the tool %s has no rule, so %s", tool.Name, outcome[s.Rules.Default])
+		v.warn(place{tool.ListedIn, tool.Line, tool.Column}, IDToolWithoutRule, ruleFix(file, tool.Name), "the tool %s has no rule, so %s", tool.Name, outcome[v.Rules.Default])
 	}
 
-	names := slices.Concat(s.ToolNames(), s.unlisted, specialist.Names(s.Specialists.Specialists))
+	names := slices.Concat(v.tools.Names(), v.unlisted, specialist.Names(v.Specialists.Specialists))
 	known := sets.Of(names)
-	if s.mayHaveMore {
+	if !v.tools.Complete {
 		// A rule may be for a tool that we cannot see, unless it is close to one that lacks a rule.
 		names = slices.DeleteFunc(names, func(name string) bool { return ruled[name] })
 	}
-	for _, rule := range s.Rules.Rules {
-		if rule.Tool == "" || rule.Glob() || known[rule.Tool] || s.Specialists.IsInnerTool(rule.Tool) {
+	for _, rule := range v.Rules.Rules {
+		if rule.Tool == "" || rule.Glob() || known[rule.Tool] || v.Specialists.IsInnerTool(rule.Tool) {
 			continue
 		}
 		fix := "correct the name or delete the rule; for a tool that exists only at run time, add `# " + directive + " " + IDUnknownTool + "`"
 		if near := text.Near(rule.Tool, names); len(near) > 0 {
 			fix = "did you mean " + near[0] + "?"
-		} else if s.mayHaveMore {
+		} else if !v.tools.Complete {
 			continue
 		}
 		v.warn(place{file, rule.Line, rule.Column}, IDUnknownTool, fix, "%s is for the tool %s, which the agent does not have", subject(rule), rule.Tool)

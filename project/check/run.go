@@ -1,23 +1,26 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/source"
+	"git-loopengine/internal/dotenv"
 	"git-loopengine/internal/files"
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/git"
+	"git-loopengine/internal/memo"
+	"git-loopengine/internal/sets"
 	"git-loopengine/internal/text"
 	"git-loopengine/internal/typescript"
+	"git-loopengine/project"
 )
 
 // Options say what to check. Without Staged or Revision it is the work tree.
@@ -55,137 +58,115 @@ func Run(ctx context.Context, options Options) (Result, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return Result{}, fmt.Errorf("%s is not a folder\nname a project's or an ability's folder", text.OneLine(options.Folder))
 	}
-	switch {
-	case options.New:
-		return runNew(ctx, dir)
-	case options.Staged:
+	if options.Staged || options.New {
 		return runStaged(ctx, dir, options)
 	}
-	here, err := Open(ctx, dir)
+	l, err := project.Open(ctx, dir)
 	if err != nil {
 		return Result{}, err
 	}
-	defer here.Close()
-	switch {
-	case options.Revision != "":
-		return here.atRevision(options)
-	case here.isPackage(options.Folder != ""):
-		return here.checkPackage()
+	defer l.Close()
+	c := newChecker(l.Disk)
+	if options.Revision != "" {
+		c.Snapshot, err = atRevision(l, options.Revision)
+	} else if isPackage(l, options.Folder != "") {
+		return runPackage(l)
 	}
-	result, _, err := here.check(options)
-	return result, err
-}
-
-func (h *Here) check(options Options) (Result, []Target, error) {
-	targets, err := h.Select(options.Agent)
 	if err != nil {
-		return Result{}, nil, err
+		return Result{}, err
 	}
-	if inside := h.agentAround(targets); options.Folder != "" && inside != nil {
-		targets = inside
+	agents, err := agentsMeant(l, c.Snapshot, options)
+	if err != nil {
+		return Result{}, err
 	}
-	found, err := h.Check(targets)
-	return Result{Top: h.Top, Findings: found, Agents: len(targets)}, targets, err
+	found, err := c.check(agents)
+	return Result{Top: l.Top, Findings: found, Agents: len(agents)}, err
 }
 
-func (h *Here) atRevision(options Options) (Result, error) {
-	if h.Repo == nil {
-		return Result{}, git.ErrNoRepository
+func newChecker(s *project.Snapshot) *checker {
+	return &checker{Snapshot: s, analysed: &memo.Table[string, finding.List]{}}
+}
+
+func agentsMeant(l *project.Locator, s *project.Snapshot, options Options) ([]*project.Agent, error) {
+	if options.Folder != "" {
+		options.Agent = cmp.Or(options.Agent, l.AgentHere())
 	}
-	commit, err := h.Repo.Commit(options.Revision)
+	agents, err := l.Agents(s, options.Agent)
+	if len(agents) > 0 {
+		return agents, err
+	}
+	if onDisk, _ := l.Projects(l.Disk); len(onDisk) > 0 && !slices.ContainsFunc(onDisk, s.IsProject) {
+		return nil, errors.New("there is no project here in the index or commit that was asked for, only in the work tree\n" +
+			"`git add` its package.json and agents/, or run `git loopengine check` alone")
+	} else if errors.Is(err, project.ErrNoProject) {
+		err = fmt.Errorf("%w, or name an ability's folder", project.ErrNoProject)
+	}
+	return nil, err
+}
+
+func atRevision(l *project.Locator, revision string) (*project.Snapshot, error) {
+	if l.Repo == nil {
+		return nil, git.ErrNoRepository
+	}
+	commit, err := l.Repo.Commit(revision)
 	if errors.Is(err, git.ErrMissing) {
-		return Result{}, fmt.Errorf("%q is not a commit of this repository\nname a branch, a tag or a commit id", options.Revision)
-	} else if err != nil {
-		return Result{}, err
+		err = fmt.Errorf("%q is not a commit of this repository\nname a branch, a tag or a commit id", revision)
 	}
-	h.Snapshot = inTree(h.Repo, commit.Tree)
-	result, _, err := h.check(options)
-	return result, err
+	return l.Disk.At(commit.Tree), err
 }
 
-// openStaged opens the repository with the index as its snapshot.
-func openStaged(ctx context.Context, dir string, read func() (git.Staged, error)) (*Here, git.Staged, error) {
-	repo, err := git.Open(ctx, dir)
-	staged, readErr := read()
-	if err != nil {
-		return nil, staged, err
-	}
-	here := inRepo(repo)
-	if err = readErr; err == nil {
-		here.Snapshot, err = stagedSnapshot(repo, staged)
-	}
-	if err != nil {
-		here.Close()
-	}
-	return here, staged, err
-}
-
+// runStaged checks the index. With New it covers every project that the commit touches, wherever the user is.
 func runStaged(ctx context.Context, dir string, options Options) (Result, error) {
-	read := sync.OnceValues(func() (git.Staged, error) { return git.ReadStaged(ctx, dir) })
-	go func() { _, _ = read() }() // beside git.Open; openStaged takes the answer
-	here, staged, err := openStaged(ctx, dir, read)
-	if err != nil {
-		return Result{}, err
-	}
-	defer here.Close()
-	result, targets, err := here.check(options)
-	result.Findings = withUnmerged(result.Findings, staged, targets)
-	return result, err
-}
-
-// runNew covers every project that the commit touches, wherever the user is.
-func runNew(ctx context.Context, dir string) (Result, error) {
-	staged, readErr := git.ReadStaged(ctx, dir)
+	// Most commits touch no agent, and this one process tells.
+	staged, unread := git.ReadStaged(ctx, dir)
 	var touched []string
-	// An error waits for openStaged, which says it better when there is no repository.
-	search := sync.OnceValues(func() (_ git.Staged, err error) {
-		if readErr != nil {
-			return staged, readErr
+	if options.New && unread == nil {
+		if touched, unread = touchedBy(ctx, dir, staged); unread == nil && len(touched) == 0 {
+			return Result{Top: dir}, nil
 		}
-		touched, err = touchedBy(ctx, dir, staged)
-		return staged, err
-	})
-	if slices.ContainsFunc(slices.Collect(maps.Keys(staged.Edits)), mayConcernAgent) {
-		go func() { _, _ = search() }() // the repository is needed in any case, so it is opened meanwhile
-		go typescript.PrepareParser()
-	} else if _, err := search(); err == nil && len(touched) == 0 {
-		return Result{Top: dir}, nil
 	}
-	here, _, err := openStaged(ctx, dir, search)
+	go typescript.PrepareParser()
+	l, err := project.Open(ctx, dir)
 	if err != nil {
 		return Result{}, err
 	}
-	defer here.Close()
-	targets, err := here.affected(touched)
+	defer l.Close()
+	index, err := l.Index(staged)
+	if err = cmp.Or(err, unread); err != nil {
+		return Result{}, err
+	}
+	c := newChecker(index)
+	c.stagedEnv = slices.DeleteFunc(sets.SortedKeys(staged.Edits), func(file string) bool { return !dotenv.IsFile(file) })
+	var agents []*project.Agent
+	if options.New {
+		agents, err = affected(index, touched)
+	} else {
+		agents, err = agentsMeant(l, index, options)
+	}
 	if err != nil {
 		return Result{}, err
 	}
-	found, err := here.Check(targets)
-	if err == nil {
-		found, err = here.onlyNew(found, touched)
+	found, err := c.check(agents)
+	if err == nil && options.New {
+		found, err = c.onlyNew(found, touched)
 	}
-	return Result{Top: here.Top, Findings: withUnmerged(found, staged, targets), Agents: len(targets)}, err
+	return Result{Top: l.Top, Findings: withUnmerged(found, staged, agents), Agents: len(agents)}, err
 }
 
 // isPackage also takes a named folder for an ability when it lacks only the manifest.
-func (h *Here) isPackage(named bool) bool {
-	if h.isProject(h.Dir) {
-		return false
+func isPackage(l *project.Locator, named bool) bool {
+	if has := l.Disk.Has(path.Join(l.Dir, ability.ManifestFile)); has || !named {
+		return has && !l.Disk.IsProject(l.Dir)
 	}
-	if h.has(path.Join(h.Dir, ability.ManifestFile)) {
-		return true
-	}
-	if !named || !h.has(path.Join(h.Dir, ability.PackageFile)) {
-		return false
-	}
-	projects, _ := h.Projects(h.Dir) // on disk it does not fail
-	return !slices.ContainsFunc(projects, func(project string) bool { return files.Within(project, h.Dir) })
+	projects, _ := l.Projects(l.Disk) // with an error there is none
+	return l.Disk.Has(path.Join(l.Dir, ability.PackageFile)) &&
+		!slices.ContainsFunc(projects, func(project string) bool { return files.Within(project, l.Dir) })
 }
 
-func (h *Here) checkPackage() (Result, error) {
-	found, leftOut, err := checkPackage(filepath.Join(h.Top, h.Dir))
+func runPackage(l *project.Locator) (Result, error) {
+	found, leftOut, err := checkPackage(l.Path(l.Dir))
 	for i := range found {
-		found[i].File = path.Join(h.Dir, found[i].File)
+		found[i].File = path.Join(l.Dir, found[i].File)
 	}
-	return Result{Top: h.Top, Findings: found, IsPackage: true, LeftOut: leftOut}, err
+	return Result{Top: l.Top, Findings: found, IsPackage: true, LeftOut: leftOut}, err
 }

@@ -1,37 +1,36 @@
 package check
 
 import (
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
-	"git-loopengine/ability"
-	"git-loopengine/ability/agent"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/internal/dotenv"
+	"git-loopengine/internal/files"
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/sets"
 	"git-loopengine/internal/text"
+	"git-loopengine/project"
 )
 
 // envFiles returns the .env files that git tracks in the agents' folders and above them,
 // and those beside any that is being committed elsewhere in their projects.
-func (s *Snapshot) envFiles(targets []Target) ([]string, error) {
+func (c *checker) envFiles(agents []*project.Agent) ([]string, error) {
 	dirs := map[string]bool{}
-	for _, target := range targets {
-		maps.Copy(dirs, sets.Of(upward(target.dir())))
+	for _, a := range agents {
+		maps.Copy(dirs, sets.Of(files.Upward(a.Path(""))))
 	}
-	for _, file := range s.stagedEnv {
-		if slices.ContainsFunc(targets, func(t Target) bool { return t.mayUse(file) }) {
-			dirs[path.Dir(file)] = true
+	for _, file := range c.stagedEnv {
+		if slices.ContainsFunc(agents, func(a *project.Agent) bool { return mayUse(a, file) }) {
+			dirs[files.Parent(file)] = true
 		}
 	}
 	var files []string
 	for dir := range dirs {
-		entries, err := fs.ReadDir(s.FS(), dir)
-		if err != nil && !isAbsent(err) {
+		entries, err := c.List(dir)
+		if err != nil {
 			return nil, err
 		}
 		for _, entry := range entries {
@@ -41,35 +40,26 @@ func (s *Snapshot) envFiles(targets []Target) ([]string, error) {
 		}
 	}
 	switch {
-	case s.disk == nil || len(files) == 0:
+	case !c.OnDisk() || len(files) == 0:
 		return files, nil
-	case s.repo == nil:
+	case c.Repo == nil:
 		return nil, nil
 	}
-	return s.repo.InIndex(files...)
+	return c.Repo.InIndex(files...)
 }
 
 // committedSecrets finds the values of declared secrets in the .env files that git tracks.
-func (s *Snapshot) committedSecrets(targets []Target) (found finding.List, _ error) {
-	files, err := s.envFiles(targets)
+func (c *checker) committedSecrets(agents []*project.Agent) (found finding.List, _ error) {
+	files, err := c.envFiles(agents)
 	if err != nil || len(files) == 0 {
 		return nil, err
 	}
 	secrets := map[string]bool{}
-	for _, target := range targets {
-		// A file that cannot be read is a finding of its agent.
-		config, _ := fs.ReadFile(s.FS(), path.Join(target.Project, target.Entry))
-		secrets[agent.ReadConfig(config).APIKey.Variable] = true
-		project, _ := fs.Sub(s.FS(), target.Project)
-		needs, _ := ability.ReadEnvNeeds(project, target.Location)
-		for _, variable := range needs {
-			if variable.Secret {
-				secrets[variable.Name], secrets[agent.PrefixedName(target.Name, variable.Name)] = true, true
-			}
-		}
+	for _, a := range agents {
+		maps.Copy(secrets, sets.Of(a.Secrets()))
 	}
 	for _, file := range files {
-		data, err := fs.ReadFile(s.FS(), file)
+		data, err := c.Read(file)
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,6 @@ import (
 	"unicode"
 
 	"git-loopengine/ability/actauth"
-	"git-loopengine/ability/agent"
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/text"
 )
@@ -87,8 +86,4 @@ func unsilenced(found finding.List, read func(file string) []byte, rulesFile str
 		}
 		return of(rulesFile).wide[inAgent+f.ID] || of(f.File).silence(f.ID, first, last)
 	})
-}
-
-func (v *view) unsilenced(rules *actauth.File) finding.List {
-	return unsilenced(v.found, v.read, v.File(agent.RulesFile), rules.Rules)
 }

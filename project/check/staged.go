@@ -2,7 +2,6 @@ package check
 
 import (
 	"context"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -17,27 +16,17 @@ import (
 	"git-loopengine/internal/sets"
 	"git-loopengine/internal/text"
 	"git-loopengine/internal/typescript"
+	"git-loopengine/project"
 )
-
-// stagedSnapshot returns what a commit made now would hold.
-func stagedSnapshot(repo *git.Repo, staged git.Staged) (*Snapshot, error) {
-	tree, err := repo.HeadTree()
-	if err == nil && len(staged.Edits) > 0 {
-		tree, err = tree.Edit(staged.Edits)
-	}
-	s := inTree(repo, tree)
-	s.stagedEnv = slices.DeleteFunc(slices.Collect(maps.Keys(staged.Edits)), func(file string) bool { return !dotenv.IsFile(file) })
-	return s, err
-}
 
 // withUnmerged reports the agents' files that the index still holds a conflict for, in place
 // of those agents' other findings, which are about a state that will never be committed.
-func withUnmerged(found finding.List, staged git.Staged, targets []Target) finding.List {
+func withUnmerged(found finding.List, staged git.Staged, agents []*project.Agent) finding.List {
 	var conflicts finding.List
 	for _, file := range staged.Unmerged {
-		for _, t := range targets {
-			if t.owns(file) {
-				found = slices.DeleteFunc(found, func(f finding.Finding) bool { return t.owns(f.File) })
+		for _, a := range agents {
+			if a.Contains(file) {
+				found = slices.DeleteFunc(found, func(f finding.Finding) bool { return a.Contains(f.File) })
 				conflicts = append(conflicts, place{file: file}.finding(finding.Error, actauth.IDConflictMarker,
 					"resolve it, then `git add` the file", "a merge conflict is not resolved"))
 			}
@@ -46,11 +35,9 @@ func withUnmerged(found finding.List, staged git.Staged, targets []Target) findi
 	return sorted(append(found, conflicts...))
 }
 
-func (t Target) owns(file string) bool { return files.Within(file, t.dir()) || file == t.Config() }
-
-// mayUse reports whether a .env file is in the agent's project or above it.
-func (t Target) mayUse(envFile string) bool {
-	return files.Within(envFile, t.Project) || files.Within(t.Project, path.Dir(envFile))
+// mayUse says whether a .env file is in the agent's project or above it.
+func mayUse(a *project.Agent, envFile string) bool {
+	return files.Within(envFile, a.Project) || files.Within(a.Project, files.Parent(envFile))
 }
 
 // touchedBy returns the staged paths that may concern an agent, judging by their names. When a
@@ -72,43 +59,42 @@ func mayConcernAgent(file string) bool {
 	return dotenv.IsFile(file) || slices.Contains(strings.Split(path.Dir(file), "/"), agent.AgentsDir)
 }
 
-// affected returns the agents whose findings a change to files can alter.
-func (s *Snapshot) affected(files []string) ([]Target, error) {
-	projects := map[string]bool{}
-	for _, file := range files {
-		if dotenv.IsFile(file) {
-			found, err := s.Projects(path.Dir(file))
+// affected returns the agents whose findings a change to some paths can alter.
+func affected(s *project.Snapshot, touched []string) ([]*project.Agent, error) {
+	isProject := map[string]bool{}
+	for _, file := range touched {
+		above := files.Upward(files.Parent(file))
+		if dotenv.IsFile(file) && !slices.ContainsFunc(above, s.IsProject) {
+			below, err := s.ProjectsBelow(above[0])
 			if err != nil {
 				return nil, err
 			}
-			maps.Copy(projects, sets.Of(found))
+			above = below
 		}
-		for _, dir := range upward(path.Dir(file)) {
-			if project := path.Dir(dir); path.Base(dir) == agent.AgentsDir && !projects[project] && !strings.Contains(project, "node_modules") && s.isProject(project) {
-				projects[project] = true
+		for _, dir := range above {
+			if _, known := isProject[dir]; !known {
+				isProject[dir] = s.IsProject(dir)
 			}
 		}
 	}
-	targets, err := s.Agents(slices.Sorted(maps.Keys(projects))...)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(targets, func(t Target) bool {
-		return !slices.ContainsFunc(files, func(file string) bool { return t.owns(file) || dotenv.IsFile(file) && t.mayUse(file) })
-	}), nil
+	maps.DeleteFunc(isProject, func(_ string, is bool) bool { return !is })
+	agents, err := s.Agents(sets.SortedKeys(isProject)...)
+	return slices.DeleteFunc(agents, func(a *project.Agent) bool {
+		return !slices.ContainsFunc(touched, func(file string) bool { return a.Contains(file) || dotenv.IsFile(file) && mayUse(a, file) })
+	}), err
 }
 
 // onlyNew drops the findings that HEAD, or a commit that is being merged, already has.
 // touched are the paths that the agents were chosen by.
-func (s *Snapshot) onlyNew(found finding.List, touched []string) (finding.List, error) {
+func (c *checker) onlyNew(found finding.List, touched []string) (finding.List, error) {
 	if len(found) == 0 {
 		return nil, nil
 	}
-	head, err := s.repo.HeadTree()
+	head, err := c.Repo.HeadTree()
 	if err != nil {
 		return nil, err
 	}
-	merging, err := s.repo.Merging()
+	merging, err := c.Repo.Merging()
 	if err != nil {
 		return nil, err
 	}
@@ -117,16 +103,16 @@ func (s *Snapshot) onlyNew(found finding.List, touched []string) (finding.List, 
 		trees = append(trees, commit.Tree)
 	}
 	for _, tree := range trees {
-		parent := &Snapshot{repo: s.repo, tree: tree, stagedEnv: s.stagedEnv, scratch: true, analysed: s.analysed}
-		targets, err := parent.affected(touched)
+		parent := &checker{Snapshot: c.At(tree), stagedEnv: c.stagedEnv, scratch: true, analysed: c.analysed}
+		agents, err := affected(parent.Snapshot, touched)
 		if err != nil {
 			return nil, err
 		}
-		old, err := parent.Check(targets)
+		old, err := parent.check(agents)
 		if err != nil {
 			return nil, err
 		}
-		found = s.without(found, parent, old)
+		found = without(c.Snapshot, found, parent.Snapshot, old)
 	}
 	for i, f := range found {
 		// Git asks no merge driver if only one side changed the rules.
@@ -139,18 +125,18 @@ func (s *Snapshot) onlyNew(found finding.List, touched []string) (finding.List, 
 
 // without cancels each old finding against one that says the same in the same file, or, when
 // its file has gone, in a file of the same name: a moved agent brings nothing new.
-func (s *Snapshot) without(found finding.List, parent *Snapshot, old finding.List) finding.List {
+func without(s *project.Snapshot, found finding.List, parent *project.Snapshot, old finding.List) finding.List {
 	type key struct{ file, what string }
 	left := map[key]int{}
 	for _, f := range old {
-		if s.has(f.File) {
-			left[key{f.File, parent.fingerprint(f)}]++
+		if s.Has(f.File) {
+			left[key{f.File, fingerprint(parent, f)}]++
 		} else {
-			left[key{"moved " + path.Base(f.File), parent.fingerprint(f)}]++
+			left[key{"moved " + path.Base(f.File), fingerprint(parent, f)}]++
 		}
 	}
 	return slices.DeleteFunc(found, func(f finding.Finding) bool {
-		what := s.fingerprint(f)
+		what := fingerprint(s, f)
 		for _, k := range []key{{f.File, what}, {"moved " + path.Base(f.File), what}} {
 			if left[k] > 0 {
 				left[k]--
@@ -165,10 +151,10 @@ var lineNumber = text.Pattern(`line \d+`)
 
 // fingerprint is what stays of a finding when lines are added above it. Where the message does not
 // hold what is wrong, a secret's value or hidden text, the line itself is part of it.
-func (s *Snapshot) fingerprint(f finding.Finding) string {
+func fingerprint(s *project.Snapshot, f finding.Finding) string {
 	what := f.ID + "\n" + lineNumber().ReplaceAllString(f.Message, "")
-	if f.ID == IDSecretCommitted || f.ID == "hidden-unicode" {
-		data, _ := fs.ReadFile(s.FS(), f.File) // it was read for the finding
+	if f.ID == IDSecretCommitted || f.ID == text.IDHidden {
+		data, _ := s.Read(f.File) // it was read for the finding
 		if lines := strings.Split(string(data), "\n"); f.Line <= len(lines) {
 			what += "\n" + strings.TrimSpace(lines[f.Line-1])
 		}

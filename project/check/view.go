@@ -1,94 +1,82 @@
 package check
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"path"
-	"syscall"
 
 	"git-loopengine/internal/files"
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/text"
+	"git-loopengine/internal/typescript"
+	"git-loopengine/project"
+	"git-loopengine/project/access"
 )
 
-// view reads one agent's files and gathers its findings. After an error, which it keeps, files read as absent.
+// view gathers the findings of one agent. After an error, which it keeps, files read as absent.
 type view struct {
-	Target
-	snapshot *Snapshot
-	files    fs.FS
-	cache    *cache
-	facts    map[string]*facts
-	found    finding.List
-	err      error
+	access.Access
+	checker *checker
+	cache   *cache
+	tools   project.Toolset
+	// unlisted are the names of the tools in tools/ that the index does not list.
+	unlisted []string
+	// faults are the findings of each file that has been analysed.
+	faults  map[string]finding.List
+	scripts map[string]*typescript.Script
+	found   finding.List
+	err     error
 }
 
-func (s *Snapshot) view(target Target) *view {
-	v := &view{Target: target, snapshot: s, files: s.disk, cache: s.cacheOf(target), facts: map[string]*facts{}}
-	if s.disk == nil {
-		v.files = linkedTree{s.tree, v.cache.saw}
-	}
+func (c *checker) view(a *project.Agent) *view {
+	v := &view{checker: c, cache: c.cacheOf(a), faults: map[string]finding.List{}, scripts: map[string]*typescript.Script{}}
+	v.Agent = a.In(c.Watched(v.cache.saw))
 	return v
 }
 
-func isAbsent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP)
-}
-
 func (v *view) failed(err error) bool {
-	if err != nil && !isAbsent(err) && v.err == nil {
+	if err != nil && !project.IsAbsent(err) && v.err == nil {
 		v.err = err
 	}
 	return err != nil
 }
 
-func (v *view) isFile(name string) bool {
-	if v.facts[name] != nil {
-		return true
-	}
-	info, err := fs.Stat(v.files, name)
-	return !v.failed(err) && info.Mode().IsRegular()
-}
-
 // read returns nil for a file that is not there.
 func (v *view) read(name string) []byte {
-	if !v.isFile(name) {
-		return nil
-	}
-	data, err := fs.ReadFile(v.files, name)
-	if v.failed(err) {
-		return nil
-	}
-	if data == nil {
-		return []byte{}
-	}
+	data, err := v.Snapshot.Read(name)
+	v.failed(err)
 	return data
 }
 
-// filesIn lists the regular files below a folder of the agent.
-func (v *view) filesIn(dir string) []string {
-	if info, err := fs.Stat(v.files, v.File(dir)); v.failed(err) || !info.IsDir() {
-		return nil
+// script spares the disk a read each time that a script is asked for.
+func (v *view) script(name string) *typescript.Script {
+	if v.scripts[name] == nil {
+		script, err := v.Snapshot.Script(name)
+		v.failed(err)
+		v.scripts[name] = script
 	}
-	return v.walk(nil, v.File(dir), true)
+	return v.scripts[name]
 }
+
+// filesIn lists the regular files below a folder of the agent.
+func (v *view) filesIn(dir string) []string { return v.walk(nil, v.Path(dir), true) }
 
 // walk follows a link to a folder only outside another, so that links cannot make it loop.
 func (v *view) walk(names []string, dir string, followLinks bool) []string {
-	entries, err := fs.ReadDir(v.files, dir)
+	entries, err := v.Snapshot.List(dir)
 	v.failed(err)
 	v.checkCase(dir, entries)
 	for _, entry := range entries {
 		name, mode := path.Join(dir, entry.Name()), entry.Type()
 		isLink := mode&fs.ModeSymlink != 0
 		if isLink {
-			if info, err := fs.Stat(v.files, name); !v.failed(err) {
+			if info, err := v.Snapshot.Stat(name); !v.failed(err) {
 				mode = info.Mode()
 			}
 		}
 		if mode.IsRegular() {
 			names = append(names, name)
-		} else if mode.IsDir() && !isForeign(entry.Name()) && (followLinks || !isLink) {
+		} else if mode.IsDir() && !project.IsForeign(entry.Name()) && (followLinks || !isLink) {
 			names = v.walk(names, name, followLinks && !isLink)
 		}
 	}
@@ -127,11 +115,9 @@ func (v *view) warn(at place, id, fix, format string, args ...any) {
 	v.found = append(v.found, at.finding(finding.Warning, id, fix, format, args...))
 }
 
-// parsed reports a parser's error as the findings that it is, and says whether there was none.
-func (v *view) parsed(file string, err error) bool {
-	if found, ok := errors.AsType[finding.List](err); ok {
-		v.found = append(v.found, found.In(file)...)
-		return false
-	}
-	return !v.failed(err)
+// parsed reports a parser's error as the findings that it is.
+func (v *view) parsed(err error) {
+	found, err := finding.Split(err)
+	v.found = append(v.found, found...)
+	v.failed(err)
 }

@@ -2,13 +2,10 @@
 package env
 
 import (
-	"os"
-
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
-	"git-loopengine/gitops"
-	"git-loopengine/internal/git"
 	"git-loopengine/internal/text"
+	"git-loopengine/project"
 )
 
 // Status is one variable of one agent. It never holds the value.
@@ -34,37 +31,12 @@ func (s Status) SetCommand() string {
 	return command
 }
 
-// Agents returns the agents with that id, or all for "". They are those of the work tree,
-// committed or not, since that is what the runtime loads.
-func Agents(w *gitops.Workspace, id string) ([]*gitops.Agent, error) {
-	projects, err := w.Projects(w.Head.Tree)
-	if err != nil {
-		return nil, err
-	}
-	var agents []*gitops.Agent
-	for _, project := range projects {
-		found, err := agent.Discover(os.DirFS(w.Repo.Path(project)))
-		if err != nil {
-			return nil, err
-		}
-		for _, a := range found {
-			if id == "" || id == a.ID {
-				agents = append(agents, gitops.NewAgent(w.Repo, w.Head.Tree, project, a))
-			}
-		}
-	}
-	if id != "" && agents == nil {
-		return w.Agents(w.Head.Tree, id) // which knows other spellings, and the near matches
-	}
-	return agents, nil
-}
-
-// List looks up, as the runtime would, what the agents' abilities declare in the work tree.
-func List(agents []*gitops.Agent, repo *git.Repo) ([]Status, error) {
+// List looks up, as the runtime would, what the agents' abilities declare.
+// The agents are those of the disk, committed or not, since that is what the runtime loads.
+func List(l *project.Locator, agents []*project.Agent) ([]Status, error) {
 	var statuses []Status
 	for _, a := range agents {
-		projectDir := repo.Path(a.Project)
-		needs, err := ability.ReadEnvNeeds(os.DirFS(projectDir), a.Location)
+		needs, err := a.EnvNeeds()
 		if err != nil {
 			return nil, err
 		}
@@ -72,14 +44,14 @@ func List(agents []*gitops.Agent, repo *git.Repo) ([]Status, error) {
 		for i, need := range needs {
 			declared[i] = need.EnvVar
 		}
-		env, err := agent.NewEnv(projectDir, a.Location, declared)
+		env, err := agent.NewEnv(l.Path(a.Project), a.Location, declared)
 		if err != nil {
 			return nil, err
 		}
 		for _, need := range needs {
 			route := agent.RouteUnknown
 			for _, tool := range need.Tools {
-				source, _ := os.ReadFile(repo.Path(a.Path(ability.ToolPath(tool)))) // a deleted tool reads nothing
+				source, _ := a.Read(ability.ToolPath(tool)) // a deleted tool reads nothing
 				route = max(route, agent.RouteOf(source, a.Name, need.EnvVar))
 			}
 			value, where, set := env.LookupBy(route, need.Name)

@@ -1,6 +1,7 @@
 package env
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,12 +12,12 @@ import (
 	"strings"
 
 	"git-loopengine/ability/agent"
-	"git-loopengine/gitops"
 	"git-loopengine/internal/dotenv"
 	"git-loopengine/internal/files"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/text"
 	"git-loopengine/internal/typescript"
+	"git-loopengine/project"
 )
 
 // MaxValueSize is the most that is taken as a value.
@@ -31,51 +32,46 @@ type Target struct {
 	Near []string
 
 	declared bool
-	repo     *git.Repo
+	locator  *project.Locator
 	// agents are those that the value is meant for.
-	agents []*gitops.Agent
+	agents []*project.Agent
 }
 
 // Locate chooses the file for a variable, and refuses one that git would track. It needs no
 // value, so that nobody types a secret in vain. The agent's id may be "".
-func Locate(w *gitops.Workspace, agentID, name string) (*Target, error) {
-	project, err := w.Project()
-	if err != nil {
+func Locate(l *project.Locator, agentID, name string) (*Target, error) {
+	dir, errProject := l.Project(l.Disk)
+	agents, err := l.Disk.Agents(dir)
+	if err = cmp.Or(errProject, err); err != nil {
 		return nil, err
 	}
-	agents, err := Agents(w, "")
-	if err != nil {
-		return nil, err
-	}
-	var only *gitops.Agent
-	if i := slices.IndexFunc(agents, func(a *gitops.Agent) bool { return a.ID == agentID }); i >= 0 {
-		only = agents[i]
-	} else if agentID != "" || strings.HasPrefix(w.Repo.Prefix, path.Join(project, agent.AgentsDir)+"/") {
-		if only, err = w.Agent(agentID); err != nil {
+	var only *project.Agent
+	if agentID != "" || l.AgentHere() != "" {
+		if only, err = l.Agent(l.Disk, agentID); err != nil {
 			return nil, err
 		}
 	}
-	all, err := List(agents, w.Repo)
+	all, err := List(l, agents)
 	if err != nil {
 		return nil, err
 	}
-	t := &Target{EnvVar: agent.EnvVar{Name: name}, File: dotenv.Name, Key: name, repo: w.Repo}
+	t := &Target{EnvVar: agent.EnvVar{Name: name}, File: dotenv.Name, Key: name, locator: l}
 	if err := t.choose(all, agents, only); err != nil {
 		return nil, err
 	}
 	if t.agents = agents; only != nil {
-		t.agents = []*gitops.Agent{only}
+		t.agents = []*project.Agent{only}
 	}
 	shared := t.File == dotenv.Name
-	if t.File = path.Join(project, t.File); !shared {
-		if err := t.checkOwn(path.Join(project, dotenv.Name), agents); err != nil {
+	if t.File = path.Join(dir, t.File); !shared {
+		if err := t.checkOwn(path.Join(dir, dotenv.Name), agents); err != nil {
 			return nil, err
 		}
 	}
 	return t, t.checkIgnored()
 }
 
-func (t *Target) choose(all []Status, agents []*gitops.Agent, only *gitops.Agent) error {
+func (t *Target) choose(all []Status, agents []*project.Agent, only *project.Agent) error {
 	name := t.Name
 	var users, others []Status
 	var names []string
@@ -136,10 +132,10 @@ func (t *Target) chooseFor(id string, route agent.EnvRoute, alone bool, all []St
 }
 
 // refuseOtherReaders looks for hand-written code, which declares nothing, that may read the project's value.
-func (t *Target) refuseOtherReaders(only *gitops.Agent) error {
-	readers, err := t.repo.FilesWith([]string{t.Key}, typescript.ScriptExtensions)
+func (t *Target) refuseOtherReaders(only *project.Agent) error {
+	readers, err := t.locator.Repo.FilesWith([]string{t.Key}, typescript.ScriptExtensions)
 	for _, file := range readers {
-		if files.Within(file, path.Join(only.Project, agent.AgentsDir)) && !files.Within(file, only.Path("")) && file != path.Join(only.Project, only.Entry) {
+		if files.Within(file, path.Join(only.Project, agent.AgentsDir)) && !only.Contains(file) {
 			return fmt.Errorf("%s would get %s from the project's .env, and %s names it too, so nothing was written\n"+
 				"run `git loopengine env set %[2]s` to change it for all", only.ID, t.Key, file)
 		}
@@ -148,21 +144,21 @@ func (t *Target) refuseOtherReaders(only *gitops.Agent) error {
 }
 
 // checkOwn refuses an agent's file that a link makes the project's or another agent's too.
-func (t *Target) checkOwn(projectFile string, agents []*gitops.Agent) error {
+func (t *Target) checkOwn(projectFile string, agents []*project.Agent) error {
 	others := []string{projectFile}
 	for _, a := range agents {
 		others = append(others, a.Path(dotenv.Name))
 	}
 	own, missing := os.Stat(t.path())
 	for _, other := range others {
-		if info, err := os.Stat(t.repo.Path(other)); missing == nil && err == nil && other != t.File && os.SameFile(own, info) {
+		if info, err := os.Stat(t.locator.Path(other)); missing == nil && err == nil && other != t.File && os.SameFile(own, info) {
 			return fmt.Errorf("%s and %s are one file, so the value would reach other agents; nothing was written\nput a copy in place of the link", t.File, other)
 		}
 	}
 	return nil
 }
 
-func (t *Target) path() string { return t.repo.Path(t.File) }
+func (t *Target) path() string { return t.locator.Path(t.File) }
 
 func (t *Target) checkIgnored() error {
 	// What counts is the file that gets the value, wherever links lead.
@@ -175,14 +171,14 @@ func (t *Target) checkIgnored() error {
 	} else if _, err := os.Lstat(file); err == nil {
 		return fmt.Errorf("%s is a link to a file that does not exist\ncreate that file, or delete the link", t.File)
 	}
-	if relative, _ := filepath.Rel(t.repo.Top, file); filepath.IsLocal(relative) {
+	if relative, _ := filepath.Rel(t.locator.Top, file); filepath.IsLocal(relative) {
 		file = filepath.ToSlash(relative)
 	} else {
 		return nil
 	}
 	const refusal = ", so the value could end up in a commit; nothing was written\nat the top of the repository, run "
 	ignore := "`echo " + text.ShellWord(path.Base(file)) + " >> .gitignore`"
-	switch exposure, err := t.repo.Exposure(file); {
+	switch exposure, err := t.locator.Repo.Exposure(file); {
 	case err != nil:
 		return err
 	case exposure == git.Tracked:
@@ -228,7 +224,7 @@ func (t *Target) Write(value string) (unaffected []Status, err error) {
 	if err := files.Write(t.path(), next, 0o600); err != nil {
 		return nil, err
 	}
-	all, err := List(t.agents, t.repo)
+	all, err := List(t.locator, t.agents)
 	return slices.DeleteFunc(all, func(s Status) bool {
 		return s.Name != t.Name || path.Join(s.Project, strings.TrimSuffix(s.Where, " as "+t.Key)) == t.File
 	}), err

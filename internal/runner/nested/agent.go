@@ -13,13 +13,13 @@ import (
 	"path/filepath"
 
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/record"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/internal/runner/launch"
 	"git-loopengine/internal/runner/memory"
 	"git-loopengine/internal/runner/model"
 	"git-loopengine/internal/runner/tool"
 	"git-loopengine/internal/text"
+	"git-loopengine/project"
 )
 
 const (
@@ -58,25 +58,25 @@ type Agent struct {
 
 // Load reads the agent of a request. The caller is zero unless a tool file made the request.
 func Load(ctx context.Context, request launch.Request, caller Caller, committed Committed) (*Agent, error) {
-	layout, ok := agent.Find(os.DirFS(request.ProjectDir), request.Agent)
-	if !ok {
+	onDisk, _ := project.OnDisk(nil, request.ProjectDir).Agent("", request.Agent)
+	layout := onDisk.Location
+	if layout.Entry == "" {
 		return nil, fmt.Errorf("%s has no agent %s", request.ProjectDir, request.Agent)
 	}
 	a := &Agent{request: request, caller: caller, layout: layout, Dir: filepath.Join(request.ProjectDir, layout.Dir)}
-	source, err := os.ReadFile(filepath.Join(request.ProjectDir, layout.Entry))
-	if err != nil {
+	var errConfig, errDeclared, err error
+	a.config, errConfig = onDisk.Config()
+	a.declared, errDeclared = onDisk.Declared()
+	a.env, err = agent.NewEnv(request.ProjectDir, layout, a.declared)
+	if err = cmp.Or(errConfig, errDeclared, err); err != nil {
 		return nil, err
 	}
-	a.config = agent.ReadConfig(source)
 	a.request.Limits.Turns = cmp.Or(request.Limits.Turns, caller.MaxTurns, a.config.MaxTurns, launch.DefaultLimits.Turns)
 	work := os.DirFS(a.Dir)
-	if a.env, err = a.loadEnv(work); err != nil {
-		return nil, err
-	}
 	// The process's own value comes first, since a file tool can write a .env.
 	environment := cmp.Or(os.Getenv(environmentVariable), a.variable(environmentVariable), "production")
 	if a.tenant = request.Tenant; a.fromTool() {
-		a.tenant = launch.TenantOfTool(request.ProjectDir, layout, caller.Tenant)
+		a.tenant = launch.TenantOfTool(request.ProjectDir, onDisk, caller.Tenant)
 	}
 	a.rules = rules{agent: cmp.Or(caller.Name, a.config.Name, layout.Name), tenant: a.tenant, environment: environment}
 	return a, committed(ctx, request.ProjectDir, layout.Dir, func(head fs.FS) error {
@@ -93,26 +93,6 @@ func (a *Agent) MemoryTools() []tool.Tool {
 		return nil
 	}
 	return memory.Of(a.Dir, a.tenant).Tools()
-}
-
-func (a *Agent) loadEnv(work fs.FS) (*agent.Env, error) {
-	data, err := readOptional(work, agent.RecordFile)
-	if err != nil {
-		return nil, err
-	}
-	record, err := record.Parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path.Join(a.layout.Dir, agent.RecordFile), err)
-	}
-	for _, name := range record.Names() {
-		entry, _ := record.Get(name)
-		variables, err := agent.ParseEnvVars(entry.Env)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path.Join(a.layout.Dir, agent.RecordFile), err)
-		}
-		a.declared = append(a.declared, variables...)
-	}
-	return agent.NewEnv(a.request.ProjectDir, a.layout, a.declared)
 }
 
 func readOptional(dir fs.FS, name string) ([]byte, error) {

@@ -1,0 +1,66 @@
+package gitops
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"git-loopengine/gitops/merge"
+	"git-loopengine/internal/git"
+)
+
+// autostash makes a move take the uncommitted changes of its files along, staged ones staged. It
+// merges them in memory beforehand, so nothing can fail to apply. The stash entry is only for a crash.
+func autostash(repo *git.Repo, head git.Commit, move *git.Checkout) error {
+	changes, err := move.From.Diff(move.To)
+	if err != nil {
+		return err
+	}
+	status, err := repo.Status()
+	if err != nil {
+		return err
+	}
+	changing := map[string]git.Change{}
+	for _, change := range changes {
+		changing[change.Path] = change
+	}
+	status = slices.DeleteFunc(status, func(file git.Uncommitted) bool { return changing[file.Path].Path == "" || file.Unmerged })
+	if len(status) > 0 {
+		repo.EnableFsync()
+	}
+	onDisk, err := repo.OnDisk(status)
+	if err != nil {
+		return err
+	}
+	staged, carried, clashing := git.Edits{}, git.Edits{}, []string(nil)
+	move.Staged = git.Edits{}
+	for _, file := range status {
+		change := changing[file.Path]
+		inWorkTree, clashes, errWorkTree := merge.File(repo, git.Stages{Path: file.Path, Base: change.From, Ours: onDisk[file.Path], Theirs: change.To})
+		inIndex, stagedClashes, errIndex := merge.File(repo, git.Stages{Path: file.Path, Base: change.From, Ours: file.Index, Theirs: change.To})
+		if err := errors.Join(errWorkTree, errIndex); err != nil {
+			return err
+		}
+		if clashes = append(clashes, stagedClashes...); len(clashes) > 0 {
+			clashing = append(clashing, file.Path+": "+clashes[0])
+		}
+		staged[file.Path], carried[file.Path], move.Staged[file.Path] = file.Index, inWorkTree, inIndex
+	}
+	if len(clashing) > 0 {
+		return fmt.Errorf("the uncommitted changes of these files clash with what is coming, so nothing was changed:\n  %s\ncommit them, then run this again",
+			strings.Join(clashing, "\n  "))
+	}
+	index, err := move.From.Edit(staged)
+	if err != nil {
+		return err
+	}
+	if move.From, err = move.From.Edit(onDisk); err != nil {
+		return err
+	}
+	if len(status) > 0 {
+		move.Autostash = repo.NewStash(head, index, move.From)
+	}
+	move.To, err = move.To.Edit(carried)
+	return err
+}

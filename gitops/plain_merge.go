@@ -1,0 +1,94 @@
+package gitops
+
+import (
+	"git-loopengine/gitops/merge"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/sets"
+	"git-loopengine/project"
+)
+
+// plainMerge is what plain git makes of a vendor commit on the newest pristine ancestor.
+// `git rebase` drops merge commits. So we record a merge only when plain git would reach the same result by itself.
+type plainMerge struct {
+	pristine ancestor
+	vendor   git.Tree
+	// merged is empty if there is no such ancestor, or git would conflict.
+	merged git.ID
+}
+
+// ancestor is a commit that has an ability exactly as published.
+type ancestor struct {
+	git.Commit
+	// left says that the ability was at another version since, and came back by a revert.
+	left bool
+}
+
+func tryPlainMerge(p Proposal, pristine ancestor) (plainMerge, error) {
+	sides := p.Merged.Sides
+	if pristine.ID == "" || sides.Base.Tree().ID == sides.Ours.Tree().ID {
+		return plainMerge{}, nil
+	}
+	vendor, err := merge.Replace(sides.Ours.At(pristine.Tree), sides.From, sides.To, &p.entry)
+	if err != nil {
+		return plainMerge{}, nil //nolint:nilerr // the new version does not fit the older project, which only rules this form out
+	}
+	merged, err := sides.Ours.Repo().PlainMerge(git.TreeSides{Base: pristine.Tree, Ours: sides.Ours.Tree(), Theirs: vendor.Tree()})
+	return plainMerge{pristine: pristine, vendor: vendor.Tree(), merged: merged}, err
+}
+
+// pristineAncestors finds, in one walk, the newest commit that gave each edited ability its lock
+// and has the ability exactly as published. The keys are the paths of the locks.
+func pristineAncestors(head git.Commit, abilities []project.Ability) (map[string]ancestor, error) {
+	wanted, found, left := map[string]project.Ability{}, map[string]ancestor{}, map[string]bool{}
+	for _, installed := range abilities {
+		if !isPristineIn(head.Tree, installed) {
+			wanted[installed.LockFile()] = installed
+		}
+	}
+	if len(wanted) == 0 {
+		return nil, nil
+	}
+	repo := abilities[0].Agent.Repo()
+	for commit, err := range repo.Changing(head.ID, sets.SortedKeys(wanted)...) {
+		if err != nil {
+			return nil, err
+		}
+		for lockFile, installed := range wanted {
+			if gave, err := introduces(repo, commit, head.Tree, lockFile); err != nil {
+				return nil, err
+			} else if gave && isPristineIn(commit.Tree, installed) {
+				found[lockFile] = ancestor{commit, left[lockFile]}
+				delete(wanted, lockFile)
+			} else if gave {
+				left[lockFile] = true
+			}
+		}
+		if len(wanted) == 0 {
+			break
+		}
+	}
+	return found, nil
+}
+
+// introduces says whether a commit has head's version of a file, and none of its parents has.
+func introduces(repo *git.Repo, commit git.Commit, head git.Tree, at string) (bool, error) {
+	if has, err := commit.Tree.SameAt(head, at); err != nil || !has {
+		return false, err
+	}
+	for _, id := range commit.Parents {
+		parent, err := repo.Commit(string(id))
+		if err != nil {
+			continue // a shallow clone ends here
+		}
+		if had, err := parent.Tree.SameAt(head, at); err != nil || had {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// isPristineIn is false too where a shared file does not parse.
+func isPristineIn(tree git.Tree, installed project.Ability) bool {
+	reset, err := merge.AsPublished(installed.Agent.At(tree), installed.Lock)
+	return err == nil && reset.Tree().ID == tree.ID
+}

@@ -1,0 +1,109 @@
+// Package access says what an agent can do, how that changes, and by which rule.
+package access
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/specialist"
+	"git-loopengine/internal/finding"
+	"git-loopengine/internal/text"
+	"git-loopengine/project"
+)
+
+// Access is what an agent can do, as far as its files show.
+type Access struct {
+	*project.Agent
+	// Name is the agent's name at run time, which scopes end in.
+	Name string
+	// Rules are those of actauth.yml. Without that file they hold only the config's default.
+	Rules *actauth.File
+	// HasRules says that there is an actauth.yml. RulesInline says that the config sets rules, so that the runtime ignores it.
+	HasRules, RulesInline bool
+	// ConfigDefault is where the config sets the default that applies for want of an actauth.yml.
+	// Its Value is empty if it is computed.
+	ConfigDefault *agent.Setting
+	Specialists   *specialist.Set
+	// SpecialistFaults have paths that are relative to the agent's folder.
+	SpecialistFaults finding.List
+}
+
+// Of reads an agent. Faults in its files are no error: see Rules.Faults and SpecialistFaults.
+func Of(a *project.Agent) (Access, error) {
+	config, errConfig := a.Config()
+	rules, err := a.Rules()
+	_, err = finding.Split(err)
+	can := Access{Agent: a, Name: cmp.Or(config.Name, a.Name), Rules: rules, RulesInline: config.Sets("rules")}
+	can.Specialists, can.SpecialistFaults = a.Specialists()
+	if can.HasRules = a.Snapshot.IsFile(a.Path(agent.RulesFile)); !can.HasRules && a.Entry != "" {
+		source, _ := a.Snapshot.Read(a.ConfigFile()) // errConfig says if it cannot be read
+		for _, setting := range agent.ReadSettings(source) {
+			if setting.Key == "defaultDecision" {
+				can.Rules, can.ConfigDefault = actauth.Absent(setting.Value), &setting
+			}
+		}
+	}
+	return can, errors.Join(errConfig, err)
+}
+
+// RuleFindings returns all that is wrong with actauth.yml.
+func (a Access) RuleFindings() finding.List {
+	data, _ := a.Read(agent.RulesFile) // Of has read it
+	return slices.Concat(a.Rules.Faults, a.Rules.Lint(a.Name), text.Hidden(data)).In(a.Path(agent.RulesFile))
+}
+
+// Changes are the differences in what an agent can do.
+type Changes struct {
+	// Rules are the decisions that change. Inner are those that change only inside a specialist's run.
+	Rules, Inner []actauth.Change
+	Specialists  []specialist.Change
+}
+
+// Compare says how an agent's access changes. It may have been renamed in between.
+func Compare(before, after Access) Changes {
+	was := asNamed(before.Rules, before.Name, after.Name)
+	changes := Changes{
+		Rules:       actauth.Compare(after.Name, was, after.Rules),
+		Specialists: specialist.Compare(before.Specialists, after.Specialists),
+	}
+	if len(after.Specialists.Grantees()) > 0 {
+		// Inside a run, a tool whose last rule goes is allowed.
+		changes.Inner = slices.DeleteFunc(actauth.Compare(after.Name, was.Inside(after.Rules), after.Rules.Inside(was)),
+			func(change actauth.Change) bool { return !after.IsInner(change.Tool) })
+	}
+	return changes
+}
+
+// Between is Compare for a caller that cannot go on with rules that do not parse.
+func Between(before, after *project.Agent) (Changes, error) {
+	_, errOld := before.Rules()
+	_, errNew := after.Rules()
+	was, errBefore := Of(before)
+	now, errAfter := Of(after)
+	if err := cmp.Or(errOld, errNew, errBefore, errAfter); err != nil {
+		return Changes{}, err
+	}
+	return Compare(was, now), nil
+}
+
+// IsInner says whether a rule for this name can govern a tool inside a specialist's run.
+func (a Access) IsInner(tool string) bool {
+	return tool != actauth.OtherTools && a.Specialists.IsInnerTool(tool)
+}
+
+// asNamed returns the rules of a renamed agent as they would read under its new name.
+func asNamed(file *actauth.File, old, name string) *actauth.File {
+	renamed := *file
+	renamed.Rules = slices.Clone(file.Rules)
+	swapped := map[string]string{old: name, name: old}
+	for i, rule := range renamed.Rules {
+		if parts := strings.Split(rule.Scope, "/"); len(parts) == 3 && swapped[parts[2]] != "" {
+			renamed.Rules[i].Scope = parts[0] + "/" + parts[1] + "/" + swapped[parts[2]]
+		}
+	}
+	return &renamed
+}
