@@ -1,7 +1,6 @@
 package ability
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +12,7 @@ import (
 	"git-loopengine/ability/record"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/internal/finding"
+	"git-loopengine/internal/jsonobject"
 	"git-loopengine/internal/text"
 )
 
@@ -28,7 +28,7 @@ func ServerVariables(block *record.MCP, servers []specialist.Server, declared []
 	}
 	if block != nil {
 		var parsed mcpBlock
-		_ = json.Unmarshal(block.Server, &parsed) // as much as can be read of a record that anybody may edit
+		_ = jsonobject.Decode(block.Server, &parsed) // as much as can be read of a record that anybody may edit
 		add("the ability's MCP server", slices.Sorted(slices.Values(parsed.variables())))
 	}
 	for _, server := range servers {

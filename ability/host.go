@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"git-loopengine/internal/jsonobject"
 	"git-loopengine/internal/npm/npmrange"
 	"git-loopengine/internal/text"
 )
@@ -21,15 +22,20 @@ type Host struct {
 }
 
 type packageJSON struct {
-	Name, Version, PackageManager                                         string
-	Dependencies, DevDependencies, OptionalDependencies, PeerDependencies map[string]string
+	Name                 string            `json:"name"`
+	Version              string            `json:"version"`
+	PackageManager       string            `json:"packageManager"`
+	Dependencies         map[string]string `json:"dependencies"`
+	DevDependencies      map[string]string `json:"devDependencies"`
+	OptionalDependencies map[string]string `json:"optionalDependencies"`
+	PeerDependencies     map[string]string `json:"peerDependencies"`
 }
 
 func readPackageJSON(dir, shownAs string) (packageJSON, error) {
 	var parsed packageJSON
 	data, err := os.ReadFile(filepath.Join(dir, PackageFile))
 	if err == nil {
-		_, err = readJSON(shownAs, data, &parsed)
+		_, err = readJSON(shownAs, data, &parsed, jsonobject.LastKeyWins)
 	}
 	return parsed, err
 }

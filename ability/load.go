@@ -177,7 +177,7 @@ func (l *loader) readDependencies() {
 		Dependencies         json.RawMessage `json:"dependencies"`
 		OptionalDependencies json.RawMessage `json:"optionalDependencies"`
 	}
-	packageFile, err := readJSON(PackageFile, data, &declared)
+	packageFile, err := readJSON(PackageFile, data, &declared, jsonobject.LastKeyWins)
 	if l.failed(PackageFile, err) {
 		return
 	}

@@ -7,9 +7,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"reflect"
-	"strings"
 
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/jsonobject"
@@ -43,39 +41,23 @@ type jsonFile struct {
 }
 
 // readJSON decodes a file into target. Its error is a finding.List.
-func readJSON[T any](name string, data []byte, target *T) (jsonFile, error) {
+func readJSON[T any](name string, data []byte, target *T, options ...jsonobject.Option) (jsonFile, error) {
 	decoded, err := text.Decode(data)
 	file := jsonFile{name: name, text: decoded}
 	if err == nil {
-		err = json.Unmarshal(exactKeys[T](decoded), target)
+		err = jsonobject.Decode(decoded, target, options...)
 	}
 	if err == nil {
 		return file, nil
 	}
-	offset, message, fix := 0, err.Error(), "write it as plain JSON: double quotes, no comments, no comma after the last item"
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		offset, message = int(syntax.Offset)-1, "not valid JSON: "+message
-	} else if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		offset, message = int(mistyped.Offset)-1, fmt.Sprintf("%q cannot be a JSON %s", mistyped.Field, mistyped.Value)
-		fix = "make it " + cmp.Or(map[reflect.Kind]string{reflect.String: "a string", reflect.Slice: "a list of strings"}[mistyped.Type.Kind()], "an object")
+	fault, _ := errors.AsType[*jsonobject.Fault](err)
+	fault = cmp.Or(fault, &jsonobject.Fault{})
+	fixes := map[reflect.Kind]string{
+		reflect.Invalid: "write it as plain JSON: double quotes, no comments, no comma after the last item, and each key once",
+		reflect.String:  "make it a string",
+		reflect.Slice:   "make it a list of strings",
 	}
-	return file, finding.List{file.findingAt(offset, "bad-json", message, fix)}
-}
-
-// exactKeys blots out the keys that only Go would take for fields of T, by ignoring their case.
-func exactKeys[T any](object []byte) []byte {
-	members, _ := jsonobject.Parse(object) // json.Unmarshal reports what is wrong with it
-	exact := bytes.Clone(object)
-	for field := range reflect.TypeFor[T]().Fields() {
-		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		for _, member := range members {
-			if member.Key != key && strings.EqualFold(member.Key, key) {
-				length := bytes.IndexByte(object[member.Start+1:], '"')
-				copy(exact[member.Start+1:], strings.Repeat("_", length))
-			}
-		}
-	}
-	return exact
+	return file, finding.List{file.findingAt(fault.Offset, "bad-json", err.Error(), cmp.Or(fixes[fault.Wanted], "make it an object"))}
 }
 
 // finding places an error at the first occurrence of a string value or key.

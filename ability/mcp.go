@@ -1,7 +1,6 @@
 package ability
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -18,16 +17,21 @@ import (
 
 // mcpBlock is what we check of the manifest's "mcp". The rest goes to the record as it is.
 type mcpBlock struct {
-	URL       string                      `json:"url"`
-	Command   string                      `json:"command"`
-	Transport string                      `json:"transport"`
-	Prefix    *string                     `json:"prefix"`
-	Tools     []string                    `json:"tools"`
-	Args      []string                    `json:"args"`
-	Headers   map[string]string           `json:"headers"`
-	Env       map[string]string           `json:"env"`
-	Auth      *struct{ Type, Env string } `json:"auth"`
-	Defaults  map[string]mcpDefault       `json:"defaults"`
+	URL       string                `json:"url"`
+	Command   string                `json:"command"`
+	Transport string                `json:"transport"`
+	Prefix    *string               `json:"prefix"`
+	Tools     []string              `json:"tools"`
+	Args      []string              `json:"args"`
+	Headers   map[string]string     `json:"headers"`
+	Env       map[string]string     `json:"env"`
+	Auth      *mcpAuth              `json:"auth"`
+	Defaults  map[string]mcpDefault `json:"defaults"`
+}
+
+type mcpAuth struct {
+	Type string `json:"type"`
+	Env  string `json:"env"`
 }
 
 // mcpDefault is the value that a tool's input gets: a text, or a variable or a part of one.
@@ -39,7 +43,7 @@ type mcpDefault struct {
 
 func (d *mcpDefault) UnmarshalJSON(data []byte) error {
 	type fields mcpDefault
-	if data[0] != '"' && (json.Unmarshal(exactKeys[fields](data), (*fields)(d)) != nil || d.Env == "") {
+	if data[0] != '"' && (jsonobject.Decode(data, (*fields)(d)) != nil || d.Env == "") {
 		return errors.New(`each of "defaults" must be a string, or like {"env": "NAME", "split": "/", "part": 0}`)
 	}
 	return nil
@@ -89,7 +93,7 @@ func (l *loader) readMCP() {
 	var block mcpBlock
 	server, err := jsonobject.Parse(l.Manifest.MCP)
 	if err == nil {
-		err = json.Unmarshal(exactKeys[mcpBlock](l.Manifest.MCP), &block)
+		err = jsonobject.Decode(l.Manifest.MCP, &block)
 	}
 	if err == nil {
 		err = block.check()

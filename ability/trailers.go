@@ -1,7 +1,6 @@
 package ability
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
@@ -190,11 +189,11 @@ func (r *trailerReader) read(line string) error {
 	case keyNamespace:
 		r.Namespace = value == "true"
 	case keyMCP:
-		if err := json.Unmarshal([]byte(value), &r.MCP); err != nil {
+		if err := jsonobject.Decode([]byte(value), &r.MCP); err != nil {
 			return fmt.Errorf("%s needs a JSON object: %w", keyMCP, err)
 		}
 	case keyMCPOff:
-		if err := json.Unmarshal([]byte(value), &r.MCPOff); err != nil {
+		if err := jsonobject.Decode([]byte(value), &r.MCPOff); err != nil {
 			return fmt.Errorf("%s needs a JSON list of names: %w", keyMCPOff, err)
 		}
 	case keyPartial:

@@ -175,15 +175,15 @@ func mendRules(a *project.Agent, install *ability.Lock, ours []byte) ([]byte, er
 	if slices.EqualFunc(written, wanted, actauth.Rule.Equal) {
 		return ours, nil
 	}
-	base, err := actauth.Replace(ours, written, written)
+	base, err := a.Snapshot.ParseRules(ours).Replace(written, written)
 	if err != nil {
 		return nil, err
 	}
-	theirs, err := actauth.Replace(base, written, wanted)
+	theirs, err := a.Snapshot.ParseRules(base).Replace(written, wanted)
 	if err != nil {
 		return nil, err
 	}
-	merger := merge.Shared{Repo: a.Repo(), Published: merge.PublishedRules(install)}
+	merger := merge.Shared{Snapshot: a.Snapshot, Published: merge.PublishedRules(install)}
 	merged, err := merger.Merge(a.Path(agent.RulesFile), merging.Sides{Base: base, Ours: ours, Theirs: theirs})
 	if len(merged.Conflicts) > 0 {
 		return ours, err // the user has had their say in these rules

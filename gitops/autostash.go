@@ -8,16 +8,18 @@ import (
 
 	"git-loopengine/gitops/merge"
 	"git-loopengine/internal/git"
+	"git-loopengine/project"
 )
 
 // autostash makes a move take the uncommitted changes of its files along, staged ones staged. It
 // merges them in memory beforehand, so nothing can fail to apply. The stash entry is only for a crash.
-func autostash(repo *git.Repo, head git.Commit, move *git.Checkout) error {
+func autostash(s *project.Snapshot, head git.Commit, move *git.Checkout) error {
+	repo := s.Repo
 	changes, err := move.From.Diff(move.To)
 	if err != nil {
 		return err
 	}
-	status, err := repo.Status()
+	status, err := repo.Worktree.Status()
 	if err != nil {
 		return err
 	}
@@ -29,7 +31,7 @@ func autostash(repo *git.Repo, head git.Commit, move *git.Checkout) error {
 	if len(status) > 0 {
 		repo.EnableFsync()
 	}
-	onDisk, err := repo.OnDisk(status)
+	onDisk, err := repo.Worktree.OnDisk(status)
 	if err != nil {
 		return err
 	}
@@ -37,8 +39,8 @@ func autostash(repo *git.Repo, head git.Commit, move *git.Checkout) error {
 	move.Staged = git.Edits{}
 	for _, file := range status {
 		change := changing[file.Path]
-		inWorkTree, clashes, errWorkTree := merge.File(repo, git.Stages{Path: file.Path, Base: change.From, Ours: onDisk[file.Path], Theirs: change.To})
-		inIndex, stagedClashes, errIndex := merge.File(repo, git.Stages{Path: file.Path, Base: change.From, Ours: file.Index, Theirs: change.To})
+		inWorkTree, clashes, errWorkTree := merge.File(s, git.Stages{Path: file.Path, Base: change.From, Ours: onDisk[file.Path], Theirs: change.To})
+		inIndex, stagedClashes, errIndex := merge.File(s, git.Stages{Path: file.Path, Base: change.From, Ours: file.Index, Theirs: change.To})
 		if err := errors.Join(errWorkTree, errIndex); err != nil {
 			return err
 		}
@@ -59,7 +61,7 @@ func autostash(repo *git.Repo, head git.Commit, move *git.Checkout) error {
 		return err
 	}
 	if len(status) > 0 {
-		move.Autostash = repo.NewStash(head, index, move.From)
+		move.Autostash = repo.Worktree.NewStash(head, index, move.From)
 	}
 	move.To, err = move.To.Edit(carried)
 	return err

@@ -80,7 +80,7 @@ func strandedImports(before, after *project.Snapshot) (committed, uncommitted fi
 	if err != nil || len(gone) == 0 {
 		return nil, nil, err
 	}
-	candidates, err := after.Repo.FilesWith(stems, typescript.ScriptExtensions)
+	candidates, err := after.Repo.Worktree.FilesWith(stems, typescript.ScriptExtensions)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -54,7 +54,7 @@ func (p *Plan) Add(ctx context.Context, to *project.Agent, specs []string, optio
 
 // readAhead parses an agent's files while a package is on its way. Errors come again when the files are needed.
 func (p *Plan) readAhead(a *project.Agent) {
-	_ = p.repo.PrepareStore()
+	_ = p.repo.Worktree.PrepareStore()
 	_, _ = a.Abilities()
 	_, _ = a.Rules()
 	_, _ = a.Tools()

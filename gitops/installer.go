@@ -168,7 +168,7 @@ func store(a *project.Agent, placement *ability.Placement) error {
 	for i, file := range placement.Files {
 		incoming[i] = git.Incoming{Path: a.Path(file.Installed), Size: placement.Content[i].Size, Open: placement.Content[i].Open}
 	}
-	ids, err := a.Repo().Store(incoming)
+	ids, err := a.Repo().Worktree.Store(incoming)
 	for i, id := range ids {
 		placement.Files[i].ID = string(id)
 	}

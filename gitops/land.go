@@ -11,8 +11,6 @@ import (
 	"git-loopengine/internal/text"
 )
 
-const branchPrefix = "refs/heads/"
-
 // Land writes the plan's commits, moves HEAD and the work tree to them in one last step, and returns what it did.
 // With a conflict, it leaves git's state of a stopped cherry-pick instead.
 func (p *Plan) Land() ([]Result, error) {
@@ -53,12 +51,12 @@ func (p *Plan) land(steps []*step) error {
 	case conflicted:
 		err = prepareConflict(p.repo, &checkout, *last)
 	case !onBranch && p.options.Autostash:
-		err = autostash(p.repo, p.head, &checkout)
+		err = autostash(p.Tip, p.head, &checkout)
 	}
 	if err != nil || p.options.DryRun && p.options.Branch != "" {
 		return err
 	} else if p.options.DryRun {
-		return p.repo.CanApply(checkout)
+		return p.repo.Worktree.CanApply(checkout)
 	}
 
 	tip, vendorTips, err := p.writeCommits(steps)
@@ -82,7 +80,7 @@ func (p *Plan) land(steps []*step) error {
 // moveRefs is the one step that changes what the user sees. It returns the vendor branches that it could not write.
 func (p *Plan) moveRefs(checkout git.Checkout, tip, lastVendor git.ID) (dropped []string, err error) {
 	if p.options.Branch != "" {
-		return p.repo.UpdateRefs(checkout.Reason, append(checkout.Refs, git.RefUpdate{Name: branchPrefix + p.options.Branch, New: tip}))
+		return p.repo.Worktree.UpdateRefs(checkout.Reason, append(checkout.Refs, git.RefUpdate{Name: git.BranchRef(p.options.Branch), New: tip}))
 	}
 	if len(checkout.Conflicts) > 0 {
 		if err := rememberStopped(p.repo, checkout, lastVendor); err != nil {
@@ -91,7 +89,7 @@ func (p *Plan) moveRefs(checkout git.Checkout, tip, lastVendor git.ID) (dropped 
 		checkout.Refs = append(checkout.Refs, git.RefUpdate{Name: git.CherryPickHead, New: lastVendor})
 	}
 	checkout.Refs = append(checkout.Refs, git.RefUpdate{Name: "HEAD", Old: p.head.ID, New: tip})
-	return p.repo.Apply(checkout)
+	return p.repo.Worktree.Apply(checkout)
 }
 
 func conflictList(s step) string {
@@ -104,7 +102,7 @@ func conflictList(s step) string {
 
 // prepareConflict refuses while undoing the conflict would cost uncommitted work. Git's own abort destroys all that is staged.
 func prepareConflict(repo *git.Repo, checkout *git.Checkout, s step) error {
-	status, err := repo.Status()
+	status, err := repo.Worktree.Status()
 	if err != nil {
 		return err
 	}
@@ -120,7 +118,7 @@ func prepareConflict(repo *git.Repo, checkout *git.Checkout, s step) error {
 		}
 	}
 	// Status passes over a file that is marked assume-unchanged or skip-worktree.
-	onDisk, err := repo.AsOnDisk(sets.SortedKeys(inConflict))
+	onDisk, err := repo.Worktree.AsOnDisk(sets.SortedKeys(inConflict))
 	if err != nil {
 		return err
 	}

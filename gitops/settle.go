@@ -54,11 +54,11 @@ type Settlement struct {
 // SettleVersions works out the settlement for the trailer files among unmerged. With no side to keep, the higher version wins.
 func SettleVersions(ctx context.Context, in *Installer, unmerged []git.Stages, keep Side) (*Settlement, error) {
 	repo := in.Locator.Repo
-	sides, known, err := repo.Interrupted()
+	sides, known, err := repo.Worktree.Interrupted()
 	if err != nil {
 		return nil, err
 	}
-	if operation, _ := repo.UnderWay(); operation == "revert" && keep == "" {
+	if operation, _ := repo.Worktree.UnderWay(); operation == "revert" && keep == "" {
 		keep = askForSide // the higher version would undo the revert
 	}
 	s := &Settlement{ctx: ctx, in: in, repo: repo, raw: sides, aligned: sides, Unsettled: map[string]string{}, Files: git.Edits{}, tangled: map[string][]string{}}
@@ -190,7 +190,7 @@ func (s *Settlement) merge() error {
 			return err
 		}
 		var reasons []string
-		if s.Files[at], reasons, err = merge.File(s.repo, stages); err != nil {
+		if s.Files[at], reasons, err = merge.File(s.in.Locator.Disk, stages); err != nil {
 			return err
 		}
 		// An edit that the base has too was settled when the chosen version came in.
@@ -206,7 +206,7 @@ func (s *Settlement) merge() error {
 
 // stopAtStrandedImports makes a conflict of each file that imports a tool which only the other version has.
 func (s *Settlement) stopAtStrandedImports() error {
-	asItIs, err := s.repo.AsOnDisk(sets.SortedKeys(s.Files))
+	asItIs, err := s.repo.Worktree.AsOnDisk(sets.SortedKeys(s.Files))
 	if err != nil {
 		return err
 	}
@@ -218,7 +218,7 @@ func (s *Settlement) stopAtStrandedImports() error {
 	inOurs, onDisk, err := strandedImports(s.in.Locator.Disk.At(before), s.in.Locator.Disk.At(after))
 	for _, f := range append(inOurs, onDisk...) {
 		stages, errStages := merge.StagesAt(s.raw, f.File)
-		now, errNow := s.repo.AsOnDisk([]string{f.File})
+		now, errNow := s.repo.Worktree.AsOnDisk([]string{f.File})
 		if err = errors.Join(err, errStages, errNow); slices.ContainsFunc(s.Conflicts, func(c merge.Conflict) bool { return c.Path == f.File }) {
 			continue
 		}
@@ -232,8 +232,8 @@ func (s *Settlement) stopAtStrandedImports() error {
 // Edited returns the settlement's files that the user has changed since git stopped.
 func (s *Settlement) Edited() ([]string, error) {
 	paths := sets.SortedKeys(s.Files)
-	left, errLeft := s.repo.AsGitLeftIt()
-	onDisk, err := s.repo.AsOnDisk(paths)
+	left, errLeft := s.repo.Worktree.AsGitLeftIt()
+	onDisk, err := s.repo.Worktree.AsOnDisk(paths)
 	return slices.DeleteFunc(paths, func(at string) bool {
 		was, _ := left.Entry(at) // what cannot be read counts as edited
 		return onDisk[at].ID == was.ID || onDisk[at].ID == s.Files[at].ID
@@ -246,9 +246,9 @@ func (s *Settlement) Apply() error {
 	for _, conflict := range s.Conflicts {
 		move.Conflicts = append(move.Conflicts, conflict.Stages)
 	}
-	move, err := s.repo.Overwrite(move, s.Files)
+	move, err := s.repo.Worktree.Overwrite(move, s.Files)
 	if err == nil {
-		_, err = s.repo.Apply(move)
+		_, err = s.repo.Worktree.Apply(move)
 	}
 	return err
 }

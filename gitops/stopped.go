@@ -27,7 +27,7 @@ var ErrNothingStopped = errors.New("no upgrade is waiting for conflicts to be re
 
 // Stopped returns what the upgrade that stopped at a conflict is bringing in.
 func Stopped(repo *git.Repo) (Trailers, error) {
-	if operation, err := repo.UnderWay(); err != nil {
+	if operation, err := repo.Worktree.UnderWay(); err != nil {
 		return Trailers{}, err
 	} else if operation != git.CherryPick {
 		return Trailers{}, ErrNothingStopped
@@ -51,7 +51,7 @@ func Continue(ctx context.Context, l *project.Locator, noVerify bool) (*Result, 
 	if err != nil {
 		return nil, err
 	}
-	if err := repo.RefuseUnresolved(); err != nil {
+	if err := repo.Worktree.RefuseUnresolved(); err != nil {
 		return nil, err
 	}
 	if !noVerify {
@@ -61,7 +61,7 @@ func Continue(ctx context.Context, l *project.Locator, noVerify bool) (*Result, 
 			return nil, fmt.Errorf("what is staged has errors, so nothing was committed:\n%w\nmend each file and `git add` it, then run this again", found)
 		}
 	}
-	if err := repo.CommitResolved(noVerify); err != nil {
+	if err := repo.Worktree.CommitResolved(noVerify); err != nil {
 		return nil, err
 	}
 	head, err := repo.Head()
@@ -86,7 +86,7 @@ func Abort(repo *git.Repo) (*Result, error) {
 			"undo it with `git cherry-pick --abort`, which also discards whatever is staged")
 	}
 	head, errHead := repo.HeadTree()
-	status, err := repo.Status()
+	status, err := repo.Worktree.Status()
 	if err = cmp.Or(errHead, err); err != nil {
 		return nil, err
 	}
@@ -107,10 +107,10 @@ func Abort(repo *git.Repo) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if move, err = repo.Overwrite(move, restored); err != nil {
+	if move, err = repo.Worktree.Overwrite(move, restored); err != nil {
 		return nil, err
 	}
-	_, err = repo.Apply(move)
+	_, err = repo.Worktree.Apply(move)
 	return &Result{Action: stopped.Action, Outcome: Unchanged, Agent: stopped.Agent, Ability: stopped.Name, Version: stopped.Version}, err
 }
 
@@ -134,7 +134,7 @@ func rememberStopped(repo *git.Repo, move git.Checkout, picked git.ID) error {
 }
 
 func refuseUnfinished(repo *git.Repo) error {
-	operation, err := repo.UnderWay()
+	operation, err := repo.Worktree.UnderWay()
 	if err != nil || operation == "" {
 		return err
 	}

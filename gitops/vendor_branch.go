@@ -16,7 +16,7 @@ func (s *step) vendorRef() string {
 	if s.ability.Name == "" {
 		return ""
 	}
-	return branchPrefix + s.ability.VendorBranch()
+	return git.BranchRef(s.ability.VendorBranch())
 }
 
 // vendorUpdates moves each vendor branch to its tip, but for one that is not ours to move.
@@ -32,7 +32,7 @@ func vendorUpdates(repo *git.Repo, steps []*step, tips map[string]git.ID, target
 		branch := branches[ref]
 		mine := slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return s.vendorRef() != ref })
 		why := "is the branch that takes the result"
-		if ref != branchPrefix+target {
+		if ref != git.BranchRef(target) {
 			if why, err = whyLeftAlone(repo, mine[0].ability, branch, tips[ref]); err != nil {
 				return nil, err
 			}
@@ -55,7 +55,7 @@ func whyLeftAlone(repo *git.Repo, installed project.Ability, branch git.Branch, 
 		return "", nil
 	}
 	old, errTip := repo.Commit(string(branch.Tip))
-	workedOn, err := repo.WorkedOn(branchPrefix + installed.VendorBranch())
+	workedOn, err := repo.WorkedOn(git.BranchRef(installed.VendorBranch()))
 	if made, ours := ReadTrailers(old.Message); workedOn || !ours || made.Name != "" && made.Name != installed.Name {
 		return "has commits of your own, so it was left as it is", cmp.Or(errTip, err)
 	} else if tip != "" {

@@ -7,12 +7,13 @@ import (
 	"git-loopengine/gitops/merge"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/merging"
+	"git-loopengine/project"
 )
 
 // mergeFile merges by structure. If a side cannot be read it merges by line, so the outcome
 // is never worse than git's.
 func mergeFile(repo *git.Repo, file string, sides merging.Sides, labels merging.Labels) (merging.Result, error) {
-	merger := merge.Shared{Repo: repo, Labels: labels, Successors: merge.Successors(repo, file, sides)}
+	merger := merge.Shared{Snapshot: project.OnDisk(repo, repo.Top), Labels: labels, Successors: merge.Successors(repo, file, sides)}
 	if result, err := merger.Merge(file, sides); err == nil {
 		return result, nil
 	}

@@ -56,7 +56,7 @@ type ResolveOptions struct {
 // The work tree must be locked.
 func Resolve(ctx context.Context, in *gitops.Installer, options ResolveOptions) (resolutions []Resolution, notes []string, err error) {
 	repo := in.Locator.Repo
-	unmerged, err := repo.Unmerged()
+	unmerged, err := repo.Worktree.Unmerged()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -181,7 +181,7 @@ func (r resolver) plan(conflict git.Stages) (Resolution, func() error, error) {
 		if err := writeResolved(file, result.Text, text.HasCRLF(current)); err != nil || resolution.Outcome != Resolved {
 			return err
 		}
-		return repo.Stage(conflict.Path)
+		return repo.Worktree.Stage(conflict.Path)
 	}, nil
 }
 

@@ -19,6 +19,7 @@ import (
 	"git-loopengine/internal/files"
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/git"
+	"git-loopengine/internal/text"
 )
 
 // Agent is one agent in a snapshot. Each of its files is parsed once for each content.
@@ -134,12 +135,22 @@ func (a *Agent) Config() (agent.Config, error) {
 // Rules returns the rules of actauth.yml. It fails only if the file cannot be read at all:
 // the faults of single rules are in the File.
 func (a *Agent) Rules() (*actauth.File, error) {
-	return parse(a.Snapshot, "rules", a.Path(agent.RulesFile), func(data []byte) (*actauth.File, error) {
-		file, faults := actauth.Parse(data)
-		fatal := []string{actauth.IDSyntax, actauth.IDConflictMarker, actauth.IDTooLarge, actauth.IDDuplicateKey, actauth.IDShape}
-		file.Faults = slices.Clone(faults)
-		return file, slices.DeleteFunc(faults, func(f finding.Finding) bool { return !slices.Contains(fatal, f.ID) }).Err()
-	})
+	return parse(a.Snapshot, "rules", a.Path(agent.RulesFile), parseRules)
+}
+
+func parseRules(data []byte) (*actauth.File, error) {
+	file := actauth.Parse(data)
+	fatal := []string{actauth.IDSyntax, text.IDConflictMarker, actauth.IDTooLarge, actauth.IDDuplicateKey, actauth.IDShape}
+	return file, slices.DeleteFunc(file.Faults.Errors(), func(f finding.Finding) bool { return !slices.Contains(fatal, f.ID) }).Err()
+}
+
+// ParseRules reads rules that may be in no tree yet, such as one side of a merge. They too are parsed once.
+func (s *Snapshot) ParseRules(data []byte) *actauth.File {
+	if data == nil {
+		return actauth.Parse(nil)
+	}
+	file, _ := s.parsed.Get(parseKey{"rules", string(s.Repo.BlobID(data))}, func() (any, error) { return parseRules(data) })
+	return file.(*actauth.File)
 }
 
 // Index returns tools/index.ts.

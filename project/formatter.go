@@ -90,7 +90,7 @@ func (f Formatter) format(a *Agent, at string, entry git.Entry) (git.Entry, erro
 	if content == nil {
 		return entry, err
 	}
-	formatted, err := a.Repo().Filter(command, a.Project, at, content)
+	formatted, err := git.Filter(a.Repo(), command, a.Project, at, content)
 	switch {
 	case git.ExitCode(err) == git.ExitNotFound:
 		return entry, fmt.Errorf("the formatter `%s` could not be started: %w\ninstall it, or run `git config --unset %s`",
@@ -105,7 +105,7 @@ func (f Formatter) format(a *Agent, at string, entry git.Entry) (git.Entry, erro
 		return entry, err
 	}
 	open := func() io.Reader { return bytes.NewReader(formatted) }
-	ids, err := a.Repo().Store([]git.Incoming{{Path: at, Size: int64(len(formatted)), Open: open}})
+	ids, err := a.Repo().Worktree.Store([]git.Incoming{{Path: at, Size: int64(len(formatted)), Open: open}})
 	if err != nil {
 		return entry, err
 	}

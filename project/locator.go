@@ -119,7 +119,7 @@ func (s *Snapshot) ProjectsBelow(dir string) (projects []string, err error) {
 		}
 		err = cmp.Or(errTree, errFiles)
 	case s.Repo != nil:
-		candidates, err = s.Repo.FilesNamed(ability.PackageFile)
+		candidates, err = s.Repo.Worktree.FilesNamed(ability.PackageFile)
 	default:
 		err = fs.WalkDir(s.Sub(""), path.Clean(dir), func(file string, entry fs.DirEntry, unreadable error) error {
 			if candidates = append(candidates, file); unreadable != nil || entry.IsDir() && IsForeign(entry.Name()) {
@@ -149,15 +149,15 @@ func (l *Locator) WorkTree(head *Snapshot) (*Snapshot, error) {
 	var reading errgroup.Group
 	reading.Go(func() error { return head.preloadAgents(dirs) })
 	reading.Go(func() (err error) {
-		unwatched, err = l.Repo.Unwatched(dirs...)
+		unwatched, err = l.Repo.Worktree.Unwatched(dirs...)
 		return err
 	})
-	changed, err = l.Repo.Status(dirs...)
+	changed, err = l.Repo.Worktree.Status(dirs...)
 	if err := errors.Join(err, reading.Wait()); err != nil {
 		return nil, err
 	}
 	// A file that is staged and unwatched is in both lists, and the disk has the last word.
-	edits, err := l.Repo.OnDisk(append(changed, unwatched...))
+	edits, err := l.Repo.Worktree.OnDisk(append(changed, unwatched...))
 	if err != nil {
 		return nil, err
 	}

@@ -80,7 +80,7 @@ func (s *Snapshot) Resolve(name string) (target string, entry git.Entry, err err
 		}
 		// Go up to the part of the path that exists.
 		at := target
-		for entry, err = s.Tree.Entry(at); err == nil && entry.Mode == ""; entry, err = s.Tree.Entry(at) {
+		for entry, err = s.Tree.Entry(at); err == nil && entry.Mode == 0; entry, err = s.Tree.Entry(at) {
 			at = path.Dir(at)
 		}
 		switch {
@@ -111,7 +111,7 @@ func access[T any](s *Snapshot, name string, use func(fs.FS, string) (T, error))
 		return use(os.DirFS(s.top), path.Clean(name))
 	}
 	target, entry, err := s.Resolve(name)
-	if errors.Is(err, ErrElsewhere) || err == nil && entry.Mode == "" {
+	if errors.Is(err, ErrElsewhere) || err == nil && entry.Mode == 0 {
 		err = errors.Join(err, fs.ErrNotExist)
 	}
 	if err != nil {

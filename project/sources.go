@@ -128,7 +128,7 @@ func (a *Agent) Supplies(file ability.File, versions ...source.File) (bool, erro
 		if a.Repo().PutBlob(data) == wanted || a.Repo().PutBlob(text.ToLF(data)) == wanted {
 			return true, nil
 		}
-		ids, err := a.Repo().Store([]git.Incoming{{Path: a.Path(file.Installed), Size: content.Size, Open: content.Open}})
+		ids, err := a.Repo().Worktree.Store([]git.Incoming{{Path: a.Path(file.Installed), Size: content.Size, Open: content.Open}})
 		if err != nil || ids[0] == wanted {
 			return err == nil, err
 		}

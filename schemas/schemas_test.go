@@ -95,7 +95,7 @@ func TestSchemasAgreeWithTheParsers(t *testing.T) {
 				`[{scope: "*/*", tool: a, decision: ask, wen: 1}]`},
 		},
 		{
-			"rules", findingsOf(actauth.Parse),
+			"rules", func(data []byte) finding.List { return actauth.Parse(data).Faults },
 			[]string{"default_decision: deny\nrules:", `rules: [{scope: "*/*/desk", tool: a, decision: deny}]`},
 			[]string{"default_decision: never", "rules: {a: 1}", "rule: []", "rules: [a]"},
 		},

@@ -27,7 +27,7 @@ func TestDecideAsTheRuntimeDoes(t *testing.T) {
 			t.Errorf("%s: %s, want %s", call, got, want)
 		}
 	}
-	if absent, _ := Parse(nil); absent.Decide("desk", "a/b", "x").Decisions != Of(Deny) {
+	if absent := Parse(nil); absent.Decide("desk", "a/b", "x").Decisions != Of(Deny) {
 		t.Error("no file does not deny")
 	}
 	if mustParse(t, "rules: []").Decide("desk", "a/b", "x").Decisions != Of(Ask) {

@@ -5,21 +5,21 @@ import (
 
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/text"
+	"git-loopengine/internal/yamldoc"
 )
 
 // The ids of the errors that this package reports.
 const (
-	IDSyntax         = "yaml-syntax"
-	IDDuplicateKey   = "duplicate-key"
-	IDConflictMarker = "conflict-marker"
-	IDTooLarge       = "too-large"
-	IDShape          = "bad-rules"
-	IDBadDecision    = "bad-decision"
-	IDBadDefault     = "bad-default"
-	IDBadScope       = "bad-scope"
-	IDMissingField   = "missing-field"
-	IDDuplicateName  = "duplicate-rule-name"
-	IDNotEditable    = "rules-not-editable"
+	IDSyntax        = yamldoc.IDSyntax
+	IDDuplicateKey  = "duplicate-key"
+	IDTooLarge      = yamldoc.IDTooLarge
+	IDShape         = "bad-rules"
+	IDBadDecision   = "bad-decision"
+	IDBadDefault    = "bad-default"
+	IDBadScope      = "bad-scope"
+	IDMissingField  = "missing-field"
+	IDDuplicateName = "duplicate-rule-name"
+	IDNotEditable   = "rules-not-editable"
 )
 
 // The ids of its warnings.

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 	"unicode"
-
-	"git-loopengine/internal/merging"
 )
 
 func FuzzParse(f *testing.F) {
@@ -15,7 +13,8 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Add("rules: [{when: {? [a]: !t b, 1e3: !!binary AA==, <<: {c: 2001-01-01}}}]")
 	f.Fuzz(func(t *testing.T, data string) {
-		file, found := Parse([]byte(data))
+		file := Parse([]byte(data))
+		found := file.Faults
 		for _, each := range append(found, file.Lint("desk")...) {
 			if each.Line < 1 || each.Column < 1 || each.Fix == "" {
 				t.Fatalf("incomplete: %v", each)
@@ -40,19 +39,20 @@ func FuzzReplace(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data, text string) {
 		added := rules("fuzzed */* x allow {n: 1}")
 		added[0].Tool = strings.ToValidUTF8(text, "")
-		before, found := Parse([]byte(data))
+		before := Parse([]byte(data))
+		found := before.Faults
 		if found.Err() != nil || strings.Contains(data, "fuzzed") {
-			_, _ = Replace([]byte(data), before.Rules, added) // must not panic
+			_, _ = Parse([]byte(data)).Replace(before.Rules, added) // must not panic
 			return
 		}
-		with, err := Replace([]byte(data), nil, added)
+		with, err := Parse([]byte(data)).Replace(nil, added)
 		if err != nil {
 			return
 		}
-		if after, _ := Parse(with); compact(after.Rules) != compact(append(before.Rules, added...)) || after.Default != before.Default {
+		if after := Parse(with); compact(after.Rules) != compact(append(before.Rules, added...)) || after.Default != before.Default {
 			t.Fatalf("added:\n%s", with)
 		}
-		if back, err := Replace(with, added, nil); len(before.Rules) > 0 && (err != nil || string(back) != data) {
+		if back, err := Parse(with).Replace(added, nil); len(before.Rules) > 0 && (err != nil || string(back) != data) {
 			t.Fatalf("removed: %v\n%q", err, back)
 		}
 	})
@@ -63,8 +63,8 @@ func FuzzMerge(f *testing.F) {
 		f.Add(file, strings.Replace(file, "allow", "deny", 1), strings.Replace(styles["block"], "ask", "allow", 1))
 	}
 	f.Fuzz(func(t *testing.T, was, our, their string) {
-		result, err := Merge(merging.Sides{Base: []byte(was), Ours: []byte(our), Theirs: []byte(their)}, driver)
-		if _, unread := readLayout([]byte(our)); err != nil || unread != nil || len(result.Conflicts) > 0 {
+		result, err := Merge(Parse([]byte(was)), Parse([]byte(our)), Parse([]byte(their)), driver)
+		if _, unread := readLayout(Parse([]byte(our))); err != nil || unread != nil || len(result.Conflicts) > 0 {
 			return
 		}
 		if doc, found := readAgentDocument(result.Text); doc == nil {

@@ -54,7 +54,8 @@ func compact(list []Rule) string {
 
 func mustParse(t fataler, data string) *File {
 	t.Helper()
-	file, found := Parse([]byte(data))
+	file := Parse([]byte(data))
+	found := file.Faults
 	if err := found.Err(); err != nil {
 		t.Fatalf("%v\nin:\n%s", err, data)
 	}
@@ -63,7 +64,7 @@ func mustParse(t fataler, data string) *File {
 
 func mustReplace(t fataler, data string, old, new []Rule) string {
 	t.Helper()
-	edited, err := Replace([]byte(data), old, new)
+	edited, err := Parse([]byte(data)).Replace(old, new)
 	if err != nil {
 		t.Fatalf("%v\nin:\n%s", err, data)
 	}

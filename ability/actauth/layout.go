@@ -58,11 +58,11 @@ type entry struct {
 func (e entry) text() string { return e.open + e.body + e.close }
 
 // readLayout fails when the file cannot be read as a whole. A faulty rule in it is no obstacle.
-func readLayout(data []byte) (*layout, error) {
-	if data == nil {
-		data = []byte(newFile)
+func readLayout(file *File) (*layout, error) {
+	if file.data == nil {
+		file = Parse([]byte(newFile))
 	}
-	doc, problems := readAgentDocument(data)
+	data, doc, problems := file.data, file.doc, file.Faults.Errors()
 	if doc == nil {
 		return nil, problems
 	}

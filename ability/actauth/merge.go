@@ -54,14 +54,15 @@ type merger struct {
 // Merge merges an agent's actauth.yml by rule and by field, in ours' style. Besides what both sides
 // changed, a change of theirs is a conflict when it would loosen a decision that was set by hand.
 // It fails, with a finding.List, when a side cannot be read.
-func Merge(sides merging.Sides, options MergeOptions) (merging.Result, error) {
+func Merge(was, our, their *File, options MergeOptions) (merging.Result, error) {
+	sides := merging.Sides{Base: was.data, Ours: our.data, Theirs: their.data}
 	if same(sides.Theirs, sides.Base) && len(options.RenamedTools) == 0 || same(sides.Theirs, sides.Ours) && options.Published == nil {
 		return merging.Result{Text: sides.Ours}, nil
 	}
 	m := &merger{MergeOptions: options}
-	for s, data := range [...][]byte{sides.Base, sides.Ours, sides.Theirs} {
+	for s, file := range [...]*File{was, our, their} {
 		var err error
-		if m.files[s], err = readLayout(data); err != nil {
+		if m.files[s], err = readLayout(file); err != nil {
 			return merging.Result{}, err
 		}
 	}

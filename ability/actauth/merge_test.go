@@ -22,7 +22,7 @@ func keep(result merging.Result, side string) string {
 
 func mustMerge(t fataler, base, ours, theirs string, options MergeOptions) merging.Result {
 	t.Helper()
-	result, err := Merge(merging.Sides{Base: []byte(base), Ours: []byte(ours), Theirs: []byte(theirs)}, options)
+	result, err := Merge(Parse([]byte(base)), Parse([]byte(ours)), Parse([]byte(theirs)), options)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
@@ -177,9 +177,9 @@ func TestMergeAsksForLinesOnlyWhenBothChangedText(t *testing.T) {
 }
 
 func TestMergeOfAbsentFiles(t *testing.T) {
-	one, _ := Replace(nil, nil, rules("a */* x allow"))
-	other, _ := Replace(nil, nil, rules("b */* y allow"))
-	both, _ := Replace(one, nil, rules("b */* y allow"))
+	one, _ := Parse(nil).Replace(nil, rules("a */* x allow"))
+	other, _ := Parse(nil).Replace(nil, rules("b */* y allow"))
+	both, _ := Parse(one).Replace(nil, rules("b */* y allow"))
 	for name, c := range map[string]struct {
 		sides merging.Sides
 		want  []byte
@@ -188,7 +188,7 @@ func TestMergeOfAbsentFiles(t *testing.T) {
 		"deleted, and unchanged": {merging.Sides{Base: one, Theirs: one}, nil},
 		"deleted, and added to":  {merging.Sides{Base: one, Theirs: both}, other},
 	} {
-		if got, err := Merge(c.sides, driver); err != nil || !same(got.Text, c.want) {
+		if got, err := Merge(Parse(c.sides.Base), Parse(c.sides.Ours), Parse(c.sides.Theirs), driver); err != nil || !same(got.Text, c.want) {
 			t.Errorf("%s: %v\n%s", name, err, got.Text)
 		}
 	}

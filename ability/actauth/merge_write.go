@@ -70,8 +70,7 @@ func (m *merger) write(list []*slot, keepText bool) (_ merging.Result, ok bool, 
 // doubles reports whether the merge made a key or a rule's name occur twice.
 func (m *merger) doubles(merged []byte) bool {
 	count := func(data []byte) (n int) {
-		_, found := Parse(data)
-		for _, f := range found {
+		for _, f := range Parse(data).Faults {
 			if f.ID == IDDuplicateKey || f.ID == IDDuplicateName {
 				n++
 			}

@@ -1,22 +1,17 @@
 package actauth
 
-import "gopkg.in/yaml.v3"
+import (
+	"gopkg.in/yaml.v3"
+
+	"git-loopengine/internal/yamldoc"
+)
 
 func keyOf(key *yaml.Node) string {
-	if key = resolve(key); key.Kind == yaml.ScalarNode {
+	if key = yamldoc.Resolve(key); key.Kind == yaml.ScalarNode {
 		return key.Value
 	}
 	return valueOf(key).meaning()
 }
-
-func resolve(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
-
-func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
 
 func isMergeKey(key *yaml.Node) bool { return key.Tag == "!!merge" }
 
@@ -33,11 +28,11 @@ func pairs(node *yaml.Node) []pair {
 			continue
 		}
 		sources := []*yaml.Node{p.value}
-		if list := resolve(p.value); list.Kind == yaml.SequenceNode {
+		if list := yamldoc.Resolve(p.value); list.Kind == yaml.SequenceNode {
 			sources = list.Content
 		}
 		for _, source := range sources {
-			if source = resolve(source); source.Kind == yaml.MappingNode {
+			if source = yamldoc.Resolve(source); source.Kind == yaml.MappingNode {
 				merged = append(merged, pairs(source)...)
 			}
 		}

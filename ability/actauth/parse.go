@@ -11,11 +11,12 @@ import (
 
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/text"
+	"git-loopengine/internal/yamldoc"
 )
 
 // File is an agent's actauth.yml.
 type File struct {
-	// Faults are those of its rules, where the reader has kept them.
+	// Faults are all that Parse found wrong with it.
 	Faults finding.List
 
 	// Rules include the faulty ones, which never apply.
@@ -26,20 +27,24 @@ type File struct {
 	DefaultLine int
 	// Unreadable is set when the file could not be read as a whole, and so has no Rules.
 	Unreadable bool
+
+	// data is the file as it was read, and doc its YAML, which is nil if that does not parse.
+	data []byte
+	doc  *document
 }
 
 // Parse reads an agent's actauth.yml. Nil data means that there is none, which denies every call,
-// as does a file that cannot be read. The file is never nil.
-func Parse(data []byte) (*File, finding.List) {
+// as does a file that cannot be read. The file is never nil, and nothing changes it.
+func Parse(data []byte) *File {
 	if data == nil {
-		return Absent(""), nil
+		return Absent("")
 	}
 	doc, problems := readAgentDocument(data)
 	if doc == nil {
-		return &File{Default: Deny, Unreadable: true}, problems
+		return &File{Default: Deny, Unreadable: true, Faults: problems, data: data}
 	}
 	p := parser{problems}
-	file := &File{Default: doc.defaultDecision()}
+	file := &File{Default: doc.defaultDecision(), data: data, doc: doc}
 	if doc.root != nil {
 		top := p.keys(doc.root, keyDefault, keyRules)
 		if def, ok := lookUp(top, keyDefault); ok {
@@ -47,13 +52,14 @@ func Parse(data []byte) (*File, finding.List) {
 			p.validateDefault(def.value)
 		}
 		if rules, ok := lookUp(top, keyRules); ok {
-			file.Rules = p.rules(resolve(rules.value), doc.remarks(resolve(rules.value)))
+			file.Rules = p.rules(yamldoc.Resolve(rules.value), doc.remarks(yamldoc.Resolve(rules.value)))
 		}
 		if found := tooManyScopes(file.Rules); found != nil {
-			return &File{Default: Deny, Unreadable: true}, found
+			return &File{Default: Deny, Unreadable: true, Faults: found, data: data, doc: doc}
 		}
 	}
-	return file, p.sorted()
+	file.Faults = p.sorted()
+	return file
 }
 
 // Absent returns the rules of an agent without an actauth.yml, given its config's defaultDecision or "".
@@ -66,7 +72,7 @@ func Absent(defaultDecision string) *File {
 
 // readAgentDocument also requires what the runtime does: UTF-8, and a map whose rules are a list.
 func readAgentDocument(data []byte) (*document, finding.List) {
-	if !utf8.Valid(data) && len(data) <= MaxSize {
+	if !utf8.Valid(data) && len(data) <= yamldoc.MaxSize {
 		line, column := text.Position(data, bytes.IndexRune(data, utf8.RuneError))
 		return nil, finding.List{problem(IDSyntax, line, column, "the file is not UTF-8, which the runtime reads it as", "save the file as UTF-8")}
 	}
@@ -79,7 +85,7 @@ func readAgentDocument(data []byte) (*document, finding.List) {
 			"start the file with `default_decision: deny` and `rules:`"))
 	}
 	if rules, ok := lookUp(pairs(doc.root), keyRules); ok {
-		if list := resolve(rules.value); list.Kind != yaml.SequenceNode && !isNull(list) {
+		if list := yamldoc.Resolve(rules.value); list.Kind != yaml.SequenceNode && !yamldoc.IsNull(list) {
 			return nil, append(problems, problemAt(IDShape, rules.value, "rules must be a list", "start each rule with `- `, or write `rules: []`"))
 		}
 	}
@@ -174,7 +180,7 @@ func (p *parser) rules(list *yaml.Node, remarks map[*yaml.Node]string) []Rule {
 	var rules []Rule
 	lineOfName := map[string]int{}
 	for _, item := range list.Content {
-		if resolve(item).Kind != yaml.MappingNode {
+		if yamldoc.Resolve(item).Kind != yaml.MappingNode {
 			p.report(problemAt(IDShape, item, "a rule must be a map with scope, tool and decision", "write the rule's keys, or delete this entry"))
 			continue
 		}
@@ -202,12 +208,12 @@ func ruleAt(item *yaml.Node) Rule {
 }
 
 func (p *parser) validate(rule Rule, item *yaml.Node) {
-	all := p.keys(resolve(item), keyName, keyScope, keyTool, keyDecision, keyWhen)
+	all := p.keys(yamldoc.Resolve(item), keyName, keyScope, keyTool, keyDecision, keyWhen)
 	// scalar returns the node of a field that is there and is one word.
 	scalar := func(key, got, example string) *yaml.Node {
 		found, ok := lookUp(all, key)
 		switch {
-		case ok && resolve(found.value).Kind != yaml.ScalarNode:
+		case ok && yamldoc.Resolve(found.value).Kind != yaml.ScalarNode:
 			p.report(problemAt(IDShape, found.value, key+" must be one value, not a list or a map", "write one rule for each "+key))
 		case got != "":
 			return found.value

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"git-loopengine/internal/finding"
+	"git-loopengine/internal/yamldoc"
 )
 
 func places(found finding.List) string {
@@ -27,31 +28,31 @@ func TestFindings(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i, i-1)
 	}
 	for file, want := range map[string]string{
-		"":                                    "",
-		"%YAML 1.2\n---\nrules:\n":            "",
-		"rules:\n- name: a\n  scope: */*\n":   "3:10 yaml-syntax",
-		"rules:\n  - a: 1\n    b: 1\n c: 2\n": "4:2 yaml-syntax",
-		"a:\u00a01\nrules: []\n":              "1:3 yaml-syntax",
-		"x: 1\ny: *z\nw: 1\n":                 "2:1 yaml-syntax",
-		"rules: []\n---\nrules: []\n":         "2:1 yaml-syntax",
-		"rules: []\n# caf\xe9\n":              "2:6 yaml-syntax",
-		"rules: []\rx: 1\r":                   "1:10 yaml-syntax",
-		"rules:\n# a\u2028- {}\n":             "2:4 yaml-syntax",
-		"rules: [\n{tool: x}\n]\n":            "2:1 yaml-syntax",
-		"{\nrules: [\n]\n}\n":                 "",
-		"a: 'b'#c\n":                          "1:7 yaml-syntax",
-		"rules: [] #'#\n":                     "",
-		"rules: []\n'rules': []\n":            "2:1 duplicate-key",
-		"rules:\n<<<<<<< ours\n":              "2:1 conflict-marker",
-		"- a\n":                               "1:1 bad-rules",
-		"rules: {a: 1}\n":                     "1:8 bad-rules",
-		"rules: [a]\n":                        "1:9 bad-rules",
-		"default_decision: block\n":           "1:19 bad-default",
-		"default_decision: allow\n":           "1:19 default-allow",
-		"default-decision: deny\n":            "1:1 unknown-key",
-		bomb:                                  "1:1 too-large",
-		"a: &a [*a]\n":                        "1:1 too-large",
-		strings.Repeat("#", MaxSize+1):        "1:1 too-large",
+		"":                                     "",
+		"%YAML 1.2\n---\nrules:\n":             "",
+		"rules:\n- name: a\n  scope: */*\n":    "3:10 yaml-syntax",
+		"rules:\n  - a: 1\n    b: 1\n c: 2\n":  "4:2 yaml-syntax",
+		"a:\u00a01\nrules: []\n":               "1:3 yaml-syntax",
+		"x: 1\ny: *z\nw: 1\n":                  "2:1 yaml-syntax",
+		"rules: []\n---\nrules: []\n":          "3:1 yaml-syntax",
+		"rules: []\n# caf\xe9\n":               "2:6 yaml-syntax",
+		"rules: []\rx: 1\r":                    "1:10 yaml-syntax",
+		"rules:\n# a\u2028- {}\n":              "2:4 yaml-syntax",
+		"rules: [\n{tool: x}\n]\n":             "2:1 yaml-syntax",
+		"{\nrules: [\n]\n}\n":                  "",
+		"a: 'b'#c\n":                           "1:7 yaml-syntax",
+		"rules: [] #'#\n":                      "",
+		"rules: []\n'rules': []\n":             "2:1 duplicate-key",
+		"rules:\n<<<<<<< ours\n":               "2:1 conflict-marker",
+		"- a\n":                                "1:1 bad-rules",
+		"rules: {a: 1}\n":                      "1:8 bad-rules",
+		"rules: [a]\n":                         "1:9 bad-rules",
+		"default_decision: block\n":            "1:19 bad-default",
+		"default_decision: allow\n":            "1:19 default-allow",
+		"default-decision: deny\n":             "1:1 unknown-key",
+		bomb:                                   "1:1 too-large",
+		"a: &a [*a]\n":                         "1:1 too-large",
+		strings.Repeat("#", yamldoc.MaxSize+1): "1:1 too-large",
 
 		one("t/e", "x", "decision: Allow"):                   "2:35 bad-decision",
 		one("t/e", "x", "verdict: ask"):                      "2:3 missing-field, 2:25 unknown-key",
@@ -74,7 +75,8 @@ func TestFindings(t *testing.T) {
 		one("t/e", "y", "decision: ask, name: a") + "- {scope: t/e, tool: x, decision: ask, name: a}": "3:3 duplicate-rule-name",
 		"rules:\n- &a {scope: t/e, tool: x, decision: ask}\n- {<<: *a, tool: z}\n":                    "3:4 unknown-key",
 	} {
-		parsed, found := Parse([]byte(file))
+		parsed := Parse([]byte(file))
+		found := parsed.Faults
 		if got := places(append(found, parsed.Lint("desk")...)); got != want {
 			t.Errorf("%.80q: got %q, want %q", file, got, want)
 		}

@@ -2,17 +2,20 @@ package actauth
 
 import (
 	"slices"
+
+	"git-loopengine/internal/yamldoc"
 )
 
 // Replace sets an ability's rules in an agent's file, whatever the file says of them now.
 // Rules of old that are not in new go; the others get new's fields and order; missing ones are
 // inserted next to their siblings, else at the end. Every other line stays as it is.
-// Nil data creates the file. The error is a finding.List.
-func Replace(data []byte, old, new []Rule) ([]byte, error) {
+// A file that is not there is created. The error is a finding.List.
+func (f *File) Replace(old, new []Rule) ([]byte, error) {
+	data := f.data
 	if len(new) == 0 && (data == nil || len(old) == 0) {
 		return data, nil
 	}
-	l, err := readLayout(data)
+	l, err := readLayout(f)
 	if err != nil {
 		return nil, err
 	}
@@ -21,7 +24,7 @@ func Replace(data []byte, old, new []Rule) ([]byte, error) {
 		return data, nil
 	}
 	edited := l.encode(l.join(entries))
-	if len(edited) > MaxSize {
+	if len(edited) > yamldoc.MaxSize {
 		return nil, notEditable(1, "the file would pass the limit of 4 MiB")
 	}
 	if doc, ok := holds(edited, entries); !ok || doc.settings() != l.doc.settings() {

@@ -103,10 +103,10 @@ func TestReplace(t *testing.T) {
 			}
 		})
 	}
-	if created, err := Replace(nil, nil, onlyA); err != nil || string(created) != "default_decision: deny\nrules:\n"+a {
+	if created, err := Parse(nil).Replace(nil, onlyA); err != nil || string(created) != "default_decision: deny\nrules:\n"+a {
 		t.Errorf("created %q, %v", created, err)
 	}
-	if created, err := Replace(nil, onlyA, nil); err != nil || created != nil {
+	if created, err := Parse(nil).Replace(onlyA, nil); err != nil || created != nil {
 		t.Errorf("removing created %q, %v", created, err)
 	}
 }
@@ -120,7 +120,7 @@ func TestReplaceRefuses(t *testing.T) {
 		styles["anchors"]:        IDNotEditable,
 	} {
 		var found finding.List
-		if _, err := Replace([]byte(file), rules("first */* one allow"), nil); !errors.As(err, &found) || found[0].ID != id {
+		if _, err := Parse([]byte(file)).Replace(rules("first */* one allow"), nil); !errors.As(err, &found) || found[0].ID != id {
 			t.Errorf("%q: got %v, want %s", file, err, id)
 		}
 	}

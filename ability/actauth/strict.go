@@ -8,6 +8,7 @@ import (
 
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/text"
+	"git-loopengine/internal/yamldoc"
 )
 
 // yaml.v3 takes some text that the runtime's parser refuses or reads otherwise. It is an error
@@ -34,7 +35,7 @@ func foreignLineEnd(source string) finding.List {
 
 // underIndented finds an item in brackets or braces that is not to the right of the key which holds them.
 func underIndented(node *yaml.Node, keyColumn int, inFlow bool) finding.List {
-	if inFlow && node.Column <= keyColumn && !isNull(node) {
+	if inFlow && node.Column <= keyColumn && !yamldoc.IsNull(node) {
 		return finding.List{problemAt(IDSyntax, node, "the YAML does not parse: a line in brackets or braces is not indented", "indent it further than the key that it belongs to")}
 	}
 	inFlow = inFlow || isFlow(node)

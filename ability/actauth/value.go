@@ -9,6 +9,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"git-loopengine/internal/text"
+	"git-loopengine/internal/yamldoc"
 )
 
 type valueKind uint8
@@ -43,7 +44,7 @@ var (
 )
 
 func valueOf(node *yaml.Node) value {
-	node = resolve(node)
+	node = yamldoc.Resolve(node)
 	var v value
 	if node.Style&yaml.TaggedStyle != 0 && node.Tag != "!!str" {
 		v.tag = node.Tag

@@ -65,9 +65,11 @@ func (s source) words(root *yaml.Node) []word {
 }
 
 // Words reads an agent's actauth.yml for merging.Guard. Of a file that does not parse, each line is a word.
-func Words(data []byte) (words merging.Words) {
-	doc, _ := readDocument(data)
-	if doc == nil {
+func (f *File) Words() (words merging.Words) {
+	data, doc := f.data, f.doc
+	if doc == nil && data == nil {
+		return words
+	} else if doc == nil {
 		return merging.Words{Code: strings.Split(string(text.ToLF(data)), "\n")}
 	}
 	for _, w := range newSource(doc).words(doc.root) {
@@ -132,8 +134,8 @@ func (d *document) remarks(list *yaml.Node) map[*yaml.Node]string {
 
 // WithoutRemarks returns an agent's file with the rules of these names written as an install writes them.
 // A rule that holds an anchor stays as it is, since another may refer to it.
-func WithoutRemarks(data []byte, names []string) ([]byte, error) {
-	l, err := readLayout(data)
+func (f *File) WithoutRemarks(names []string) ([]byte, error) {
+	l, err := readLayout(f)
 	if err != nil {
 		return nil, err
 	}
@@ -152,7 +154,7 @@ func WithoutRemarks(data []byte, names []string) ([]byte, error) {
 	}
 	bare := l.encode(l.join(entries))
 	if _, ok := holds(bare, entries); !ok {
-		return data, nil
+		return f.data, nil
 	}
 	return bare, nil
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"git-loopengine/internal/dotenv"
+	"git-loopengine/internal/jsonobject"
 )
 
 // The scopes of a variable, from the widest to the narrowest.
@@ -59,11 +60,8 @@ func ParseEnvVars(list json.RawMessage) ([]EnvVar, error) {
 		return nil, nil
 	}
 	var vars []EnvVar
-	if err := json.Unmarshal(list, &vars); err != nil {
-		if mismatch := (*json.UnmarshalTypeError)(nil); errors.As(err, &mismatch) && mismatch.Field != "" {
-			return nil, fmt.Errorf("env: %s cannot be a JSON %s", mismatch.Field, mismatch.Value)
-		}
-		return nil, errors.New(`env must be a list of objects, such as [{"name": "API_KEY"}]`)
+	if err := jsonobject.Decode(list, &vars); err != nil {
+		return nil, fmt.Errorf(`env must be a list of objects, such as [{"name": "API_KEY"}]: %w`, err)
 	}
 	for _, v := range vars {
 		if err := dotenv.CheckName(v.Name); err != nil {

@@ -103,40 +103,27 @@ func Parse(data []byte) (*Record, error) {
 	fail := func(offset int, format string, values ...any) (*Record, error) {
 		return nil, text.ProblemAt(body, offset, "record-syntax", fmt.Sprintf(format, values...), recordFix)
 	}
-	if !json.Valid(body) {
-		if marker := bytes.Index(append([]byte("\n"), body...), []byte("\n<<<<<<<")); marker >= 0 {
-			return nil, text.UnresolvedConflict(body, marker)
-		}
-		syntax := &json.SyntaxError{}
-		errors.As(json.Unmarshal(body, &struct{}{}), &syntax)
-		return fail(int(syntax.Offset)-1, "the record is not JSON: %v", syntax)
+	var entries map[string]Entry
+	if marker := text.AnyConflictMarker(body); marker != nil {
+		return nil, marker
+	} else if fault, ok := errors.AsType[*jsonobject.Fault](jsonobject.Decode(body, &entries)); ok {
+		return fail(fault.Offset, "the record cannot be read: %v", fault)
 	}
 	members, err := jsonobject.Parse(body)
 	if err != nil {
 		return fail(0, "the record is %v", err)
 	}
 	r.tail = string(body[bytes.LastIndexByte(body, '}')+1:])
-	seen := map[string]bool{}
 	line, counted := 1, 0
 	for i, m := range members {
 		if lineStart := bytes.LastIndexByte(body[counted:m.Start], '\n') + 1; i == 0 && lineStart > 0 {
 			r.indent = string(body[lineStart:m.Start])
 		}
 		line, counted = line+bytes.Count(body[counted:m.Start], []byte("\n")), m.Start
-		item := recordItem{name: m.Key, value: m.Value, text: string(body[m.Start:m.End]), line: line}
-		var mismatch *json.UnmarshalTypeError
-		switch err := json.Unmarshal(m.Value, &item.entry); {
-		case seen[m.Key]:
-			return fail(m.Start, "%q is listed twice", m.Key)
-		case m.Value[0] != '{':
+		if m.Value[0] != '{' {
 			return fail(m.Start, "the entry of %q is not an object", m.Key)
-		case errors.As(err, &mismatch):
-			return fail(m.End-len(m.Value)+int(mismatch.Offset)-1, "%s of %q cannot be a JSON %s", mismatch.Field, m.Key, mismatch.Value)
-		case err != nil:
-			return fail(m.Start, "in the entry of %q, %v", m.Key, err)
 		}
-		seen[m.Key] = true
-		r.items = append(r.items, item)
+		r.items = append(r.items, recordItem{m.Key, entries[m.Key], m.Value, string(body[m.Start:m.End]), line})
 	}
 	return r, nil
 }

@@ -55,7 +55,7 @@ func TestBrokenRecordIsPlaced(t *testing.T) {
 	for source, line := range map[string]int{
 		"":                                 1,
 		"[]":                               1,
-		"{\n\"a\": {},\n}":                 3,
+		"{\n\"a\": {},\n}":                 2,
 		"{\n\"a\": {},\n\"a\": {}}":        3,
 		"{\n\"a\": null}":                  2,
 		"{\"a\": {\n\n\"tools\": \"x\"}}":  3,

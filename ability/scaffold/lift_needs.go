@@ -29,7 +29,8 @@ func (l *lifter) liftRules() error {
 	if err != nil {
 		return err
 	}
-	parsed, findings := actauth.Parse(data)
+	parsed := actauth.Parse(data)
+	findings := parsed.Faults
 	if err := findings.In(path.Join(l.Agent.Dir, agent.RulesFile)).Err(); err != nil {
 		return err
 	}

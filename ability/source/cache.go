@@ -13,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"git-loopengine/internal/memo"
 )
 
 const (
@@ -29,7 +31,7 @@ type cache struct {
 	// dir is empty if the user has no place for a cache.
 	dir     string
 	tempDir func() string
-	loaded  memo[string, *Package]
+	loaded  memo.Table[string, *Package]
 	damaged sync.Map
 	// full is set once its disk has run out of room.
 	full atomic.Bool
@@ -91,7 +93,7 @@ func (c *cache) path(kind, key string) string {
 
 // load returns nil if the package is not there. A damaged copy is removed.
 func (c *cache) load(integrity string) *Package {
-	p, _ := c.loaded.get(integrity, func() (*Package, error) {
+	p, _ := c.loaded.Get(integrity, func() (*Package, error) {
 		file, err := os.Open(c.path("package", integrity))
 		if err != nil {
 			return nil, err
@@ -107,7 +109,7 @@ func (c *cache) load(integrity string) *Package {
 		return p, nil
 	})
 	if p == nil {
-		c.loaded.calls.Delete(integrity) // it may be stored later
+		c.loaded.Forget(integrity) // it may be stored later
 	}
 	return p
 }

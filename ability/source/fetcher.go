@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"git-loopengine/internal/memo"
 	"git-loopengine/internal/npm/npmrc"
 	"git-loopengine/internal/npm/npmspec"
 )
@@ -48,12 +49,12 @@ type Fetcher struct {
 	progress progress
 	npm      func() (*npmrc.Config, error)
 
-	packages   memo[packageKey, *Package]
-	checkouts  memo[packageKey, checkout]
-	packuments memo[string, *packument]
-	refs       memo[string, refList]
-	builtIn    memo[struct{}, npmrc.Registry]
-	transports memo[string, *http.Transport]
+	packages   memo.Table[packageKey, *Package]
+	checkouts  memo.Table[packageKey, checkout]
+	packuments memo.Table[string, *packument]
+	refs       memo.Table[string, refList]
+	builtIn    memo.Table[struct{}, npmrc.Registry]
+	transports memo.Table[string, *http.Transport]
 }
 
 // packageKey tells apart what is asked of the source itself from what the cache may answer.
@@ -149,8 +150,8 @@ func (f *Fetcher) fetch(ctx context.Context, s npmspec.Spec, fresh bool) (*Packa
 	if isDiskFull(err) {
 		// The system's folder for temporary files may be on another disk.
 		f.cache.full.Store(true)
-		f.packages.calls.Clear()
-		f.checkouts.calls.Clear()
+		f.packages.Clear()
+		f.checkouts.Clear()
 		content, resolved, err = f.fromSource(ctx, s, fresh)
 	}
 	if ctx.Err() != nil {
@@ -206,14 +207,4 @@ func (f *Fetcher) present(content *Package, source npmspec.Spec, spec, resolved 
 		p.Notes = append(p.Notes, fmt.Sprintf("the cached copy of %s %s was damaged, so it was fetched again", p.Name, p.Version))
 	}
 	return &p
-}
-
-// memo computes each value once, however many goroutines ask for it.
-type memo[K comparable, V any] struct {
-	calls sync.Map
-}
-
-func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
-	call, _ := m.calls.LoadOrStore(key, sync.OnceValues(compute))
-	return call.(func() (V, error))()
 }

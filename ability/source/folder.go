@@ -25,7 +25,7 @@ func (f *Fetcher) fromPath(ctx context.Context, s npmspec.Spec) (*Package, error
 	if err != nil {
 		return nil, err
 	}
-	return f.packages.get(packageKey{location: name + "//" + s.Subdir + "?" + s.Checksum}, func() (*Package, error) {
+	return f.packages.Get(packageKey{location: name + "//" + s.Subdir + "?" + s.Checksum}, func() (*Package, error) {
 		info, err := os.Stat(name)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):

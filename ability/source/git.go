@@ -52,7 +52,7 @@ func (f *Fetcher) fromGit(ctx context.Context, s npmspec.Spec, fresh bool) (*Pac
 		return nil, s, err
 	}
 	key := npmspec.Spec{Kind: npmspec.Git, Location: s.Location, Ref: resolved.Ref, Subdir: s.Subdir}
-	found, err := f.checkouts.get(packageKey{key.String(), fresh && !s.Local()}, func() (checkout, error) {
+	found, err := f.checkouts.Get(packageKey{key.String(), fresh && !s.Local()}, func() (checkout, error) {
 		if !s.Local() {
 			return f.fromRemote(ctx, resolved, key, fresh)
 		}
@@ -123,7 +123,7 @@ func tagOf(ref string) string {
 }
 
 func (f *Fetcher) listRefs(ctx context.Context, s npmspec.Spec) (refList, error) {
-	return f.refs.get(s.Location+" "+strings.Join(s.URLs, " "), func() (refs refList, err error) {
+	return f.refs.Get(s.Location+" "+strings.Join(s.URLs, " "), func() (refs refList, err error) {
 		question := "refs of " + s.Location
 		switch {
 		case s.Local():

@@ -123,7 +123,7 @@ func (f *Fetcher) get(ctx context.Context, config *npmrc.Config, r request) (*ht
 	at := r.url
 	for range maxRedirects {
 		credentials := r.credentials(config, at)
-		transport, err := f.transports.get(credentials.CertFile, func() (*http.Transport, error) {
+		transport, err := f.transports.Get(credentials.CertFile, func() (*http.Transport, error) {
 			security, err := config.TLS(credentials)
 			return &http.Transport{Proxy: config.Proxy, TLSClientConfig: security, ForceAttemptHTTP2: true, IdleConnTimeout: idleTimeout}, err
 		})

@@ -65,7 +65,7 @@ func (f *Fetcher) packument(ctx context.Context, s npmspec.Spec) (*packument, er
 		return nil, err
 	}
 	question := registry.Address() + "#" + s.Name
-	return f.packuments.get(question, func() (*packument, error) {
+	return f.packuments.Get(question, func() (*packument, error) {
 		config, err := f.npm()
 		if err != nil {
 			return nil, err

@@ -26,7 +26,7 @@ func (f *Fetcher) fromRegistry(ctx context.Context, s npmspec.Spec, fresh bool) 
 		}
 	}
 	resolved := npmspec.Spec{Kind: npmspec.Registry, Location: list.registry.Label, Name: s.Name, Want: version}
-	p, err := f.packages.get(packageKey{resolved.String(), fresh}, func() (*Package, error) {
+	p, err := f.packages.Get(packageKey{resolved.String(), fresh}, func() (*Package, error) {
 		published := list.Versions[version].Dist
 		if !fresh {
 			if p := f.cachedRelease(resolved, published); p != nil {
@@ -102,7 +102,7 @@ func (f *Fetcher) registryOf(ctx context.Context, s npmspec.Spec) (npmrc.Registr
 	registry, err := config.Registry(s.Name)
 	switch {
 	case s.Location == "" && errors.Is(err, npmrc.ErrNoRegistry):
-		return f.builtIn.get(struct{}{}, func() (npmrc.Registry, error) { return f.askNpmForRegistry(ctx) })
+		return f.builtIn.Get(struct{}{}, func() (npmrc.Registry, error) { return f.askNpmForRegistry(ctx) })
 	case s.Location == "" || err == nil && registry.Is(s.Location):
 		return registry, err
 	}

@@ -23,7 +23,7 @@ func (f *Fetcher) fromURL(ctx context.Context, s npmspec.Spec, fresh bool) (*Pac
 			return p, nil
 		}
 	}
-	return f.packages.get(packageKey{location: location}, func() (*Package, error) {
+	return f.packages.Get(packageKey{location: location}, func() (*Package, error) {
 		fetch := f.fromWeb
 		if s.Kind == npmspec.Bucket {
 			fetch = f.fromBucket

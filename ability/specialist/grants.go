@@ -166,7 +166,7 @@ func RemoveScopes(data []byte, kind Kind, name string, scopes []string) ([]byte,
 // means that the file is to be deleted; a file with none to drop comes back as it is.
 func RemoveGrants(data []byte, goes func(Grant) bool) ([]byte, error) {
 	rest, err := editGrants(data, func(grants Grants) Grants { return slices.DeleteFunc(grants, goes) })
-	comments := merging.Words{Comments: actauth.Words(data).Comments}.Beyond(actauth.Words(rest), actauth.Words([]byte(noGrants)))
+	comments := merging.Words{Comments: actauth.Parse(data).Words().Comments}.Beyond(actauth.Parse(rest).Words(), actauth.Parse([]byte(noGrants)).Words())
 	if err != nil || len(comments) == 0 {
 		return rest, err
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"git-loopengine/internal/finding"
+	"git-loopengine/internal/yamldoc"
 )
 
 const auditBill = `name: audit_bill
@@ -61,7 +62,7 @@ func TestFindings(t *testing.T) {
 	}{
 		{specialist, "", "1:1 error specialist-syntax"},
 		{specialist, "name: a\ndescription: b: c", "2:1 error specialist-syntax"},
-		{specialist, "name: a\n---\nname: b", "2:1 error specialist-syntax"},
+		{specialist, "name: a\n---\nname: b", "3:1 error specialist-syntax"},
 		{specialist, "name: a\nname: b", "2:1 error specialist-syntax"},
 		{specialist, "- a", "1:1 error specialist-type"},
 		{specialist, "description: a", "1:1 error specialist-name"},
@@ -76,7 +77,7 @@ func TestFindings(t *testing.T) {
 		{specialist, "name: a\nprompt_config: {developer_prompt: 'Hi {{ agent.name }}'}", "2:35 warning specialist-template-variable"},
 		{specialist, "name: a\nprompt_config: {developer_prompt: 'Write \\{{ a }} and {\"a\": {\"b\": 1}}'}", ""},
 		{specialist, "schema: nenjo.agent.v1\nmanifest: {name: a}", "1:9 error specialist-schema"},
-		{specialist, "name: a\n#" + strings.Repeat("x", maxFileSize), "1:1 error specialist-too-large"},
+		{specialist, "name: a\n#" + strings.Repeat("x", yamldoc.MaxSize), "1:1 error specialist-too-large"},
 		{server, "name: a", "1:1 error server-transport"},
 		{server, "name: a\ncommand: x\nurl: https://example.test", "3:6 error server-transport"},
 		{server, "name: a\nurl: http://example.test", "2:6 error server-url"},

@@ -1,10 +1,7 @@
 package specialist
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -12,9 +9,8 @@ import (
 
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/text"
+	"git-loopengine/internal/yamldoc"
 )
-
-const maxFileSize = 4 << 20
 
 type position struct{ line, column int }
 
@@ -46,50 +42,19 @@ func (r *reader) warn(id string, p position, fix, format string, args ...any) {
 
 // document returns the one YAML document in data, or nil after reporting why there is none.
 func (r *reader) document(data []byte) *yaml.Node {
-	if len(data) > maxFileSize {
-		r.fail("too-large", fileStart, "shorten the file", "the file is larger than the limit of 4 MiB")
+	doc, faults := yamldoc.Read(data)
+	switch {
+	case faults != nil:
+		id := "syntax"
+		if faults[0].ID == yamldoc.IDTooLarge {
+			id = "too-large"
+		}
+		r.report(finding.Error, id, position{faults[0].Line, faults[0].Column}, faults[0].Fix, faults[0].Message)
 		return nil
-	}
-	data, err := text.Decode(data)
-	var document, next yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	if err == nil {
-		err = decoder.Decode(&document)
-	}
-	if errors.Is(err, io.EOF) {
+	case doc.Node == nil:
 		r.fail("syntax", fileStart, "fill it in or delete it", "the file is empty")
-		return nil
 	}
-	for err == nil {
-		if err = decoder.Decode(&next); err == nil && !isNull(next.Content[0]) {
-			r.fail("syntax", at(&next), "give each a file of its own", "the file holds a second YAML document")
-			return nil
-		}
-	}
-	if !errors.Is(err, io.EOF) {
-		p, message := fileStart, strings.TrimPrefix(err.Error(), "yaml: ")
-		if _, err := fmt.Sscanf(message, "line %d:", &p.line); err == nil {
-			_, message, _ = strings.Cut(message, ": ")
-		}
-		r.fail("syntax", p, syntaxFix(data), "not valid YAML: %s", message)
-		return nil
-	}
-	return &document
-}
-
-// syntaxFix names the likely cause, where the parser's message would not.
-func syntaxFix(data []byte) string {
-	for _, cause := range [][2]string{
-		{"\n<<<<<<< ", "resolve the merge conflict"},
-		{"\n```", "remove the ``` lines around the YAML"},
-		{":\u00a0", "put a plain space in place of the no-break space after a colon"},
-		{"\n\t", "indent with spaces, not tabs"},
-	} {
-		if strings.Contains("\n"+string(data), cause[0]) {
-			return cause[1]
-		}
-	}
-	return `correct the YAML; quote text that holds ": " or starts with {`
+	return doc.Node
 }
 
 var validName = text.Pattern(`^[A-Za-z0-9][\w.-]{0,63}$`)
@@ -138,18 +103,9 @@ type object struct {
 	known  []string
 }
 
-func resolved(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
-
-func isNull(node *yaml.Node) bool { return node == nil || node.ShortTag() == "!!null" }
-
 func (r *reader) objectAt(node *yaml.Node, what string) *object {
 	o := &object{reader: r, start: fileStart, values: map[string]*yaml.Node{}}
-	if isNull(node) {
+	if yamldoc.IsNull(node) {
 		return o
 	}
 	o.start = at(node)
@@ -166,7 +122,7 @@ func (r *reader) objectAt(node *yaml.Node, what string) *object {
 			r.fail("syntax", at(key), "keep one of the two", "the key %q is there twice", key.Value)
 		default:
 			o.keys = append(o.keys, key)
-			o.values[key.Value] = resolved(pair[1])
+			o.values[key.Value] = yamldoc.Resolve(pair[1])
 		}
 	}
 	return o
@@ -194,7 +150,7 @@ func (o *object) object(key string) *object { return o.objectAt(o.get(key), key)
 func (o *object) text(key string) string { return o.scalar(o.get(key), key) }
 
 func (r *reader) scalar(node *yaml.Node, what string) string {
-	if isNull(node) {
+	if yamldoc.IsNull(node) {
 		return ""
 	}
 	if node.Kind != yaml.ScalarNode {
@@ -205,7 +161,7 @@ func (r *reader) scalar(node *yaml.Node, what string) string {
 
 func (o *object) items(key string) []*yaml.Node {
 	node := o.get(key)
-	if isNull(node) {
+	if yamldoc.IsNull(node) {
 		return nil
 	}
 	if node.Kind != yaml.SequenceNode {
@@ -214,7 +170,7 @@ func (o *object) items(key string) []*yaml.Node {
 	}
 	items := make([]*yaml.Node, len(node.Content))
 	for i, item := range node.Content {
-		items[i] = resolved(item)
+		items[i] = yamldoc.Resolve(item)
 	}
 	return items
 }

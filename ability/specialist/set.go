@@ -11,6 +11,7 @@ import (
 
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/text"
+	"git-loopengine/internal/yamldoc"
 )
 
 // Set is everything that one agent defines, installed or written by hand.
@@ -74,7 +75,7 @@ func (l *loader) read(kind Kind, name string) (data []byte, ok bool) {
 	file, err := l.dir.Open(name)
 	if err == nil {
 		defer file.Close()
-		data, err = io.ReadAll(io.LimitReader(file, maxFileSize+1))
+		data, err = io.ReadAll(io.LimitReader(file, yamldoc.MaxSize+1))
 	}
 	return data, l.about(kind, path.Join(l.prefix, name)).readable(err)
 }

@@ -52,10 +52,8 @@ func Parse(index []byte) (*Index, error) {
 		index = []byte(emptyIndex)
 	}
 	x := &Index{Module: typescript.ParseModule(index), array: -1, about: map[subject][]*part{}, fromFile: map[string][]*part{}}
-	for _, t := range x.List {
-		if t.Column == 1 && strings.HasPrefix(x.Source[t.Start:], "<<<<<<<") {
-			return nil, text.UnresolvedConflict(index, t.Start)
-		}
+	if marker := text.AnyConflictMarker(index); marker != nil {
+		return nil, marker
 	}
 	if x.Unread != "" {
 		return nil, finding.List{typescript.LimitFinding("", x.Unread)}

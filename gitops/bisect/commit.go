@@ -137,7 +137,7 @@ func sameInEffect(repo *git.Repo, a, b git.Tree) (bool, error) {
 			if err != nil {
 				return false, err
 			}
-			sides[i], _ = actauth.Parse(data)
+			sides[i] = actauth.Parse(data)
 		}
 		if sides[0].Default != sides[1].Default || !slices.EqualFunc(sides[0].Rules, sides[1].Rules, actauth.Rule.Equal) {
 			return false, nil

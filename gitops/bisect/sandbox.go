@@ -26,7 +26,7 @@ type sandbox struct {
 }
 
 func newSandbox(l *project.Locator, head *project.Snapshot, withEnv bool) (*sandbox, error) {
-	worktree, err := l.Repo.NewTempCheckout()
+	worktree, err := git.NewTempCheckout(l.Repo)
 	if err != nil {
 		return nil, err
 	}

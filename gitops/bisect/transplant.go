@@ -73,7 +73,7 @@ func withRulesOf(now project.Ability, rules []byte) ([]byte, error) {
 		return nil, err
 	}
 	actual := slices.DeleteFunc(slices.Clone(file.Rules), func(rule actauth.Rule) bool { return !slices.Contains(now.Entry.ActauthRules, rule.Name) })
-	return actauth.Replace(rules, now.Lock.InstalledRules(), actual)
+	return actauth.Parse(rules).Replace(now.Lock.InstalledRules(), actual)
 }
 
 func withEntriesOf(now project.Ability, index []byte, change history.Change) ([]byte, error) {

@@ -77,7 +77,8 @@ func (d *Diff) local(ctx context.Context, in *gitops.Installer, installed projec
 	if err != nil {
 		return err
 	}
-	return d.setPatch(a.Repo(), from, a.Tree())
+	d.Patch, err = a.Repo().Patch(from, a.Tree())
+	return err
 }
 
 // undoFile gives the published file in undo the user's own line ends and formatting, and takes away a file that they added or moved.
@@ -129,11 +130,6 @@ func (d *Diff) upstream(ctx context.Context, in *gitops.Installer, installed pro
 		return err
 	}
 	d.Upgrade = &result
-	return d.setPatch(a.Repo(), a.Tree(), to)
-}
-
-func (d *Diff) setPatch(repo *git.Repo, from, to git.Tree) error {
-	patch, err := repo.Patch(from, to, false)
-	d.Patch = string(patch)
+	d.Patch, err = a.Repo().Patch(a.Tree(), to)
 	return err
 }

@@ -83,7 +83,7 @@ func replaceInList(list []byte, old, wanted []actauth.Rule) (edited []byte, ok b
 	for line := range bytes.Lines(list[start:end]) {
 		file = append(append(file, indent...), line...)
 	}
-	file, err := actauth.Replace(file, old, wanted)
+	file, err := actauth.Parse(file).Replace(old, wanted)
 	if err != nil {
 		return nil, false
 	}

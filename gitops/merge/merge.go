@@ -283,7 +283,7 @@ func (m *threeWay) mergeShared(at string) error {
 	if err != nil {
 		return err
 	}
-	merger := Shared{Repo: m.repo, Labels: m.Labels, RenamedTools: m.renamedTools(), Published: PublishedRules(m.From, m.To), UnprovenBase: m.From.Unproven()}
+	merger := Shared{Snapshot: m.Ours.Snapshot, Labels: m.Labels, RenamedTools: m.renamedTools(), Published: PublishedRules(m.From, m.To), UnprovenBase: m.From.Unproven()}
 	merged, err := merger.Merge(at, sides)
 	if err != nil {
 		return finding.InFile(at, err)

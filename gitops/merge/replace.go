@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"git-loopengine/ability"
-	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/record"
 	"git-loopengine/ability/toolindex"
@@ -75,7 +74,7 @@ func dropRemarks(a *project.Agent, edits git.Edits, install *ability.Lock) error
 	if err != nil || len(remarked) == 0 {
 		return err
 	}
-	return Rewrite(a, edits, agent.RulesFile, func(data []byte) ([]byte, error) { return actauth.WithoutRemarks(data, remarked) })
+	return Rewrite(a, edits, agent.RulesFile, func([]byte) ([]byte, error) { return rules.WithoutRemarks(remarked) })
 }
 
 // Replace returns the agent with one version of an ability in place of another, by force and
@@ -108,7 +107,7 @@ func Replace(a *project.Agent, from, to *ability.Lock, entry *record.Entry) (*pr
 	}{
 		{agent.IndexFile, func(index []byte) ([]byte, error) { return rewire(a, index, before.Tools(), after.Tools()) }},
 		{agent.RulesFile, func(rules []byte) ([]byte, error) {
-			return actauth.Replace(rules, before.InstalledRules(), after.InstalledRules())
+			return a.Snapshot.ParseRules(rules).Replace(before.InstalledRules(), after.InstalledRules())
 		}},
 		{agent.RecordFile, func(record []byte) ([]byte, error) { return SetEntry(record, from, to, entry) }},
 	}

@@ -22,8 +22,9 @@ import (
 
 // Shared merges the shared files, for upgrades and for the merge driver.
 type Shared struct {
-	Repo   *git.Repo
-	Labels merging.Labels
+	// Snapshot is any of the repository, and spares parsing a file twice.
+	Snapshot *project.Snapshot
+	Labels   merging.Labels
 	// Successors is for a merge of two people's work: see merging.Options.
 	Successors map[string][]string
 	// The rest is set when theirs is an ability's new version: see actauth.MergeOptions.
@@ -34,20 +35,20 @@ type Shared struct {
 
 // Merge merges the file at a path of the repository: by structure if it is shared, else by line.
 func (m Shared) Merge(at string, sides merging.Sides) (merging.Result, error) {
-	options := merging.Options{Labels: m.Labels, Lines: m.Repo.MergeLines, Upgrade: m.Published != nil, Successors: m.Successors}
+	options := merging.Options{Labels: m.Labels, Lines: m.Snapshot.Repo.MergeLines, Upgrade: m.Published != nil, Successors: m.Successors}
 	merged, err := m.byStructure(at, sides, options)
 	file, _, _ := agent.SharedFile(at)
-	if err != nil || wordsOf[file] == nil || bytes.Equal(sides.Ours, sides.Base) {
+	if err != nil || wordsOf(m.Snapshot, file) == nil || bytes.Equal(sides.Ours, sides.Base) {
 		return merged, err
 	}
-	return merging.Guard(sides, merged, options, wordsOf[file])
+	return merging.Guard(sides, merged, options, wordsOf(m.Snapshot, file))
 }
 
 // PlainLabels name the sides of a merge of two people's work.
 var PlainLabels = merging.Labels{Base: "base", Ours: "ours", Theirs: "theirs"}
 
 // File merges two people's versions of a file, and says what clashed. What cannot be merged at all stays as a side has it.
-func File(repo *git.Repo, file git.Stages) (merged git.Entry, conflicts []string, err error) {
+func File(s *project.Snapshot, file git.Stages) (merged git.Entry, conflicts []string, err error) {
 	switch {
 	case file.Ours == file.Base || file.Ours == file.Theirs:
 		return file.Theirs, nil, nil
@@ -57,7 +58,7 @@ func File(repo *git.Repo, file git.Stages) (merged git.Entry, conflicts []string
 	var texts [3][]byte
 	for i, entry := range []git.Entry{file.Base, file.Ours, file.Theirs} {
 		if entry.IsFile() {
-			texts[i], err = repo.Blob(entry.ID)
+			texts[i], err = s.Repo.Blob(entry.ID)
 		} else if i > 0 || entry.Exists() {
 			return cmp.Or(file.Ours, file.Theirs), []string{"one side changed it, and the other deleted it or made it a link"}, nil
 		}
@@ -65,19 +66,24 @@ func File(repo *git.Repo, file git.Stages) (merged git.Entry, conflicts []string
 			return merged, nil, err
 		}
 	}
-	result, err := Shared{Repo: repo, Labels: PlainLabels}.Merge(file.Path, merging.Sides{Base: texts[0], Ours: texts[1], Theirs: texts[2]})
+	result, err := Shared{Snapshot: s, Labels: PlainLabels}.Merge(file.Path, merging.Sides{Base: texts[0], Ours: texts[1], Theirs: texts[2]})
 	if _, unparsed := errors.AsType[finding.List](err); unparsed || git.ExitCode(err) > 0 {
 		return file.Ours, []string{"both sides changed it, and it is binary or does not parse"}, nil
 	}
-	merged = git.Entry{Mode: file.Theirs.Mode, ID: repo.PutBlob(result.Text)}
+	merged = git.Entry{Mode: file.Theirs.Mode, ID: s.Repo.PutBlob(result.Text)}
 	if file.Ours.Mode != file.Base.Mode {
 		merged.Mode = file.Ours.Mode
 	}
 	return merged, result.Conflicts, err
 }
 
-// wordsOf reads the shared files that people write in. The record merges whole values, and has no comments.
-var wordsOf = map[string]func([]byte) merging.Words{agent.IndexFile: toolindex.Words, agent.RulesFile: actauth.Words}
+// wordsOf returns the reader of a shared file that people write in, or nil. The record merges whole values, and has no comments.
+func wordsOf(s *project.Snapshot, file string) func([]byte) merging.Words {
+	return map[string]func([]byte) merging.Words{
+		agent.IndexFile: toolindex.Words,
+		agent.RulesFile: func(data []byte) merging.Words { return s.ParseRules(data).Words() },
+	}[file]
+}
 
 func (m Shared) byStructure(at string, sides merging.Sides, options merging.Options) (merging.Result, error) {
 	file, agentDir, _ := agent.SharedFile(at)
@@ -85,7 +91,8 @@ func (m Shared) byStructure(at string, sides merging.Sides, options merging.Opti
 	switch {
 	case file == agent.RulesFile:
 		// Rules that only theirs changed can still override one that was written by hand.
-		merged, err := actauth.Merge(sides, actauth.MergeOptions{
+		parse := m.Snapshot.ParseRules
+		merged, err := actauth.Merge(parse(sides.Base), parse(sides.Ours), parse(sides.Theirs), actauth.MergeOptions{
 			Options: options, Agent: path.Base(agentDir), Published: m.Published, UnprovenBase: m.UnprovenBase, RenamedTools: m.RenamedTools,
 		})
 		if err == nil && untouched && len(merged.Conflicts) == 0 {
@@ -99,7 +106,7 @@ func (m Shared) byStructure(at string, sides merging.Sides, options merging.Opti
 	case file == agent.RecordFile:
 		return record.Merge(sides, options)
 	default:
-		return m.Repo.MergeLines(sides, m.Labels)
+		return m.Snapshot.Repo.MergeLines(sides, m.Labels)
 	}
 }
 
@@ -124,7 +131,8 @@ func LostText(before, after *project.Agent, from, to *ability.Lock) ([]string, e
 		if bytes.Equal(sides.Ours, sides.Theirs) {
 			continue
 		}
-		if lost := wordsOf[file](sides.Ours).Beyond(wordsOf[file](sides.Theirs), written[file]); len(lost) > 0 {
+		words := wordsOf(before.Snapshot, file)
+		if lost := words(sides.Ours).Beyond(words(sides.Theirs), written[file]); len(lost) > 0 {
 			lines = append(lines, fmt.Sprintf("%s in %s", merging.Quote(lost), before.Path(file)))
 		}
 	}

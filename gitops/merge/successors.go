@@ -16,7 +16,7 @@ import (
 // Successors reads from the records of the merge that git has under way which tools may be the new
 // name of which. It returns nil if that merge is unknown, or is not the one of these two versions of a file.
 func Successors(repo *git.Repo, file string, sides merging.Sides) map[string][]string {
-	trees, known, err := repo.Interrupted()
+	trees, known, err := repo.Worktree.Interrupted()
 	_, agentDir, shared := agent.SharedFile(file)
 	if err != nil || !known || !shared {
 		return nil

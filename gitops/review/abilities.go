@@ -30,7 +30,6 @@ func (p *pair) readAbilities() error {
 		p.before.owners = nil
 		return nil
 	}
-	p.reportDoubledKeys()
 	if errBefore != nil {
 		p.note("the earlier abilities cannot be read, so all count as new: %s", text.FirstLine(errBefore.Error()))
 	}

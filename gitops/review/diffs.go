@@ -8,6 +8,7 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/internal/git"
+	"git-loopengine/internal/memo"
 	"git-loopengine/internal/sets"
 	"git-loopengine/internal/typescript"
 )
@@ -58,7 +59,7 @@ func filesOf(changes []git.Change) []*File {
 	return slices.DeleteFunc(files, func(file *File) bool { return moved[file] })
 }
 
-// fillDiffs makes every diff of the report in one process.
+// fillDiffs makes every diff of the report.
 func fillDiffs(repo *git.Repo, agents []*Agent) error {
 	files := filesIn(agents)
 	for _, file := range files {
@@ -67,27 +68,26 @@ func fillDiffs(repo *git.Repo, agents []*Agent) error {
 		}
 	}
 	files, err := withinLimits(repo, files)
-	if err != nil {
+	var ids []git.ID
+	for _, file := range files {
+		ids = append(ids, file.sides.From.ID, file.sides.To.ID)
+	}
+	if err = cmp.Or(err, repo.Preload(sets.Without(ids, []git.ID{""}))); err != nil {
 		return err
 	}
-	changes := make([]git.Change, len(files))
-	for i, file := range files {
-		changes[i] = file.sides
-	}
-	hunks, err := repo.Hunks(changes)
-	if err != nil {
-		return err
-	}
-	for i, file := range files {
-		if from, to := file.sides.From.Mode, file.sides.To.Mode; to != "" && to != cmp.Or(from, git.ModeFile) {
-			file.Diff = fmt.Sprintf("new mode %s\n", to)
+	// Agents that take the same upgrade have the same diffs.
+	var hunks memo.Table[git.Change, string]
+	for _, file := range files {
+		if from, to := file.sides.From.Mode, file.sides.To.Mode; file.sides.To.Exists() && to != cmp.Or(from, git.ModeFile) {
+			file.Diff = fmt.Sprintf("new mode %o\n", to)
 		}
+		lines, err := hunks.Get(file.sides, func() (string, error) { return repo.Hunks(file.sides) })
 		if holdsValues(file.Path) || holdsValues(file.From) {
-			if hunks[i], err = namesOnly(repo, file.sides); err != nil {
-				return err
-			}
+			lines, err = namesOnly(repo, file.sides)
 		}
-		file.Diff += hunks[i]
+		if file.Diff += lines; err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package review
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"git-loopengine/ability/record"
 	"git-loopengine/ability/toolindex"
 	"git-loopengine/internal/git"
-	"git-loopengine/internal/jsonobject"
 	"git-loopengine/internal/text"
 	"git-loopengine/project"
 )
@@ -106,43 +104,6 @@ func mcpText(mcp *record.MCP) string {
 	return lines
 }
 
-// reportDoubledKeys finds "mcp" beside "MCP" in the record. Go would read the later one, and the runtime the exact one.
-func (p *pair) reportDoubledKeys() {
-	if !slices.ContainsFunc(p.changes, func(change git.Change) bool { return change.Path == agent.RecordFile }) {
-		return
-	}
-	data, _ := p.after.Read(agent.RecordFile) // the abilities were read from it
-	data, _ = text.Decode(data)
-	entries, _ := jsonobject.Parse(data)
-	for _, entry := range entries {
-		if key := twinKey(entry.Value); key != "" {
-			p.unknown("%s gives %s the key %q twice, so the runtime may read it otherwise", agent.RecordFile, entry.Key, key)
-		}
-	}
-}
-
-func twinKey(value json.RawMessage) string {
-	var items []json.RawMessage
-	_ = json.Unmarshal(value, &items) // only a list has any
-	members, _ := jsonobject.Parse(value)
-	seen := map[string]bool{}
-	for _, member := range members {
-		key := strings.ToLower(strings.ToUpper(member.Key))
-		if seen[key] {
-			return key
-		}
-		if seen[key] = true; key == "mcp" || key == "tools" || key == "env" {
-			items = append(items, member.Value)
-		}
-	}
-	for _, item := range items {
-		if key := twinKey(item); key != "" {
-			return key
-		}
-	}
-	return ""
-}
-
 // rewiring makes in a shared file the changes that the abilities account for. With strip, it then takes out what they brought.
 type rewiring func(file []byte, strip bool) ([]byte, error)
 
@@ -181,7 +142,7 @@ func (p *pair) rewireRules(file []byte, strip bool) (_ []byte, err error) {
 		if strip {
 			was, is = is, nil
 		}
-		if file, err = actauth.Replace(file, was, is); err != nil {
+		if file, err = actauth.Parse(file).Replace(was, is); err != nil {
 			return nil, err
 		}
 	}

@@ -53,7 +53,7 @@ func (a *app) open() error {
 	}
 	sources := project.NewSources(l.Repo, options)
 	a.in = &gitops.Installer{Locator: l, Sources: sources, Formatter: project.Formatter{Sources: sources, Notify: a.note}}
-	return a.noteRepair(l.Repo.Repair())
+	return a.noteRepair(l.Repo.Worktree.Repair())
 }
 
 // lock opens the repository, and keeps other commands from changing its work tree until this one ends.
@@ -61,7 +61,7 @@ func (a *app) lock() error {
 	if err := a.open(); err != nil {
 		return err
 	}
-	return a.noteRepair(a.in.Locator.Repo.Lock())
+	return a.noteRepair(a.in.Locator.Repo.Worktree.Lock())
 }
 
 func (a *app) noteRepair(repaired string, err error) error {

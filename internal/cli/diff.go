@@ -8,7 +8,7 @@ import (
 
 	"git-loopengine/gitops"
 	"git-loopengine/gitops/history"
-	"git-loopengine/internal/git"
+	"git-loopengine/internal/render"
 )
 
 func init() { register(diffCommand) }
@@ -103,7 +103,7 @@ func printDiffs(a *app, diffs []history.Diff, upstream bool) {
 		}
 		patch := []byte(diff.Patch)
 		if a.style.colour {
-			patch = git.ColourPatch(patch)
+			patch = render.ColourPatch(patch)
 		}
 		fmt.Fprintf(a.stdout, "\n%s", patch)
 	}

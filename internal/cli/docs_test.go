@@ -30,7 +30,7 @@ import (
 
 func TestCommandReferenceIsCurrent(t *testing.T) {
 	written, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "commands.md"))
-	if err != nil || !bytes.Equal(written, manual.Reference(newRoot(newApp(t.Context())))) {
+	if err != nil || !bytes.Equal(written, testenv.Must(manual.Reference(newRoot(newApp(t.Context()))))(t)) {
 		t.Errorf("docs/commands.md is not what the commands' help says; run `make docs` (%v)", err)
 	}
 }
@@ -114,6 +114,7 @@ func pageFaults(t *testing.T, markdown string) (faults []string) {
 			parse(codeSpan, line)
 		case line == fence:
 			fence = ""
+		case strings.HasSuffix(line, "[flags]") || strings.Contains(line, "[<"): // a synopsis
 		case language != "console":
 			parse(commandLine, line)
 		case isCommand:

@@ -5,6 +5,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -16,7 +17,8 @@ import (
 
 func init() {
 	register(writeCommand("write-reference <file>", func(root *cobra.Command, file string) error {
-		return os.WriteFile(file, manual.Reference(root), 0o666)
+		page, err := manual.Reference(root)
+		return cmp.Or(err, os.WriteFile(file, page, 0o666))
 	}))
 	register(writeCommand("write-share <folder>", writeShare))
 }
@@ -33,9 +35,6 @@ func writeCommand(use string, write func(root *cobra.Command, path string) error
 // writeShare puts the completion scripts and man pages where each shell, and man, look below share/.
 func writeShare(root *cobra.Command, share string) error {
 	files := map[string][]byte{"fish/vendor_conf.d/git-loopengine.fish": []byte(fishAfterGit)}
-	for name, page := range manual.ManPages(root) {
-		files["man/man1/"+name] = page
-	}
 	for shell, name := range map[string]string{
 		"bash": "bash-completion/completions/git-loopengine",
 		"zsh":  "zsh/site-functions/_git-loopengine",
@@ -53,5 +52,5 @@ func writeShare(root *cobra.Command, share string) error {
 			return err
 		}
 	}
-	return nil
+	return manual.WriteManPages(root, filepath.Join(share, "man", "man1"))
 }

@@ -93,7 +93,7 @@ func lift(a *app, name, agentID string, selection scaffold.Selection) (*scaffold
 		return nil, err
 	}
 	selection.Project, selection.Agent = os.DirFS(l.Path(from.Project)), from.Location
-	ignored, err := l.Repo.IgnoredIn(from.Path(""))
+	ignored, err := l.Repo.Worktree.IgnoredIn(from.Path(""))
 	if err != nil {
 		return nil, err
 	}

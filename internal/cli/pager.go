@@ -3,6 +3,8 @@ package cli
 import (
 	"io"
 	"os"
+
+	"git-loopengine/internal/git"
 )
 
 // page sends the rest of standard output through the user's pager, if it goes to a terminal.
@@ -12,7 +14,7 @@ func (a *app) page() {
 		return
 	}
 	// Without a pager the output is still whole, so a failure to start one is no error.
-	if pager, err := a.in.Locator.Repo.Pager(os.Stdout, os.Stderr); err == nil && pager != nil {
+	if pager, err := git.Pager(a.in.Locator.Repo, os.Stdout, os.Stderr); err == nil && pager != nil {
 		a.stdout, a.pager = pager, pager
 	}
 }

@@ -55,7 +55,7 @@ The exit status is 1 while any path is still unmerged.`,
 			a.hint("%s left to resolve by hand; `git add` each when done.", text.Count(left, "file"))
 			return errReported
 		}
-		operation, err := a.in.Locator.Repo.UnderWay()
+		operation, err := a.in.Locator.Repo.Worktree.UnderWay()
 		if operation != "" && !dryRun {
 			a.hint("Go on with `git %s --continue`.", operation)
 		}

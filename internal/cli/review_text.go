@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"git-loopengine/gitops/review"
-	"git-loopengine/internal/git"
+	"git-loopengine/internal/render"
 )
 
 // printReview prints a review for a terminal. The diffs come last, so that they bury no agent's findings.
@@ -37,7 +37,7 @@ func printReview(a *app, report *review.Report) {
 		if b.language == "diff" {
 			patch := []byte(plain(b.body))
 			if a.style.colour {
-				patch = git.ColourPatch(patch)
+				patch = render.ColourPatch(patch)
 			}
 			a.say("\n%s\n%s", styledPhrases(a, b.title.and(ours(": "), theirs(b.about)), true), styled(strings.TrimSuffix(string(patch), "\n")))
 		}

@@ -332,7 +332,8 @@ func (s *sequence) verify() {
 	index, err := toolindex.Parse(s.read(agent.IndexFile))
 	s.check(err)
 	s.same("the index", mapped(index.Tools(), func(tool toolindex.Element) string { return tool.Name }), tools)
-	ruleFile, findings := actauth.Parse(s.read(agent.RulesFile))
+	ruleFile := actauth.Parse(s.read(agent.RulesFile))
+	findings := ruleFile.Faults
 	s.check(findings.Err())
 	s.same("the rules", mapped(ruleFile.Rules, func(r actauth.Rule) string { return fmt.Sprint(r.Name, " ", r.Tool, " ", r.Decision) }), rules)
 

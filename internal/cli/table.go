@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"path"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/rivo/uniseg"
 
 	"git-loopengine/internal/text"
 )
@@ -37,7 +38,7 @@ func (s styled) width() int {
 		if i > 0 {
 			_, part, _ = strings.Cut(part, "m")
 		}
-		width += utf8.RuneCountInString(part)
+		width += uniseg.StringWidth(part)
 	}
 	return width
 }

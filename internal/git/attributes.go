@@ -20,7 +20,7 @@ type Incoming struct {
 
 // Store adds files as `git add` would, through line-end conversion and filters such as LFS,
 // and returns their ids. Only a file that git might change costs a process.
-func (r *Repo) Store(files []Incoming) ([]ID, error) {
+func (w *Worktree) Store(files []Incoming) ([]ID, error) {
 	if len(files) == 0 {
 		return nil, nil
 	}
@@ -30,19 +30,19 @@ func (r *Repo) Store(files []Incoming) ([]ID, error) {
 	var hashing errgroup.Group
 	hashing.SetLimit(runtime.NumCPU() + 1)
 	hashing.Go(func() (err error) {
-		attributes, err = r.conversions(files)
+		attributes, err = w.conversions(files)
 		return err
 	})
 	for i, file := range files {
 		hashing.Go(func() (err error) {
-			ids[i], err = r.putStream(KindBlob, file.Size, file.Open, nil, &hasCR[i])
+			ids[i], err = w.repo.putStream(KindBlob, file.Size, file.Open, nil, &hasCR[i])
 			return err
 		})
 	}
 	if err := hashing.Wait(); err != nil {
 		return nil, err
 	}
-	config, err := r.Config()
+	config, err := w.repo.Config()
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func (r *Repo) Store(files []Incoming) ([]ID, error) {
 		lineEnds := asked.text || config.Bool("core.autocrlf") && !asked.binary
 		if asked.filtered || lineEnds && hasCR[i].seen {
 			filtering.Go(func() error {
-				out, err := r.WithConfig("core.safecrlf=false").Pipe(r.ctx, file.Open(), "hash-object", "-w", "--stdin", "--path="+file.Path)
+				out, err := w.repo.git.withConfig("core.safecrlf=false").pipe(w.repo.ctx, file.Open(), "hash-object", "-w", "--stdin", "--path="+file.Path)
 				ids[i] = ID(bytes.TrimSpace(out))
 				return err
 			})
@@ -94,31 +94,31 @@ func (a *attributeReader) close() {
 }
 
 // PrepareStore starts the process that Store needs, for a caller that has time to spare now.
-func (r *Repo) PrepareStore() error {
-	config, err := r.Config()
-	r.attributes.mu.Lock()
-	defer r.attributes.mu.Unlock()
-	if err != nil || r.attributes.process != nil {
+func (w *Worktree) PrepareStore() error {
+	config, err := w.repo.Config()
+	w.attributes.mu.Lock()
+	defer w.attributes.mu.Unlock()
+	if err != nil || w.attributes.process != nil {
 		return err
 	}
-	runner := r.Runner
+	git := w.repo.git
 	if !config.Bool("core.sparsecheckout") {
 		// Every .gitattributes is on disk, so git need not load a big index to find one.
-		runner = runner.WithEnv("GIT_INDEX_FILE=" + filepath.Join(r.GitDir, "no-index"))
+		git = git.withEnv("GIT_INDEX_FILE=" + filepath.Join(w.repo.GitDir, "no-index"))
 	}
-	r.attributes.process, err = runner.start(r.ctx, append([]string{"check-attr", "--stdin", "-z"}, converting...)...)
+	w.attributes.process, err = git.start(w.repo.ctx, append([]string{"check-attr", "--stdin", "-z"}, converting...)...)
 	return err
 }
 
-func (r *Repo) conversions(files []Incoming) ([]conversion, error) {
-	if err := r.PrepareStore(); err != nil {
+func (w *Worktree) conversions(files []Incoming) ([]conversion, error) {
+	if err := w.PrepareStore(); err != nil {
 		return nil, err
 	}
 	paths := make([]string, len(files))
 	for i, file := range files {
 		paths[i] = file.Path
 	}
-	reader := &r.attributes
+	reader := &w.attributes
 	reader.mu.Lock()
 	defer reader.mu.Unlock()
 	// Git answers as it reads, so asking must not wait for the answers. A failed write shows as a failed read.

@@ -36,7 +36,7 @@ func (r *Repo) NewCommit(tree Tree, message string, parents ...ID) (ID, error) {
 	if sign {
 		args = append(args, "-S")
 	}
-	out, err := r.WithConfig("i18n.commitEncoding=UTF-8").Pipe(r.ctx, strings.NewReader(message), args...)
+	out, err := r.git.withConfig("i18n.commitEncoding=UTF-8").pipe(r.ctx, strings.NewReader(message), args...)
 	if err != nil && (strings.Contains(err.Error(), "identity unknown") || strings.Contains(err.Error(), "empty ident")) {
 		return "", errors.New("git does not know who you are, so it cannot commit\n" +
 			"run `git config --global user.name \"Your Name\"` and `git config --global user.email you@example.test`")
@@ -71,7 +71,7 @@ func (r *Repo) CheckMessage(message string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if _, err := r.asUser().Output(r.ctx, "hook", "run", "--ignore-missing", "commit-msg", "--", file); err != nil {
+	if _, err := r.asUser().output(r.ctx, "hook", "run", "--ignore-missing", "commit-msg", "--", file); err != nil {
 		if failed, ok := errors.AsType[*Error](err); ok {
 			return "", fmt.Errorf("your commit-msg hook refused the commit, so nothing was changed:\n%s\npass --no-verify to skip the hook", failed.Stderr)
 		}
@@ -95,44 +95,7 @@ func (r *Repo) hasHook(event string) (bool, error) {
 	return noScript == nil || noProgram == nil, err
 }
 
-// RefuseUnresolved names the files that are unmerged, or were staged with their markers.
-func (r *Repo) RefuseUnresolved() error {
-	status, err := r.Status()
-	if err != nil {
-		return err
-	}
-	var unresolved []string
-	for _, file := range status {
-		var staged []byte
-		if file.Staged && file.Index.IsFile() {
-			if staged, err = r.Blob(file.Index.ID); err != nil {
-				return err
-			}
-		}
-		// We label the first side HEAD, and `git checkout --conflict` labels it ours.
-		opened := bytes.Contains(staged, []byte("<<<<<<< HEAD")) || bytes.Contains(staged, []byte("<<<<<<< ours"))
-		if file.Unmerged || opened && bytes.Contains(staged, []byte("\n>>>>>>> ")) {
-			unresolved = append(unresolved, file.Path)
-		}
-	}
-	if len(unresolved) > 0 {
-		return fmt.Errorf("these files are still in conflict:\n  %s\nresolve each and `git add` it (or `git rm` it), then run this again", strings.Join(unresolved, "\n  "))
-	}
-	return nil
-}
-
-// CommitResolved makes the commit that a conflict is waiting for, with the message that waits with it.
-func (r *Repo) CommitResolved(noVerify bool) error {
-	// The message is UTF-8 and holds no comments, whatever the user's settings say.
-	args := []string{"commit", "--quiet", "--no-edit", "--cleanup=whitespace"}
-	if noVerify {
-		args = append(args, "--no-verify")
-	}
-	_, err := r.asUser().WithConfig("i18n.commitEncoding=UTF-8").Output(r.ctx, args...)
-	return err
-}
-
 // asUser returns the runner for calls that start the user's own programs, which get the user's environment.
-func (r *Repo) asUser() Runner {
-	return Runner{Dir: r.Top, Env: append(os.Environ(), "GIT_EDITOR=:")}
+func (r *Repo) asUser() runner {
+	return runner{Dir: r.Top, Env: append(os.Environ(), "GIT_EDITOR=:")}
 }

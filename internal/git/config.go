@@ -10,10 +10,10 @@ import (
 type Config map[string]string
 
 // readConfig asks for the listing with NULs, since a value may have several lines.
-func readConfig(ctx context.Context, runner Runner) (Config, error) {
-	out, err := runner.Output(ctx, "config", "--list", "-z")
+func readConfig(ctx context.Context, git runner) (Config, error) {
+	out, err := git.output(ctx, "config", "--list", "-z")
 	config := Config{}
-	for _, setting := range Fields(out) {
+	for _, setting := range splitNUL(out) {
 		key, value, hasValue := strings.Cut(setting, "\n")
 		if !hasValue {
 			value = "true"
@@ -29,8 +29,8 @@ type variables struct {
 }
 
 // readVariables takes the last line of each name: git lists the settings first, and those may hold any text.
-func readVariables(ctx context.Context, runner Runner) (found variables, err error) {
-	out, err := runner.Line(ctx, "var", "-l")
+func readVariables(ctx context.Context, git runner) (found variables, err error) {
+	out, err := git.line(ctx, "var", "-l")
 	fields := map[string]*string{"GIT_AUTHOR_IDENT": &found.author, "GIT_COMMITTER_IDENT": &found.committer, "GIT_PAGER": &found.pager}
 	for line := range strings.SplitSeq(out, "\n") {
 		if name, value, _ := strings.Cut(line, "="); fields[name] != nil {
@@ -65,14 +65,4 @@ func (c Config) syncs(component string) bool {
 		added = added || covers && !removed
 	}
 	return byDefault || added
-}
-
-// SetConfig gives a setting of this repository a value, or with "" removes it.
-func (r *Repo) SetConfig(key, value string) error {
-	args := []string{"config", "--local", key, value}
-	if value == "" {
-		args = []string{"config", "--local", "--unset-all", key}
-	}
-	_, err := r.Output(r.ctx, args...)
-	return err
 }

@@ -39,46 +39,36 @@ type stamp struct {
 	Size, Modified int64
 }
 
-func (r *Repo) stamp(at string) stamp {
-	info, err := os.Lstat(r.Path(at))
+func (w *Worktree) stamp(at string) stamp {
+	info, err := os.Lstat(w.repo.Path(at))
 	if err != nil || info.IsDir() {
 		return stamp{}
 	}
 	return stamp{Exists: true, Size: info.Size(), Modified: info.ModTime().UnixNano()}
 }
 
-func (r *Repo) journalFile() string {
-	return filepath.Join(r.workDir(), "journal")
+func (w *Worktree) journalFile() string {
+	return filepath.Join(w.workDir(), "journal")
 }
 
-func (r *Repo) writeJournal(log journal) error {
+func (w *Worktree) writeJournal(log journal) error {
 	data, err := json.Marshal(log)
 	if err != nil {
 		return err
 	}
-	config, err := r.Config()
+	config, err := w.repo.Config()
 	if err != nil {
 		return err
 	}
-	return r.writeThenName(r.journalFile(), 0o666, r.durable || config.syncs("index"), func(to io.Writer) (string, error) {
+	return w.repo.writeThenName(w.journalFile(), 0o666, w.repo.durable || config.syncs("index"), func(to io.Writer) (string, error) {
 		_, err := to.Write(data)
-		return r.journalFile(), err
+		return w.journalFile(), err
 	})
 }
 
-// EnableFsync makes the objects and the journal that are written from now on reach the disk before
-// a move touches a file. Git by default does not wait for that, and neither do we, unless the
-// move rewrites uncommitted work, of which they are then the only copy.
-func (r *Repo) EnableFsync() {
-	r.preparing.Wait()
-	config, _ := r.Config() // its error comes again when the commit is made
-	r.Runner = r.WithConfig("core.fsync=loose-object,index,reference," + config["core.fsync"])
-	r.runner, r.durable = r.Runner, true
-}
-
 // writeMessage keeps the waiting commit message in step with CHERRY_PICK_HEAD.
-func (r *Repo) writeMessage(log journal) error {
-	file := filepath.Join(r.GitDir, "MERGE_MSG")
+func (w *Worktree) writeMessage(log journal) error {
+	file := filepath.Join(w.repo.GitDir, "MERGE_MSG")
 	i := slices.IndexFunc(log.Refs, func(update RefUpdate) bool { return update.Name == CherryPickHead })
 	switch {
 	case i < 0:
@@ -89,61 +79,61 @@ func (r *Repo) writeMessage(log journal) error {
 	if err := os.WriteFile(file, []byte(log.Message), 0o666); err != nil {
 		return err
 	}
-	return r.share(file)
+	return w.repo.share(file)
 }
 
 // repair runs under the lock, so whatever is in the work folder belongs to a command that died.
-func (r *Repo) repair() (repaired string, err error) {
-	if !exists(r.workDir()) {
+func (w *Worktree) repair() (repaired string, err error) {
+	if !exists(w.workDir()) {
 		return "", nil
 	}
-	data, err := os.ReadFile(r.journalFile())
+	data, err := os.ReadFile(w.journalFile())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
 	// Without a whole journal, no file had been touched yet.
 	var log journal
 	if json.Unmarshal(data, &log) == nil {
-		if repaired, err = r.repairMove(r.ctx, log); err != nil {
+		if repaired, err = w.repairMove(w.repo.ctx, log); err != nil {
 			return "", fmt.Errorf("%q was interrupted, and repairing that failed: %w\nmend the cause and run this again", log.Reason, err)
 		}
-	} else if r.holdsIndexLock() {
+	} else if w.holdsIndexLock() {
 		repaired = "a git loopengine command was interrupted before it changed anything; its lock was removed"
 	}
-	if err := r.endMove(); err != nil {
+	if err := w.endMove(); err != nil {
 		return "", err
 	}
-	return repaired, os.RemoveAll(r.workDir())
+	return repaired, os.RemoveAll(w.workDir())
 }
 
 // endMove deletes the journal before anything else: without the index beside it, it would
 // describe a move that must be finished.
-func (r *Repo) endMove() error {
-	if err := os.Remove(r.journalFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+func (w *Worktree) endMove() error {
+	if err := os.Remove(w.journalFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	r.unlockIndex()
+	w.unlockIndex()
 	return nil
 }
 
-func (r *Repo) repairMove(ctx context.Context, log journal) (string, error) {
-	r.removeRefLocks(ctx, log)
+func (w *Worktree) repairMove(ctx context.Context, log journal) (string, error) {
+	w.removeRefLocks(ctx, log)
 	if log.RefsOnly {
 		return fmt.Sprintf("%q was interrupted; its locks were removed, and `git branch` shows whether it landed", log.Reason), nil
 	}
-	repaired, whole, err := r.undoOrFinish(ctx, log)
+	repaired, whole, err := w.undoOrFinish(ctx, log)
 	switch {
 	case err != nil || log.Autostash == "":
 		return repaired, err
 	case whole:
-		return repaired, r.dropStash(ctx, log.Autostash)
+		return repaired, w.dropStash(ctx, log.Autostash)
 	}
 	return repaired + "\nyour uncommitted work as it was before is in `git stash list`", nil
 }
 
 // undoOrFinish also says whether the work tree is now wholly as before the move, or as after it.
-func (r *Repo) undoOrFinish(ctx context.Context, log journal) (repaired string, whole bool, err error) {
-	objects := NewObjects(ctx, r.Runner)
+func (w *Worktree) undoOrFinish(ctx context.Context, log journal) (repaired string, whole bool, err error) {
+	objects := newObjects(ctx, w.repo.git)
 	defer objects.Close()
 	var waiting []RefUpdate
 	pruned := false
@@ -158,8 +148,8 @@ func (r *Repo) undoOrFinish(ctx context.Context, log journal) (repaired string, 
 			return fmt.Sprintf("%q was interrupted, and HEAD has moved since; `git status` shows anything that it left", log.Reason), false, nil
 		}
 	}
-	if exists(r.nextIndex()) {
-		kept, err := r.undo(ctx, log)
+	if exists(w.nextIndex()) {
+		kept, err := w.undo(ctx, log)
 		repaired := fmt.Sprintf("%q was interrupted and has been undone; run it again", log.Reason)
 		if len(kept) > 0 {
 			repaired += "\nthese files were edited since and are left as they are:\n  " + strings.Join(kept, "\n  ")
@@ -169,25 +159,25 @@ func (r *Repo) undoOrFinish(ctx context.Context, log journal) (repaired string, 
 	if pruned {
 		return fmt.Sprintf("%q was interrupted, and `git gc` has since deleted its commit; `git status` shows what it had staged", log.Reason), false, nil
 	}
-	undisturbed := r.holdsIndexLock()
+	undisturbed := w.holdsIndexLock()
 	if !undisturbed {
 		// The user has deleted our lock, and may have reset the index since.
-		if staged, err := r.stagesAny(log.Files); err != nil || !staged {
+		if staged, err := w.stagesAny(log.Files); err != nil || !staged {
 			return fmt.Sprintf("%q was interrupted, and nothing of it is staged any more; `git log` shows whether it landed", log.Reason), false, err
 		}
 	}
-	if err := r.writeMessage(log); err != nil {
+	if err := w.writeMessage(log); err != nil {
 		return "", false, err
 	}
-	refs, _, err := r.lockRefs(ctx, r.beginRefs(ctx, log.Reason), waiting)
+	refs, _, err := w.repo.lockRefs(ctx, w.repo.beginRefs(ctx, log.Reason), waiting)
 	if err != nil {
 		return "", false, err
 	}
 	return fmt.Sprintf("%q was interrupted and has now been finished", log.Reason), undisturbed, refs.commit()
 }
 
-func (r *Repo) stagesAny(files []journalFile) (bool, error) {
-	status, err := r.Status()
+func (w *Worktree) stagesAny(files []journalFile) (bool, error) {
+	status, err := w.Status()
 	staged := map[string]bool{}
 	for _, file := range status {
 		staged[file.Path] = file.Staged
@@ -197,44 +187,44 @@ func (r *Repo) stagesAny(files []journalFile) (bool, error) {
 
 // undo puts back the files that a move wrote, wholly or in part. It returns those that it
 // left alone because somebody has edited them since.
-func (r *Repo) undo(ctx context.Context, log journal) (kept []string, err error) {
+func (w *Worktree) undo(ctx context.Context, log journal) (kept []string, err error) {
 	// These reads must work after Ctrl-C has ended the repository's own reader.
-	objects := NewObjects(ctx, r.Runner)
+	objects := newObjects(ctx, w.repo.git)
 	defer objects.Close()
 	var restore []string
 	for _, file := range log.Files {
-		now := r.stamp(file.Path)
+		now := w.stamp(file.Path)
 		if now == file.Before {
 			continue
 		}
 		if now.Exists {
-			if ours, err := r.isStartOf(ctx, objects, file.Path, file.To, file.From); err != nil {
+			if ours, err := w.isStartOf(ctx, objects, file.Path, file.To, file.From); err != nil {
 				return nil, err
 			} else if !ours {
 				kept = append(kept, file.Path)
 				continue
 			}
-			if err := os.Remove(r.Path(file.Path)); err != nil {
+			if err := os.Remove(w.repo.Path(file.Path)); err != nil {
 				return nil, err
 			}
 		}
 		if file.Before.Exists {
-			restore = append(restore, r.indexLine(file.Path, file.From, 0))
+			restore = append(restore, w.indexLine(file.Path, file.From, 0))
 		}
-		for dir := path.Dir(file.Path); !file.Before.Exists && dir != "." && os.Remove(r.Path(dir)) == nil; {
+		for dir := path.Dir(file.Path); !file.Before.Exists && dir != "." && os.Remove(w.repo.Path(dir)) == nil; {
 			dir = path.Dir(dir)
 		}
 	}
 	if len(restore) == 0 {
 		return kept, nil
 	}
-	index := filepath.Join(r.workDir(), "undo-index")
+	index := filepath.Join(w.workDir(), "undo-index")
 	_, _ = os.Remove(index), os.Remove(index+".lock")
-	git := r.WithEnv("GIT_INDEX_FILE="+index).WithConfig("core.sparseCheckout=false", "core.splitIndex=false")
+	git := w.repo.git.withEnv("GIT_INDEX_FILE="+index).withConfig("core.sparseCheckout=false", "core.splitIndex=false")
 	if err := setIndex(ctx, git, restore); err != nil {
 		return nil, err
 	}
-	_, err = git.Output(ctx, "checkout-index", "--all")
+	_, err = git.output(ctx, "checkout-index", "--all")
 	return kept, err
 }
 
@@ -242,15 +232,15 @@ func (r *Repo) undo(ctx context.Context, log journal) (kept []string, err error)
 const diskBlock = 512
 
 // isStartOf says whether the file on disk is all or the first blocks of one of the versions.
-func (r *Repo) isStartOf(ctx context.Context, objects *Objects, at string, versions ...Entry) (bool, error) {
-	onDisk, err := os.ReadFile(r.Path(at))
+func (w *Worktree) isStartOf(ctx context.Context, objects *Objects, at string, versions ...Entry) (bool, error) {
+	onDisk, err := os.ReadFile(w.repo.Path(at))
 	if err != nil {
 		return false, err
 	}
 	starts := func(content []byte) bool {
 		return bytes.HasPrefix(content, onDisk) && (len(onDisk) == len(content) || len(onDisk)%diskBlock == 0)
 	}
-	whole := r.PutBlob(onDisk)
+	whole := w.repo.PutBlob(onDisk)
 	for _, version := range versions {
 		if !version.Exists() {
 			continue
@@ -262,7 +252,7 @@ func (r *Repo) isStartOf(ctx context.Context, objects *Objects, at string, versi
 			continue // `git gc` has deleted what was never committed
 		}
 		if err == nil && !starts(content) {
-			content, err = r.Output(ctx, "cat-file", "--filters", "--path="+at, string(version.ID))
+			content, err = w.repo.git.output(ctx, "cat-file", "--filters", "--path="+at, string(version.ID))
 		}
 		if err != nil || starts(content) {
 			return err == nil, err

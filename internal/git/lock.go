@@ -22,65 +22,60 @@ const (
 	indexLockMark = "git loopengine is updating the work tree. If it was interrupted, run: git loopengine status\n"
 )
 
-// StateFile returns the path of a file in which this tool keeps something for this work tree.
-func (r *Repo) StateFile(name string) string {
-	return filepath.Join(r.GitDir, "loopengine", name)
-}
-
 // Lock waits until no other command of ours changes this work tree, and holds them off until
 // Close. It first repairs what an interrupted one left, and says how.
-func (r *Repo) Lock() (repaired string, err error) {
-	if r.unlock != nil {
+func (w *Worktree) Lock() (repaired string, err error) {
+	if w.unlock != nil {
 		return "", nil
 	}
-	if err := r.makeDir(r.StateFile("")); err != nil {
+	if err := w.repo.makeDir(w.repo.StateFile("")); err != nil {
 		return "", err
 	}
-	ctx, cancel := context.WithTimeout(r.ctx, commandWait)
+	ctx, cancel := context.WithTimeout(w.repo.ctx, commandWait)
 	defer cancel()
-	lock := flock.New(r.StateFile("lock"), flock.SetPermissions(0o666))
+	lock := flock.New(w.repo.StateFile("lock"), flock.SetPermissions(0o666))
 	isNew := !exists(lock.Path())
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
 		return "", errors.New("another git loopengine command is still changing this work tree\nrun this one again when it has ended")
 	} else if err != nil {
 		return "", err
 	}
-	r.unlock = func() { _ = lock.Unlock() }
+	w.unlock = func() { _ = lock.Unlock() }
 	if isNew {
-		if err := r.share(lock.Path()); err != nil {
+		if err := w.repo.share(lock.Path()); err != nil {
 			return "", err
 		}
 	}
-	if repaired, err = r.repair(); err != nil {
+	if repaired, err = w.repair(); err != nil {
 		return "", err
 	}
-	r.scratch.remove()
-	r.scratch.dir, r.scratch.written = r.workDir(), nil
-	return repaired, r.makeDir(r.workDir())
+	w.repo.scratch.remove()
+	w.repo.scratch.dir, w.repo.scratch.written = w.workDir(), nil
+	return repaired, w.repo.makeDir(w.workDir())
 }
 
 // Repair is Lock for a command that only reads: it neither waits nor keeps the lock.
-func (r *Repo) Repair() (repaired string, err error) {
-	if !exists(r.workDir()) || r.unlock != nil {
+func (w *Worktree) Repair() (repaired string, err error) {
+	if !exists(w.workDir()) || w.unlock != nil {
 		return "", nil
 	}
-	lock := flock.New(r.StateFile("lock"))
+	lock := flock.New(w.repo.StateFile("lock"))
 	if locked, err := lock.TryLock(); !locked {
 		return "", err
 	}
 	defer func() { _ = lock.Unlock() }()
-	return r.repair()
+	return w.repair()
 }
 
 // workDir exists while a command holds the lock, and after one has died.
-func (r *Repo) workDir() string {
-	return r.StateFile("work")
+func (w *Worktree) workDir() string {
+	return w.repo.StateFile("work")
 }
 
 // lockIndex takes git's own lock on the index, waiting a moment for an editor's `git status`.
 // The lock is a link to a file that has our mark already, so that no kill can leave it unmarked.
-func (r *Repo) lockIndex() error {
-	name, marked := r.IndexFile+".lock", filepath.Join(r.workDir(), "mark")
+func (w *Worktree) lockIndex() error {
+	name, marked := w.indexFile+".lock", filepath.Join(w.workDir(), "mark")
 	if err := os.WriteFile(marked, []byte(indexLockMark), 0o666); err != nil {
 		return err
 	}
@@ -111,14 +106,14 @@ func createMarked(name string) error {
 	return err
 }
 
-func (r *Repo) holdsIndexLock() bool {
-	mark, _ := os.ReadFile(r.IndexFile + ".lock")
+func (w *Worktree) holdsIndexLock() bool {
+	mark, _ := os.ReadFile(w.indexFile + ".lock")
 	return string(mark) == indexLockMark
 }
 
-func (r *Repo) unlockIndex() {
-	if r.holdsIndexLock() {
-		_ = os.Remove(r.IndexFile + ".lock")
+func (w *Worktree) unlockIndex() {
+	if w.holdsIndexLock() {
+		_ = os.Remove(w.indexFile + ".lock")
 	}
 }
 
@@ -133,10 +128,10 @@ const lockingTime = 10 * time.Second
 // removeRefLocks clears up after a git that was killed along with us. While our index.lock is there,
 // nobody else can have been committing. Without it, a lock is ours if it holds an id that we were
 // writing, or holds none and is of the journal's age.
-func (r *Repo) removeRefLocks(ctx context.Context, log journal) {
-	undisturbed := r.holdsIndexLock()
-	begun, noJournal := os.Stat(r.journalFile())
-	for _, lock := range r.refLocks(ctx, log) {
+func (w *Worktree) removeRefLocks(ctx context.Context, log journal) {
+	undisturbed := w.holdsIndexLock()
+	begun, noJournal := os.Stat(w.journalFile())
+	for _, lock := range w.refLocks(ctx, log) {
 		info, err := os.Stat(lock)
 		if err != nil || noJournal != nil {
 			continue
@@ -144,7 +139,7 @@ func (r *Repo) removeRefLocks(ctx context.Context, log journal) {
 		content, _ := os.ReadFile(lock)
 		id, age := ID(bytes.TrimSpace(content)), info.ModTime().Sub(begun.ModTime())
 		ours := age >= 0 && age < lockingTime
-		if len(id) == 2*r.idBytes {
+		if len(id) == 2*w.repo.idBytes {
 			ours = id == log.Autostash || slices.ContainsFunc(log.Refs, func(update RefUpdate) bool { return update.New == id })
 		}
 		if undisturbed || ours {
@@ -154,10 +149,10 @@ func (r *Repo) removeRefLocks(ctx context.Context, log journal) {
 }
 
 // refLocks returns the files that git may hold for a move.
-func (r *Repo) refLocks(ctx context.Context, log journal) []string {
-	common := func(name string) string { return filepath.Join(r.CommonDir, name) }
-	locks := []string{common("reftable/tables.list.lock"), filepath.Join(r.GitDir, "reftable", "tables.list.lock")}
-	if branch, err := r.Line(ctx, "symbolic-ref", "-q", "HEAD"); err == nil {
+func (w *Worktree) refLocks(ctx context.Context, log journal) []string {
+	common := func(name string) string { return filepath.Join(w.repo.CommonDir, name) }
+	locks := []string{common("reftable/tables.list.lock"), filepath.Join(w.repo.GitDir, "reftable", "tables.list.lock")}
+	if branch, err := w.repo.git.line(ctx, "symbolic-ref", "-q", "HEAD"); err == nil {
 		locks = append(locks, common(branch+".lock"))
 	}
 	updates := log.Refs
@@ -168,7 +163,7 @@ func (r *Repo) refLocks(ctx context.Context, log journal) []string {
 		if strings.HasPrefix(update.Name, "refs/") {
 			locks = append(locks, common(update.Name+".lock"))
 		} else {
-			locks = append(locks, filepath.Join(r.GitDir, update.Name+".lock"))
+			locks = append(locks, filepath.Join(w.repo.GitDir, update.Name+".lock"))
 		}
 		if update.New == "" {
 			locks = append(locks, common("packed-refs.new"), common("packed-refs.lock"))

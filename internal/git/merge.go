@@ -92,12 +92,12 @@ func (r *Repo) mergeTree(sides TreeSides, settings ...string) (treeMerge, error)
 	merge.base = r.putCommit(sides.Base, nil, nobody, nobody, "base\n")
 	merge.ours = r.putCommit(sides.Ours, []ID{merge.base}, nobody, nobody, "ours\n")
 	merge.theirs = r.putCommit(sides.Theirs, []ID{merge.base}, nobody, nobody, "theirs\n")
-	trial, err := r.Trial(merge.ours, merge.theirs)
+	trial, err := r.trial(merge.ours, merge.theirs)
 	if err != nil {
 		return merge, err
 	}
-	out, err := trial.WithConfig(settings...).Output(r.ctx, "merge-tree", "--write-tree", "-z", "--no-messages", string(merge.ours), string(merge.theirs))
-	fields := Fields(out)
+	out, err := trial.withConfig(settings...).output(r.ctx, "merge-tree", "--write-tree", "-z", "--no-messages", string(merge.ours), string(merge.theirs))
+	fields := splitNUL(out)
 	if len(fields) == 0 || err != nil && ExitCode(err) != 1 {
 		return merge, fmt.Errorf("merging needs git 2.38 or later, and failed: %w", err)
 	}
@@ -106,7 +106,7 @@ func (r *Repo) mergeTree(sides TreeSides, settings ...string) (treeMerge, error)
 		var entry Entry
 		var stage int
 		info, path, _ := strings.Cut(field, "\t")
-		if _, err := fmt.Sscan(info, &entry.Mode, &entry.ID, &stage); err != nil || stage < 1 || stage > 3 {
+		if _, err := fmt.Sscanf(info, "%o %s %d", &entry.Mode, &entry.ID, &stage); err != nil || stage < 1 || stage > 3 {
 			return merge, fmt.Errorf("git merge-tree printed %q, which is not an index entry", field)
 		}
 		if n := len(merge.conflicts); n == 0 || merge.conflicts[n-1].Path != path {
@@ -136,7 +136,7 @@ func (r *Repo) MergeLines(sides merging.Sides, labels merging.Labels) (merging.R
 		}
 		args = append(args, file)
 	}
-	out, err := r.Output(r.ctx, args...)
+	out, err := r.git.output(r.ctx, args...)
 	// The status counts the conflicts, up to 127.
 	if count := ExitCode(err); count > 0 && count < 128 {
 		return merging.Result{Text: out, Conflicts: []string{"both sides changed the same lines"}}, nil

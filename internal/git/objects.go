@@ -52,8 +52,8 @@ const maxCachedBlob = 256 << 10
 
 // Objects reads a repository's objects, and holds new ones until Flush. It is safe for concurrent use.
 type Objects struct {
-	ctx    context.Context
-	runner Runner
+	ctx context.Context
+	git runner
 
 	readerMu sync.Mutex
 	reader   *process
@@ -65,10 +65,10 @@ type Objects struct {
 	pending map[ID]*pendingObject
 }
 
-// NewObjects reads the repository that runner works in. Git starts at the first read.
-func NewObjects(ctx context.Context, runner Runner) *Objects {
+// newObjects reads the repository that runner works in. Git starts at the first read.
+func newObjects(ctx context.Context, git runner) *Objects {
 	return &Objects{
-		ctx: ctx, runner: runner,
+		ctx: ctx, git: git,
 		cached: map[ID]Object{}, trees: map[ID][]NamedEntry{}, pending: map[ID]*pendingObject{},
 	}
 }
@@ -223,7 +223,7 @@ func (o *Objects) ask(verb string, names []string, visit func(int, Header, io.Re
 	o.readerMu.Lock()
 	defer o.readerMu.Unlock()
 	if o.reader == nil {
-		if o.reader, err = o.runner.WithConfig(lowMemory...).start(o.ctx, "cat-file", "--batch-command", "--buffer"); err != nil {
+		if o.reader, err = o.git.withConfig(lowMemory...).start(o.ctx, "cat-file", "--batch-command", "--buffer"); err != nil {
 			return err
 		}
 	}

@@ -27,15 +27,15 @@ func (e *UntrackedError) Error() string {
 }
 
 // CanApply returns the refusal that Apply would give, without changing anything.
-func (r *Repo) CanApply(move Checkout) error {
+func (w *Worktree) CanApply(move Checkout) error {
 	changes, err := move.From.Diff(move.To)
 	if err != nil {
 		return err
 	}
-	if _, err := r.checkObstacles(changes); err != nil {
+	if _, err := w.checkObstacles(changes); err != nil {
 		return err
 	}
-	return r.uncommittedAmong(slices.DeleteFunc(changes, func(change Change) bool {
+	return w.uncommittedAmong(slices.DeleteFunc(changes, func(change Change) bool {
 		_, carried := move.Staged[change.Path]
 		return carried
 	}), nil)
@@ -43,7 +43,7 @@ func (r *Repo) CanApply(move Checkout) error {
 
 // checkObstacles notes how each path looks before a move. It refuses what read-tree lets pass: an ignored
 // file in the way, a link in place of a folder, and a deletion that is not committed.
-func (r *Repo) checkObstacles(changes []Change) ([]journalFile, error) {
+func (w *Worktree) checkObstacles(changes []Change) ([]journalFile, error) {
 	leaving := map[string]bool{}
 	for _, change := range changes {
 		if !change.To.Exists() {
@@ -55,15 +55,15 @@ func (r *Repo) checkObstacles(changes []Change) ([]journalFile, error) {
 	var missing []Change
 	seenDirs := map[string]bool{".": true}
 	for i, change := range changes {
-		files[i] = journalFile{Change: change, Before: r.stamp(change.Path)}
+		files[i] = journalFile{Change: change, Before: w.stamp(change.Path)}
 		if !change.From.Exists() {
-			untracked = append(untracked, r.filesAt(change.Path, leaving)...)
+			untracked = append(untracked, w.filesAt(change.Path, leaving)...)
 		} else if !files[i].Before.Exists {
 			missing = append(missing, change)
 		}
 		for dir := path.Dir(change.Path); !seenDirs[dir]; dir = path.Dir(dir) {
 			seenDirs[dir] = true
-			if info, err := os.Lstat(r.Path(dir)); err == nil && !info.IsDir() && !leaving[dir] {
+			if info, err := os.Lstat(w.repo.Path(dir)); err == nil && !info.IsDir() && !leaving[dir] {
 				untracked = append(untracked, dir)
 			}
 		}
@@ -73,18 +73,18 @@ func (r *Repo) checkObstacles(changes []Change) ([]journalFile, error) {
 	}
 	if len(missing) > 0 {
 		// In a sparse checkout a missing file is no change, and git knows which it is.
-		return files, r.uncommittedAmong(missing, nil)
+		return files, w.uncommittedAmong(missing, nil)
 	}
 	return files, nil
 }
 
 // filesAt lists the files on disk at or below a path that are not about to leave.
-func (r *Repo) filesAt(at string, leaving map[string]bool) []string {
+func (w *Worktree) filesAt(at string, leaving map[string]bool) []string {
 	var found []string
-	_ = filepath.WalkDir(r.Path(at), func(name string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(w.repo.Path(at), func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			relative := at + filepath.ToSlash(strings.TrimPrefix(name, r.Path(at)))
-			if !leaving[relative] && !r.leavingInOtherCase(relative, leaving) {
+			relative := at + filepath.ToSlash(strings.TrimPrefix(name, w.repo.Path(at)))
+			if !leaving[relative] && !w.leavingInOtherCase(relative, leaving) {
 				found = append(found, relative)
 			}
 		}
@@ -94,11 +94,11 @@ func (r *Repo) filesAt(at string, leaving map[string]bool) []string {
 }
 
 // leavingInOtherCase recognises a rename of Readme.md to README.md where the two are one file.
-func (r *Repo) leavingInOtherCase(at string, leaving map[string]bool) bool {
+func (w *Worktree) leavingInOtherCase(at string, leaving map[string]bool) bool {
 	for other := range leaving {
 		if strings.EqualFold(other, at) {
-			a, errA := os.Lstat(r.Path(at))
-			b, errB := os.Lstat(r.Path(other))
+			a, errA := os.Lstat(w.repo.Path(at))
+			b, errB := os.Lstat(w.repo.Path(other))
 			return errors.Join(errA, errB) == nil && os.SameFile(a, b)
 		}
 	}
@@ -106,8 +106,8 @@ func (r *Repo) leavingInOtherCase(at string, leaving map[string]bool) bool {
 }
 
 // uncommittedAmong returns the error that names the changed paths with uncommitted changes, or otherwise.
-func (r *Repo) uncommittedAmong(changes []Change, otherwise error) error {
-	status, err := r.Status()
+func (w *Worktree) uncommittedAmong(changes []Change, otherwise error) error {
+	status, err := w.Status()
 	if err != nil {
 		return err
 	}

@@ -133,3 +133,26 @@ func (r *Repo) packIndex(places []packed, checksum []byte) []byte {
 	sum.Write(index)
 	return sum.Sum(index)
 }
+
+// Flush writes the pending objects that roots lead to into the repository, as one pack.
+// To core.fsync, a commit's few objects count as the loose ones that git would write.
+func (r *Repo) Flush(roots ...ID) error {
+	objects := r.unflushed(roots)
+	if len(objects) == 0 {
+		return nil
+	}
+	config, err := r.Config()
+	if err != nil {
+		return err
+	}
+	sync := r.durable || config.syncs("loose-object") || !areFew(objects) && config.syncs("pack")
+	if err := r.addPack(r.objectsDir, objects, packOptions{level: zlib.BestSpeed, sync: sync}); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, object := range objects {
+		object.flushed = true
+	}
+	return nil
+}

@@ -11,7 +11,7 @@ import (
 
 // Pager starts the pager that git would, and returns its input, or nil if the user wants none.
 // Close waits until they have left it.
-func (r *Repo) Pager(terminal, stderr *os.File) (io.WriteCloser, error) {
+func Pager(r *Repo, terminal, stderr *os.File) (io.WriteCloser, error) {
 	config, err := r.Config()
 	if err != nil {
 		return nil, err
@@ -33,7 +33,7 @@ func (r *Repo) Pager(terminal, stderr *os.File) (io.WriteCloser, error) {
 	// The pager gets the user's own locale, and outlives an interrupt as git's does. Git's alias
 	// mechanism supplies the shell, on Windows too.
 	env := append(os.Environ(), "LESS="+cmp.Or(os.Getenv("LESS"), "FRX"), "LV="+cmp.Or(os.Getenv("LV"), "-c"))
-	cmd := Runner{Env: env}.WithConfig("alias.loopengine-pager=!"+command).Command(context.WithoutCancel(r.ctx), "--no-pager", "loopengine-pager")
+	cmd := runner{Env: env}.withConfig("alias.loopengine-pager=!"+command).command(context.WithoutCancel(r.ctx), "--no-pager", "loopengine-pager")
 	cmd.Stdout, cmd.Stderr = terminal, stderr
 	in, err := cmd.StdinPipe()
 	if err != nil {

@@ -2,6 +2,7 @@ package git_test
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -20,8 +21,7 @@ func TestPatchIgnoresSettingsAndAttributes(t *testing.T) {
 				}
 			}
 			for _, command := range []string{"init --object-format=" + format, "config diff.default.binary true", "config diff.noprefix true"} {
-				_, err := git.Runner{Dir: dir}.Output(t.Context(), strings.Fields(command)...)
-				check(err)
+				testenv.Git(t, dir, strings.Fields(command)...)
 			}
 			check(testenv.WriteFiles(dir, map[string]string{".gitattributes": "* -diff\n", ".git/info/attributes": "* -diff\n"}))
 			check(testenv.WriteFiles(home, map[string]string{".config/git/attributes": "* -diff\n"}))
@@ -41,21 +41,17 @@ func TestPatchIgnoresSettingsAndAttributes(t *testing.T) {
 			from := tree(map[string]string{"notes.txt": "kept\nold\n", "moved.txt": "the same\n"})
 			to := tree(map[string]string{"notes.txt": "kept\nnew\x1b[2J\n", "there.txt": "the same\n", "tool.ts": "// \x00\nrun()\n", "logo.png": "\x00PNG"})
 
-			patch, err := repo.Patch(from, to, false)
+			patch, err := repo.Patch(from, to)
 			check(err)
-			for _, want := range []string{"+++ b/notes.txt\n", "\n kept\n-old\n+new", "rename to there.txt", "\n+run()\n", "b/logo.png differ"} {
-				if !strings.Contains(string(patch), want) || strings.Contains(string(patch), "\x1b") {
+			for _, want := range []string{"+++ b/notes.txt\n", "\n kept\n-old\n+new", "rename to there.txt", "\n+run()\n", "b/logo.png\nBinary files differ"} {
+				if !strings.Contains(patch, want) || strings.Contains(patch, "\x1b") {
 					t.Errorf("want %q and no control code in:\n%s", want, patch)
 				}
 			}
-			if coloured := string(git.ColourPatch(patch)); !strings.Contains(coloured, "\x1b[31m-old\x1b[0m\n") || !strings.Contains(coloured, "\x1b[1m--- a/notes.txt") {
-				t.Errorf("colours: %q", coloured)
-			}
 
-			patch, err = repo.BinaryPatch(repo.Tree(""), to)
-			check(err)
-			_, err = repo.Pipe(t.Context(), strings.NewReader(string(patch)), "apply")
-			check(err)
+			mail := filepath.Join(home, "patch")
+			check(os.WriteFile(mail, testenv.Must(repo.BinaryPatch(repo.Tree(""), to))(t), 0o666))
+			testenv.Git(t, dir, "apply", mail)
 			if logo, _ := os.ReadFile(repo.Path("logo.png")); string(logo) != "\x00PNG" {
 				t.Errorf("applied logo.png is %q", logo)
 			}

@@ -9,8 +9,6 @@ import (
 	"hash"
 	"io"
 	"sync"
-
-	"github.com/klauspost/compress/zlib"
 )
 
 // pendingObject is an object that we made and git has not been given yet.
@@ -115,27 +113,4 @@ func areFew(objects []*pendingObject) bool {
 		size += object.Size
 	}
 	return len(objects) < fewObjects && size < fewBytes
-}
-
-// Flush writes the pending objects that roots lead to into the repository, as one pack.
-// To core.fsync, a commit's few objects count as the loose ones that git would write.
-func (r *Repo) Flush(roots ...ID) error {
-	objects := r.unflushed(roots)
-	if len(objects) == 0 {
-		return nil
-	}
-	config, err := r.Config()
-	if err != nil {
-		return err
-	}
-	sync := r.durable || config.syncs("loose-object") || !areFew(objects) && config.syncs("pack")
-	if err := r.addPack(r.objectsDir, objects, packOptions{level: zlib.BestSpeed, sync: sync}); err != nil {
-		return err
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, object := range objects {
-		object.flushed = true
-	}
-	return nil
 }

@@ -2,15 +2,15 @@ package git
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // RefUpdate moves a ref from Old to New. An empty Old means that the ref must not exist, and
@@ -27,6 +27,9 @@ type Branch struct {
 	Tip        ID
 	CheckedOut bool
 }
+
+// BranchRef returns the full name of a branch.
+func BranchRef(name string) string { return plumbing.NewBranchReferenceName(name).String() }
 
 // Branches returns those of the full ref names that exist.
 func (r *Repo) Branches(refs ...string) (map[string]Branch, error) {
@@ -46,7 +49,7 @@ func (r *Repo) Branches(refs ...string) (map[string]Branch, error) {
 	if plain || len(branches) == 0 {
 		return branches, nil
 	}
-	out, err := r.Output(r.ctx, append([]string{"for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)"}, refs...)...)
+	out, err := r.git.output(r.ctx, append([]string{"for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)"}, refs...)...)
 	for line := range strings.Lines(string(out)) {
 		if fields := strings.Fields(line); len(fields) >= 2 {
 			branches[fields[0]] = Branch{Tip: ID(fields[1]), CheckedOut: len(fields) > 2}
@@ -57,7 +60,7 @@ func (r *Repo) Branches(refs ...string) (map[string]Branch, error) {
 
 // BranchesWith returns the local branches, but the one that is checked out here, that have a file.
 func (r *Repo) BranchesWith(file string) ([]string, error) {
-	out, err := r.Output(r.ctx, "for-each-ref", "--format=%(HEAD)%(refname)", "refs/heads/")
+	out, err := r.git.output(r.ctx, "for-each-ref", "--format=%(HEAD)%(refname)", "refs/heads/")
 	var refs, names []string
 	for line := range strings.Lines(string(out)) {
 		if ref, other := strings.CutPrefix(strings.TrimSuffix(line, "\n"), " "); other {
@@ -71,7 +74,7 @@ func (r *Repo) BranchesWith(file string) ([]string, error) {
 	var found []string
 	for i, header := range headers {
 		if header.ID != "" {
-			found = append(found, strings.TrimPrefix(refs[i], "refs/heads/"))
+			found = append(found, strings.TrimPrefix(refs[i], BranchRef("")))
 		}
 	}
 	return found, err
@@ -82,7 +85,7 @@ func (r *Repo) WorkedOn(ref string) (bool, error) {
 	log, _ := os.ReadFile(filepath.Join(r.CommonDir, "logs", filepath.FromSlash(ref)))
 	var err error
 	if exists(filepath.Join(r.CommonDir, "reftable")) {
-		log, err = r.Output(r.ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%x09%gs", ref, "--")
+		log, err = r.git.output(r.ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%x09%gs", ref, "--")
 	}
 	return slices.ContainsFunc([]string{"commit", "merge", "rebase", "cherry-pick", "revert", "am"}, func(action string) bool {
 		return bytes.Contains(log, []byte("\t"+action))
@@ -91,38 +94,15 @@ func (r *Repo) WorkedOn(ref string) (bool, error) {
 
 // CheckNewBranch refuses a name that is taken, or that git does not allow.
 func (r *Repo) CheckNewBranch(name string) error {
-	ref := "refs/heads/" + name
-	if _, err := r.Output(r.ctx, "check-ref-format", ref); ExitCode(err) > 0 || name == "HEAD" || name[0] == '-' {
+	ref := plumbing.NewBranchReferenceName(name)
+	if ref.Validate() != nil || name == "HEAD" {
 		return fmt.Errorf("%q is not a valid branch name\nchoose another with --branch", name)
-	} else if err != nil {
-		return err
 	}
-	existing, err := r.Headers(ref)
+	existing, err := r.Headers(ref.String())
 	if err == nil && existing[0].ID != "" {
 		return fmt.Errorf("the branch %s exists, so nothing was changed\nchoose another name, or delete it with `git branch -D %[1]s`", name)
 	}
 	return err
-}
-
-// UpdateRefs makes all of the updates or none, and returns the optional ones that it dropped.
-// The repository must be locked.
-func (r *Repo) UpdateRefs(reason string, updates []RefUpdate) (dropped []string, err error) {
-	var tips []ID
-	for _, update := range updates {
-		tips = append(tips, update.New)
-	}
-	log, ctx := journal{Reason: reason, Refs: updates, RefsOnly: true}, context.WithoutCancel(r.ctx)
-	if err := cmp.Or(r.Flush(tips...), r.writeJournal(log)); err != nil {
-		return nil, err
-	}
-	transaction, dropped, err := r.lockRefs(ctx, r.beginRefs(ctx, reason), updates)
-	if err == nil {
-		err = transaction.commit()
-	}
-	if wasKilled(err) {
-		r.removeRefLocks(ctx, log)
-	}
-	return dropped, errors.Join(err, r.endMove())
 }
 
 // refTransaction holds the locks of refs that git has found it can update.
@@ -135,7 +115,7 @@ type refTransaction struct {
 
 // beginRefs starts git, which locks nothing until it is told the updates.
 func (r *Repo) beginRefs(ctx context.Context, reason string) *refTransaction {
-	process, err := r.start(ctx, "update-ref", "-m", reason, "--stdin", "-z")
+	process, err := r.git.start(ctx, "update-ref", "-m", reason, "--stdin", "-z")
 	return &refTransaction{process: process, reason: reason, failed: err}
 }
 

@@ -25,25 +25,25 @@ var ownRepositoryVars = []string{
 	"GIT_SHALLOW_FILE", "GIT_WORK_TREE",
 }
 
-func outsideRepository() Runner {
-	env := slices.DeleteFunc(Environ(), func(entry string) bool {
+func outsideRepository() runner {
+	env := slices.DeleteFunc(environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(ownRepositoryVars, name)
 	})
-	return Runner{Env: env}.WithEnv("GIT_NO_REPLACE_OBJECTS=1").WithConfig("protocol.ext.allow=never", "core.hooksPath="+os.DevNull)
+	return runner{Env: env}.withEnv("GIT_NO_REPLACE_OBJECTS=1").withConfig("protocol.ext.allow=never", "core.hooksPath="+os.DevNull)
 }
 
 // inPlace runs git in the repository at dir, and not in one above it. Git finds it by itself,
 // because only then does it check who owns it.
-func inPlace(dir string) (Runner, error) {
+func inPlace(dir string) (runner, error) {
 	physical, err := filepath.EvalSymlinks(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("%s does not exist", dir)
 	}
-	runner := outsideRepository().WithConfig("safe.bareRepository=all").
-		WithEnv("GIT_CEILING_DIRECTORIES="+filepath.Dir(physical), "GIT_TERMINAL_PROMPT=0")
-	runner.Dir = physical
-	return runner, err
+	git := outsideRepository().withConfig("safe.bareRepository=all").
+		withEnv("GIT_CEILING_DIRECTORIES="+filepath.Dir(physical), "GIT_TERMINAL_PROMPT=0")
+	git.Dir = physical
+	return git, err
 }
 
 func explainInPlace(dir string, err error) error {
@@ -72,13 +72,13 @@ func (Remote) Refs(ctx context.Context, address string, prompt bool) (map[string
 func listRefs(ctx context.Context, address string, prompt bool) ([]byte, error) {
 	if !filepath.IsAbs(address) {
 		// No repository's own settings apply to the download, so none may apply here.
-		return connect(ctx, outsideRepository().WithEnv("GIT_DIR="+os.DevNull), address, prompt, "ls-remote", "--", address)
+		return connect(ctx, outsideRepository().withEnv("GIT_DIR="+os.DevNull), address, prompt, "ls-remote", "--", address)
 	}
-	runner, err := inPlace(address)
+	git, err := inPlace(address)
 	if err != nil {
 		return nil, err
 	}
-	out, err := runner.Output(ctx, "show-ref", "--head", "--dereference")
+	out, err := git.output(ctx, "show-ref", "--head", "--dereference")
 	if ExitCode(err) == 1 {
 		return nil, nil // it has no refs
 	}
@@ -110,12 +110,12 @@ func (r Remote) Download(ctx context.Context, address, commit, dir string, promp
 		format = "sha256"
 	}
 	// A pack that is kept whole reaches the disk as it arrives, which is how progress is seen.
-	runner := outsideRepository().WithEnv("GIT_DIR="+dir).WithConfig("fetch.unpackLimit=1", "core.fsync=none").WithConfig(lowMemory...)
-	if _, err := runner.Output(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+format); err != nil {
+	git := outsideRepository().withEnv("GIT_DIR="+dir).withConfig("fetch.unpackLimit=1", "core.fsync=none").withConfig(lowMemory...)
+	if _, err := git.output(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+format); err != nil {
 		return err
 	}
 	fetch := func(args ...string) error {
-		_, err := connect(ctx, runner, address, prompt, append([]string{
+		_, err := connect(ctx, git, address, prompt, append([]string{
 			"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--no-recurse-submodules",
 		}, args...)...)
 		return err
@@ -137,12 +137,12 @@ func needsHistory(err error) bool {
 }
 
 // connect runs a call that talks to address. Its error holds none of the address's credentials.
-func connect(ctx context.Context, runner Runner, address string, prompt bool, args ...string) ([]byte, error) {
+func connect(ctx context.Context, git runner, address string, prompt bool, args ...string) ([]byte, error) {
 	if !prompt {
-		runner = runner.WithEnv("GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never")
+		git = git.withEnv("GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never")
 	}
 	var stdout, stderr bytes.Buffer
-	cmd := runner.Command(ctx, args...)
+	cmd := git.command(ctx, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if !prompt {
 		detachFromTerminal(cmd)
@@ -160,11 +160,11 @@ func connect(ctx context.Context, runner Runner, address string, prompt bool, ar
 // Read hands use the first of revisions that the repository at dir has, and does not call it if there is none.
 // It starts one process.
 func (Remote) Read(ctx context.Context, dir string, revisions []string, use func(revision, commit string, tree fs.FS) error) error {
-	runner, err := inPlace(dir)
+	git, err := inPlace(dir)
 	if err != nil {
 		return err
 	}
-	objects := NewObjects(ctx, runner)
+	objects := newObjects(ctx, git)
 	defer objects.Close()
 	var names []string
 	for _, revision := range revisions {

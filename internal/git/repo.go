@@ -3,7 +3,7 @@ package git
 import (
 	"context"
 	"errors"
-	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,42 +16,45 @@ var ErrNoRepository = errors.New("this folder is not in a git repository\nrun `g
 // ErrNoCommit is returned by Head before the first commit.
 var ErrNoCommit = errors.New("the repository has no commit yet\ncommit the project first: git add -A && git commit")
 
-// Repo is a repository with a work tree. Its calls run at the top of the work tree, and the
-// paths that it takes and returns are slash-separated and relative to there.
+// Repo is a repository's refs and history, on top of its objects. Its calls run at the top of the
+// work tree, and the paths that it takes and returns are slash-separated and relative to there.
 type Repo struct {
-	Runner
 	*Objects
+	repoFiles
+	Worktree *Worktree
 	// Top is the work tree's folder, and Prefix the path from there to the folder that was opened.
 	Top, Prefix string
 	// GitDir belongs to this work tree; CommonDir is shared with the linked ones.
 	GitDir, CommonDir string
-	IndexFile         string
 	HooksDir          string
 	objectsDir        string
 
-	// Config reads the settings once.
-	Config func() (Config, error)
+	variables func() (variables, error)
+	scratch   scratch
+	preparing sync.WaitGroup
+	durable   bool
+}
 
-	variables  func() (variables, error)
-	ctx        context.Context
-	scratch    scratch
+// Worktree is a repository's index and files, and the journal that makes a change of them all or nothing.
+type Worktree struct {
+	repo       *Repo
+	indexFile  string
 	attributes attributeReader
-	preparing  sync.WaitGroup
 	unlock     func()
-	durable    bool
 }
 
 // Open finds the repository around dir. Close it when done.
 func Open(ctx context.Context, dir string) (*Repo, error) {
-	inDir := Runner{Dir: dir, Env: Environ()}
-	repo := &Repo{ctx: ctx, Objects: NewObjects(ctx, inDir)}
+	inDir := runner{Dir: dir, Env: environ()}
+	repo := &Repo{Objects: newObjects(ctx, inDir)}
+	repo.Worktree = &Worktree{repo: repo}
 	repo.Config = sync.OnceValues(func() (Config, error) { return readConfig(ctx, inDir) })
 	repo.variables = sync.OnceValues(func() (variables, error) { return readVariables(ctx, inDir) })
 	var warm sync.WaitGroup
 	defer warm.Wait()
 	warm.Go(func() { _, _ = repo.Head() }) // its error comes again when a caller asks
 
-	out, err := inDir.Line(ctx, "rev-parse", "--show-object-format", "--show-prefix", "--path-format=absolute",
+	out, err := inDir.line(ctx, "rev-parse", "--show-object-format", "--show-prefix", "--path-format=absolute",
 		"--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "index", "--git-path", "hooks", "--git-path", "objects")
 	warm.Wait()
 	lines := strings.Split(out, "\n")
@@ -64,15 +67,14 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		repo.idBytes = 32
 	}
 	repo.Prefix = strings.TrimSuffix(lines[1], "/")
-	for i, field := range []*string{&repo.Top, &repo.GitDir, &repo.CommonDir, &repo.IndexFile, &repo.HooksDir, &repo.objectsDir} {
+	for i, field := range []*string{&repo.Top, &repo.GitDir, &repo.CommonDir, &repo.Worktree.indexFile, &repo.HooksDir, &repo.objectsDir} {
 		*field = filepath.FromSlash(lines[2+i])
 	}
-	repo.Runner = Runner{Dir: repo.Top, Env: inDir.Env}
+	repo.git = runner{Dir: repo.Top, Env: inDir.Env}
 	if os.Getenv("GIT_DIR") != "" || os.Getenv("GIT_WORK_TREE") != "" {
 		// They may be relative to a folder that our calls do not run in.
-		repo.Runner = repo.WithEnv("GIT_DIR="+repo.GitDir, "GIT_WORK_TREE="+repo.Top)
+		repo.git = repo.git.withEnv("GIT_DIR="+repo.GitDir, "GIT_WORK_TREE="+repo.Top)
 	}
-	repo.runner = repo.Runner
 	return repo, nil
 }
 
@@ -92,12 +94,12 @@ func (r *Repo) Close() {
 	r.preparing.Wait()
 	var closing sync.WaitGroup
 	closing.Go(r.Objects.Close)
-	closing.Go(r.attributes.close)
+	closing.Go(r.Worktree.attributes.close)
 	r.scratch.remove()
 	closing.Wait()
-	if r.unlock != nil {
-		r.unlock()
-		r.unlock = nil
+	if r.Worktree.unlock != nil {
+		r.Worktree.unlock()
+		r.Worktree.unlock = nil
 	}
 }
 
@@ -115,35 +117,44 @@ func (r *Repo) Head() (Commit, error) {
 	return commit, err
 }
 
-// Operation is a git command that has stopped halfway, by the name that continues or aborts it.
-type Operation string
-
-// CherryPick is the operation that a conflicting upgrade leaves under way.
-const CherryPick Operation = "cherry-pick"
-
-// CherryPickHead is the ref that names the commit which a stopped cherry-pick is bringing in.
-const CherryPickHead = "CHERRY_PICK_HEAD"
-
-// UnderWay returns the operation that waits to be finished, or "".
-func (r *Repo) UnderWay() (Operation, error) {
-	for _, marker := range []struct {
-		file      string
-		operation Operation
-	}{{"rebase-merge", "rebase"}, {"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"}} {
-		if _, err := os.Stat(filepath.Join(r.GitDir, marker.file)); err == nil {
-			return marker.operation, nil
-		}
+// HeadTree returns HEAD's tree, which is empty before the first commit.
+func (r *Repo) HeadTree() (Tree, error) {
+	head, err := r.Head()
+	if errors.Is(err, ErrNoCommit) {
+		return r.Tree(""), nil
 	}
-	// These two are refs, which need not be files.
-	heads, err := r.Headers("REVERT_HEAD", CherryPickHead)
-	switch {
-	case err != nil:
-		return "", fmt.Errorf("reading the repository's state: %w", err)
-	case heads[0].ID != "":
-		return "revert", nil
-	case heads[1].ID != "":
-		return CherryPick, nil
-	default:
-		return "", nil
+	return head.Tree, err
+}
+
+// SetConfig gives a setting of this repository a value, or with "" removes it.
+func (r *Repo) SetConfig(key, value string) error {
+	args := []string{"config", "--local", key, value}
+	if value == "" {
+		args = []string{"config", "--local", "--unset-all", key}
 	}
+	_, err := r.git.output(r.ctx, args...)
+	return err
+}
+
+// StateFile returns the path of a file in which this tool keeps something for this work tree.
+func (r *Repo) StateFile(name string) string {
+	return filepath.Join(r.GitDir, "loopengine", name)
+}
+
+// WriteState replaces a StateFile in one step, so that commands side by side never read half of one.
+func (r *Repo) WriteState(name string, data []byte) error {
+	return r.writeThenName(r.StateFile(name)+".tmp", 0o666, false, func(to io.Writer) (string, error) {
+		_, err := to.Write(data)
+		return r.StateFile(name), err
+	})
+}
+
+// EnableFsync makes the objects and the journal that are written from now on reach the disk before
+// a move touches a file. Git by default does not wait for that, and neither do we, unless the
+// move rewrites uncommitted work, of which they are then the only copy.
+func (r *Repo) EnableFsync() {
+	r.preparing.Wait()
+	config, _ := r.Config() // its error comes again when the commit is made
+	r.durable = true
+	r.git = r.git.withConfig("core.fsync=loose-object,index,reference," + config["core.fsync"])
 }

@@ -18,18 +18,18 @@ import (
 	"time"
 )
 
-// Runner starts git in one folder.
-type Runner struct {
+// runner starts git in one folder.
+type runner struct {
 	Dir string
-	// Env is the whole environment. Nil means Environ().
+	// Env is the whole environment. Nil means environ().
 	Env []string
 	// config holds key=value settings for every call.
 	config []string
 }
 
-// Environ returns this process's environment, less what would make git's answers depend on
+// environ returns this process's environment, less what would make git's answers depend on
 // the user's language or read our paths as patterns.
-func Environ() []string {
+func environ() []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return strings.HasPrefix(name, "GIT_") && strings.HasSuffix(name, "_PATHSPECS")
@@ -37,25 +37,25 @@ func Environ() []string {
 	return append(env, "LC_ALL=C", "GIT_LITERAL_PATHSPECS=1", "GIT_OPTIONAL_LOCKS=0", "GIT_FLUSH=1")
 }
 
-// WithEnv returns a runner whose calls also get the NAME=value variables.
-func (r Runner) WithEnv(vars ...string) Runner {
+// withEnv returns a runner whose calls also get the NAME=value variables.
+func (r runner) withEnv(vars ...string) runner {
 	if r.Env == nil {
-		r.Env = Environ()
+		r.Env = environ()
 	}
 	r.Env = slices.Concat(r.Env, vars)
 	return r
 }
 
-// WithConfig returns a runner whose calls also get the key=value settings.
-func (r Runner) WithConfig(settings ...string) Runner {
+// withConfig returns a runner whose calls also get the key=value settings.
+func (r runner) withConfig(settings ...string) runner {
 	r.config = slices.Concat(r.config, settings)
 	return r
 }
 
 var program = sync.OnceValues(func() (string, error) { return exec.LookPath("git") })
 
-// Command prepares a call for a caller that needs its streams.
-func (r Runner) Command(ctx context.Context, args ...string) *exec.Cmd {
+// command prepares a call for a caller that needs its streams.
+func (r runner) command(ctx context.Context, args ...string) *exec.Cmd {
 	var options []string
 	for _, setting := range r.config {
 		options = append(options, "-c", setting)
@@ -66,27 +66,27 @@ func (r Runner) Command(ctx context.Context, args ...string) *exec.Cmd {
 		cmd.Err = fmt.Errorf("git 2.38 or later must be installed: %w", err)
 	}
 	cmd.Dir = r.Dir
-	cmd.Env = r.WithEnv().Env
+	cmd.Env = r.withEnv().Env
 	cmd.WaitDelay = 2 * time.Second
 	stopWithParent(cmd)
 	return cmd
 }
 
-// Output runs git and returns its standard output, also when it fails.
-func (r Runner) Output(ctx context.Context, args ...string) ([]byte, error) {
-	return r.Pipe(ctx, nil, args...)
+// output runs git and returns its standard output, also when it fails.
+func (r runner) output(ctx context.Context, args ...string) ([]byte, error) {
+	return r.pipe(ctx, nil, args...)
 }
 
-// Line is Output for an answer of one line.
-func (r Runner) Line(ctx context.Context, args ...string) (string, error) {
-	out, err := r.Output(ctx, args...)
+// line is output for an answer of one line.
+func (r runner) line(ctx context.Context, args ...string) (string, error) {
+	out, err := r.output(ctx, args...)
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 
-// Pipe is Output with a standard input.
-func (r Runner) Pipe(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
+// pipe is output with a standard input.
+func (r runner) pipe(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
-	cmd := r.Command(ctx, args...)
+	cmd := r.command(ctx, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, &stdout, &stderr
 	err := cmd.Run()
 	return stdout.Bytes(), failure(ctx, args[0], err, &stderr)
@@ -144,9 +144,9 @@ type process struct {
 	end func() error
 }
 
-func (r Runner) start(ctx context.Context, args ...string) (*process, error) {
+func (r runner) start(ctx context.Context, args ...string) (*process, error) {
 	var stderr bytes.Buffer
-	cmd := r.Command(ctx, args...)
+	cmd := r.command(ctx, args...)
 	cmd.Stderr = &stderr
 	in, err := cmd.StdinPipe()
 	if err != nil {
@@ -174,8 +174,8 @@ func (d *process) broken(err error) error {
 	return err
 }
 
-// Fields splits output that was asked for with -z.
-func Fields(out []byte) []string {
+// splitNUL splits output that was asked for with -z.
+func splitNUL(out []byte) []string {
 	if len(out) == 0 {
 		return nil
 	}

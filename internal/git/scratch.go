@@ -49,11 +49,11 @@ func (r *Repo) scratchFile(name string, data []byte) (string, error) {
 	return file, os.WriteFile(file, data, 0o600)
 }
 
-// Trial returns a runner that sees the pending objects that roots lead to, and that writes
+// trial returns a runner that sees the pending objects that roots lead to, and that writes
 // any object it makes outside the repository.
-func (r *Repo) Trial(roots ...ID) (Runner, error) {
+func (r *Repo) trial(roots ...ID) (runner, error) {
 	if _, err := r.ScratchDir(); err != nil {
-		return Runner{}, err
+		return runner{}, err
 	}
 	if objects := r.unflushed(roots); !areFew(objects) {
 		// So much content belongs to a version that is about to be written anyway.
@@ -64,17 +64,17 @@ func (r *Repo) Trial(roots ...ID) (Runner, error) {
 			}
 		}
 		if err := r.Flush(content...); err != nil {
-			return Runner{}, err
+			return runner{}, err
 		}
 	}
 	if err := r.writeScratch(r.unflushed(roots)); err != nil {
-		return Runner{}, err
+		return runner{}, err
 	}
 	alternates := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(r.objectsDir) + `"`
 	if more := os.Getenv("GIT_ALTERNATE_OBJECT_DIRECTORIES"); more != "" {
 		alternates += string(os.PathListSeparator) + more
 	}
-	return r.WithEnv("GIT_OBJECT_DIRECTORY="+r.scratch.objectsDir(), "GIT_ALTERNATE_OBJECT_DIRECTORIES="+alternates), nil
+	return r.git.withEnv("GIT_OBJECT_DIRECTORY="+r.scratch.objectsDir(), "GIT_ALTERNATE_OBJECT_DIRECTORIES="+alternates), nil
 }
 
 func (s *scratch) objectsDir() string {

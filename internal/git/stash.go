@@ -10,29 +10,29 @@ import (
 const stashRef = "refs/stash"
 
 // NewStash returns the commit of a stash entry, as git-stash(1) lays one out. It may stay pending.
-func (r *Repo) NewStash(head Commit, index, workTree Tree) ID {
+func (w *Worktree) NewStash(head Commit, index, workTree Tree) ID {
 	ident := fmt.Sprintf("git loopengine <> %d +0000", time.Now().Unix())
-	staged := r.putCommit(index, []ID{head.ID}, ident, ident, "index on "+head.ID.Short()+"\n")
-	return r.putCommit(workTree, []ID{head.ID, staged}, ident, ident, "autostash on "+head.ID.Short()+"\n")
+	staged := w.repo.putCommit(index, []ID{head.ID}, ident, ident, "index on "+head.ID.Short()+"\n")
+	return w.repo.putCommit(workTree, []ID{head.ID, staged}, ident, ident, "autostash on "+head.ID.Short()+"\n")
 }
 
-func (r *Repo) storeStash(ctx context.Context, log journal) error {
+func (w *Worktree) storeStash(ctx context.Context, log journal) error {
 	if log.Autostash == "" {
 		return nil
 	}
-	_, err := r.Output(ctx, "stash", "store", "--quiet", "--message", "autostash before "+log.Reason, string(log.Autostash))
+	_, err := w.repo.git.output(ctx, "stash", "store", "--quiet", "--message", "autostash before "+log.Reason, string(log.Autostash))
 	return err
 }
 
 // dropStash finds the entry by its id, since others may have been pushed on top. It may not be there at all.
-func (r *Repo) dropStash(ctx context.Context, id ID) error {
+func (w *Worktree) dropStash(ctx context.Context, id ID) error {
 	if id == "" {
 		return nil
 	}
 	drop := func() error {
-		out, err := r.Output(ctx, "rev-list", "--walk-reflogs", "--ignore-missing", stashRef, "--")
+		out, err := w.repo.git.output(ctx, "rev-list", "--walk-reflogs", "--ignore-missing", stashRef, "--")
 		if i := slices.Index(parseIDs(out), id); err == nil && i >= 0 {
-			_, err = r.Output(ctx, "stash", "drop", "--quiet", fmt.Sprintf("stash@{%d}", i))
+			_, err = w.repo.git.output(ctx, "stash", "drop", "--quiet", fmt.Sprintf("stash@{%d}", i))
 		}
 		return err
 	}

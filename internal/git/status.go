@@ -15,21 +15,21 @@ type Uncommitted struct {
 	Unmerged         bool
 	// Index is what is staged, or what HEAD has if nothing is.
 	Index Entry
-	// diskMode is empty for a file that has been deleted.
+	// diskMode is 0 for a file that has been deleted.
 	diskMode Mode
 }
 
 // Status lists the uncommitted changes below some folders, or everywhere.
-func (r *Repo) Status(dirs ...string) ([]Uncommitted, error) {
+func (w *Worktree) Status(dirs ...string) ([]Uncommitted, error) {
 	args := append([]string{"status", "--porcelain=v2", "-z", "--untracked-files=no", "--no-renames", "--ignore-submodules=dirty", "--"}, dirs...)
-	out, err := r.Output(r.ctx, args...)
+	out, err := w.repo.git.output(w.repo.ctx, args...)
 	var changes []Uncommitted
-	for _, line := range Fields(out) {
+	for _, line := range splitNUL(out) {
 		switch line[0] {
 		case '1':
 			fields := strings.SplitN(line, " ", 9)
 			change := Uncommitted{Path: fields[8], Staged: fields[1][0] != '.', Unstaged: fields[1][1] != '.', diskMode: canonicalMode(fields[5])}
-			if mode := canonicalMode(fields[4]); mode != "" {
+			if mode := canonicalMode(fields[4]); mode != 0 {
 				change.Index = Entry{Mode: mode, ID: ID(fields[7])}
 			}
 			changes = append(changes, change)
@@ -42,7 +42,7 @@ func (r *Repo) Status(dirs ...string) ([]Uncommitted, error) {
 }
 
 // OnDisk returns the edits that make HEAD's tree what the work tree has for these files.
-func (r *Repo) OnDisk(files []Uncommitted) (Edits, error) {
+func (w *Worktree) OnDisk(files []Uncommitted) (Edits, error) {
 	edits := Edits{}
 	var incoming []Incoming
 	for _, file := range files {
@@ -51,10 +51,10 @@ func (r *Repo) OnDisk(files []Uncommitted) (Edits, error) {
 		case !file.Unstaged || file.diskMode == ModeSubmodule:
 			entry = file.Index
 		case file.diskMode == ModeLink:
-			target, _ := os.Readlink(r.Path(file.Path)) // without core.symlinks it is a plain file, which we never change
-			entry.ID = r.PutBlob([]byte(target))
+			target, _ := os.Readlink(w.repo.Path(file.Path)) // without core.symlinks it is a plain file, which we never change
+			entry.ID = w.repo.PutBlob([]byte(target))
 		case entry.IsFile():
-			data, err := os.ReadFile(r.Path(file.Path))
+			data, err := os.ReadFile(w.repo.Path(file.Path))
 			if err != nil {
 				return nil, err
 			}
@@ -62,7 +62,7 @@ func (r *Repo) OnDisk(files []Uncommitted) (Edits, error) {
 		}
 		edits[file.Path] = entry
 	}
-	ids, err := r.Store(incoming)
+	ids, err := w.Store(incoming)
 	for i, id := range ids {
 		edits[incoming[i].Path] = Entry{Mode: edits[incoming[i].Path].Mode, ID: id}
 	}
@@ -70,44 +70,56 @@ func (r *Repo) OnDisk(files []Uncommitted) (Edits, error) {
 }
 
 // AsOnDisk returns what the work tree has at some paths, whatever the index says of them. A folder counts as nothing.
-func (r *Repo) AsOnDisk(paths []string) (Edits, error) {
+func (w *Worktree) AsOnDisk(paths []string) (Edits, error) {
 	files := make([]Uncommitted, len(paths))
 	for i, at := range paths {
-		files[i] = Uncommitted{Path: at, Unstaged: true, diskMode: r.diskMode(at)}
+		files[i] = Uncommitted{Path: at, Unstaged: true, diskMode: w.diskMode(at)}
 	}
-	return r.OnDisk(files)
+	return w.OnDisk(files)
 }
 
-func (r *Repo) diskMode(at string) Mode {
-	switch info, err := os.Lstat(r.Path(at)); {
+func (w *Worktree) diskMode(at string) Mode {
+	switch info, err := os.Lstat(w.repo.Path(at)); {
 	case err != nil:
 	case info.Mode().IsRegular():
 		return FileMode(info.Mode()&0o100 != 0)
 	case info.Mode()&fs.ModeSymlink != 0:
 		return ModeLink
 	}
-	return ""
+	return 0
 }
 
 // Unwatched lists the files below some folders that Status passes over, since they are marked
 // assume-unchanged or skip-worktree. They may or may not have changed.
-func (r *Repo) Unwatched(dirs ...string) ([]Uncommitted, error) {
-	out, err := r.WithEnv("GIT_FLUSH=0").Output(r.ctx, append([]string{"ls-files", "-z", "-v", "--stage", "--sparse", "--"}, dirs...)...)
+func (w *Worktree) Unwatched(dirs ...string) ([]Uncommitted, error) {
+	out, err := w.repo.git.withEnv("GIT_FLUSH=0").output(w.repo.ctx, append([]string{"ls-files", "-z", "-v", "--stage", "--sparse", "--"}, dirs...)...)
 	var files []Uncommitted
-	for _, line := range Fields(out) {
+	for _, line := range splitNUL(out) {
 		// tag mode id stage, where H is an ordinary file and M an unmerged one
 		if line[0] == 'H' || line[0] == 'M' {
 			continue
 		}
 		info, at, _ := strings.Cut(line, "\t")
-		file := Uncommitted{Path: at, Unstaged: true, diskMode: r.diskMode(at)}
-		if tracked := Mode(strings.Fields(info)[1]); (Entry{Mode: tracked}).IsFile() && file.diskMode != "" && file.diskMode != ModeLink {
+		file := Uncommitted{Path: at, Unstaged: true, diskMode: w.diskMode(at)}
+		if tracked := canonicalMode(strings.Fields(info)[1]); (Entry{Mode: tracked}).IsFile() && file.diskMode != 0 && file.diskMode != ModeLink {
 			file.diskMode = tracked
 		}
 		// A sparse checkout lacks its skipped files.
-		if file.diskMode != "" || line[0] == 'h' {
+		if file.diskMode != 0 || line[0] == 'h' {
 			files = append(files, file)
 		}
 	}
 	return files, err
+}
+
+// InIndex returns those of the files that git tracks.
+func (w *Worktree) InIndex(files ...string) ([]string, error) {
+	out, err := w.repo.git.output(w.repo.ctx, append([]string{"ls-files", "-z", "--deduplicate", "--"}, files...)...)
+	return splitNUL(out), err
+}
+
+// Stage gives the index a path as the work tree has it, or lacks it.
+func (w *Worktree) Stage(path string) error {
+	_, err := w.repo.git.output(w.repo.ctx, "update-index", "--add", "--remove", "--", path)
+	return err
 }

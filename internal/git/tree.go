@@ -7,18 +7,20 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
-// Mode is a tree entry's mode, spelled as in a tree.
-type Mode string
+// Mode is a tree entry's mode. It is 0 where there is no entry.
+type Mode = filemode.FileMode
 
 // The modes that git stores.
 const (
-	ModeFile       Mode = "100644"
-	ModeExecutable Mode = "100755"
-	ModeLink       Mode = "120000"
-	ModeDir        Mode = "40000"
-	ModeSubmodule  Mode = "160000"
+	ModeFile       = filemode.Regular
+	ModeExecutable = filemode.Executable
+	ModeLink       = filemode.Symlink
+	ModeDir        = filemode.Dir
+	ModeSubmodule  = filemode.Submodule
 )
 
 // FileMode returns the mode of a regular file.
@@ -104,10 +106,11 @@ func parseTree(object Object) ([]NamedEntry, error) {
 
 // canonicalMode reads the spellings that old gits wrote as git does today.
 func canonicalMode(mode string) Mode {
-	if mode == "100664" {
+	parsed, _ := filemode.New(mode) // what is no mode counts as nothing
+	if parsed == filemode.Deprecated {
 		return ModeFile
 	}
-	return Mode(strings.TrimLeft(mode, "0"))
+	return parsed
 }
 
 func findEntry(entries []NamedEntry, name string) Entry {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -119,7 +120,7 @@ func (o *Objects) putTree(entries []NamedEntry, needs ...ID) Tree {
 	slices.SortFunc(entries, func(a, b NamedEntry) int { return strings.Compare(sortKey(a), sortKey(b)) })
 	var data []byte
 	for _, entry := range entries {
-		data = append(append(append(append(data, entry.Mode...), ' '), entry.Name...), 0)
+		data = append(append(append(strconv.AppendUint(data, uint64(entry.Mode), 8), ' '), entry.Name...), 0)
 		data, _ = hex.AppendDecode(data, []byte(entry.ID)) // ids come from git or from a checked trailer file
 	}
 	return o.Tree(o.put(KindTree, data, needs))

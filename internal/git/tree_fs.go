@@ -23,7 +23,7 @@ func (t Tree) lookUp(operation, name string) (entryInfo, error) {
 	switch {
 	case !fs.ValidPath(name):
 		err = fs.ErrInvalid
-	case err == nil && entry.Mode == "":
+	case err == nil && entry.Mode == 0:
 		err = fs.ErrNotExist
 	}
 	if err != nil {
@@ -132,14 +132,6 @@ func (i entryInfo) Size() int64 {
 }
 
 func (i entryInfo) Mode() fs.FileMode {
-	switch i.entry.Mode {
-	case ModeDir, ModeSubmodule:
-		return fs.ModeDir | 0o755
-	case ModeLink:
-		return fs.ModeSymlink | 0o777
-	case ModeExecutable:
-		return 0o755
-	default:
-		return 0o644
-	}
+	mode, _ := i.entry.Mode.ToOSFileMode() // one that git does not know has no permissions
+	return mode
 }

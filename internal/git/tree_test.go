@@ -27,7 +27,7 @@ func TestEditedTreesAreGits(t *testing.T) {
 	for _, format := range []string{"sha1", "sha256"} {
 		t.Run(format, func(t *testing.T) {
 			dir, output := testenv.Isolate(t), must[[]byte](t)
-			output(Runner{Dir: dir}.Output(t.Context(), "init", "--object-format="+format))
+			output(runner{Dir: dir}.output(t.Context(), "init", "--object-format="+format))
 			repo := must[*Repo](t)(Open(t.Context(), dir))
 			defer repo.Close()
 
@@ -71,20 +71,20 @@ func TestEditedTreesAreGits(t *testing.T) {
 				if err := repo.Flush(tree.ID); err != nil {
 					t.Fatal(err)
 				}
-				output(repo.Output(t.Context(), "rev-list", "--objects", string(tree.ID)))
+				output(repo.git.output(t.Context(), "rev-list", "--objects", string(tree.ID)))
 				var lines []string
 				for at, entry := range files {
-					lines = append(lines, repo.indexLine(at, entry, 0))
+					lines = append(lines, repo.Worktree.indexLine(at, entry, 0))
 				}
-				output(repo.Output(t.Context(), "read-tree", "--empty"))
-				if err := setIndex(t.Context(), repo.Runner, lines); err != nil {
+				output(repo.git.output(t.Context(), "read-tree", "--empty"))
+				if err := setIndex(t.Context(), repo.git, lines); err != nil {
 					t.Fatal(err)
 				}
-				if gits := must[string](t)(repo.Line(t.Context(), "write-tree")); gits != string(tree.ID) {
+				if gits := must[string](t)(repo.git.line(t.Context(), "write-tree")); gits != string(tree.ID) {
 					t.Fatalf("round %d: git makes the tree %s, and we make %s", round, gits, tree.ID)
 				}
 			}
-			output(repo.Output(t.Context(), "fsck", "--strict", "--full"))
+			output(repo.git.output(t.Context(), "fsck", "--strict", "--full"))
 			if err := fstest.TestFS(tree, slices.Collect(maps.Keys(files))...); err != nil {
 				t.Fatal(err)
 			}

@@ -11,6 +11,12 @@ import (
 	"strconv"
 )
 
+// repoFiles writes files inside the repository's own folder as git would.
+type repoFiles struct {
+	// Config reads the settings once.
+	Config func() (Config, error)
+}
+
 // sharedMode returns the permissions that core.sharedRepository gives a file or folder made with mode.
 func (c Config) sharedMode(mode fs.FileMode) fs.FileMode {
 	const key = "core.sharedrepository"
@@ -37,7 +43,7 @@ func (c Config) sharedMode(mode fs.FileMode) fs.FileMode {
 }
 
 // share gives something that we made in the repository the permissions that git would.
-func (r *Repo) share(name string) error {
+func (r repoFiles) share(name string) error {
 	config, err := r.Config()
 	if err != nil {
 		return err
@@ -50,7 +56,7 @@ func (r *Repo) share(name string) error {
 }
 
 // makeDir makes a folder in the repository, and those above it.
-func (r *Repo) makeDir(dir string) error {
+func (r repoFiles) makeDir(dir string) error {
 	if exists(dir) {
 		return nil
 	}
@@ -66,7 +72,7 @@ func (r *Repo) makeDir(dir string) error {
 }
 
 // createTemp makes a file in the repository whose name starts with prefix. Unlike os.CreateTemp, it heeds the umask.
-func (r *Repo) createTemp(prefix string, mode fs.FileMode) (*os.File, error) {
+func (r repoFiles) createTemp(prefix string, mode fs.FileMode) (*os.File, error) {
 	if err := r.makeDir(filepath.Dir(prefix)); err != nil {
 		return nil, err
 	}
@@ -80,16 +86,8 @@ func (r *Repo) createTemp(prefix string, mode fs.FileMode) (*os.File, error) {
 	return file, nil
 }
 
-// WriteState replaces a StateFile in one step, so that commands side by side never read half of one.
-func (r *Repo) WriteState(name string, data []byte) error {
-	return r.writeThenName(r.StateFile(name)+".tmp", 0o666, false, func(to io.Writer) (string, error) {
-		_, err := to.Write(data)
-		return r.StateFile(name), err
-	})
-}
-
 // writeThenName writes a temporary file, and then gives it the name that write returns.
-func (r *Repo) writeThenName(prefix string, mode fs.FileMode, sync bool, write func(io.Writer) (string, error)) error {
+func (r repoFiles) writeThenName(prefix string, mode fs.FileMode, sync bool, write func(io.Writer) (string, error)) error {
 	file, err := r.createTemp(prefix, mode)
 	if err != nil {
 		return err

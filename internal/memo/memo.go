@@ -28,6 +28,13 @@ func (t *Table[K, V]) Get(key K, compute func() (V, error)) (V, error) {
 	return call()
 }
 
+// Forget has the next Get compute a key's value again.
+func (t *Table[K, V]) Forget(key K) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.calls, key)
+}
+
 // Clear forgets all values, and returns those that were computed without an error.
 func (t *Table[K, V]) Clear() []V {
 	t.mu.Lock()

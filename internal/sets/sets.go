@@ -7,8 +7,8 @@ import (
 )
 
 // Of returns the set of names.
-func Of(names []string) map[string]bool {
-	set := make(map[string]bool, len(names))
+func Of[T comparable](names []T) map[T]bool {
+	set := make(map[T]bool, len(names))
 	for _, name := range names {
 		set[name] = true
 	}
@@ -26,7 +26,7 @@ func SortedKeys[T any](all ...map[string]T) []string {
 }
 
 // Without returns the items that are not among some, in their order.
-func Without(all, some []string) []string {
+func Without[T comparable](all, some []T) []T {
 	unwanted := Of(some)
-	return slices.DeleteFunc(slices.Clone(all), func(item string) bool { return unwanted[item] })
+	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return unwanted[item] })
 }

@@ -2,20 +2,31 @@ package text
 
 import (
 	"bytes"
+	"cmp"
 	"strings"
 
 	"git-loopengine/internal/files"
 	"git-loopengine/internal/finding"
 )
 
+// IDConflictMarker is the id of the findings of ConflictMarkers.
+const IDConflictMarker = "conflict-marker"
+
 // ConflictMarkers finds a whole conflict. In a Markdown code block it takes one without
 // the base, which our merges always show, for an example.
 func ConflictMarkers(name string, data []byte) finding.List {
-	if !bytes.Contains(data, []byte(">>>>>>>")) {
+	return findConflict(data, files.IsMarkdown(name), false)
+}
+
+// AnyConflictMarker also finds half of a conflict. It is for the files that we parse, which hold no examples.
+func AnyConflictMarker(data []byte) finding.List { return findConflict(data, false, true) }
+
+func findConflict(data []byte, markdown, halfCounts bool) finding.List {
+	if !bytes.Contains(data, []byte(">>>>>>>")) && !bytes.Contains(data, []byte("<<<<<<<")) {
 		return nil
 	}
 	var start, number int
-	var fenced, example, divided bool
+	var fenced, example, divided, closed bool
 	for line := range strings.Lines(strings.TrimPrefix(string(data), BOM)) {
 		switch number++; {
 		case strings.HasPrefix(line, "<<<<<<<"):
@@ -24,13 +35,17 @@ func ConflictMarkers(name string, data []byte) finding.List {
 			example = false
 		case strings.HasPrefix(line, "======="):
 			divided = true
-		case strings.HasPrefix(line, ">>>>>>>") && start > 0 && divided && !example:
-			return finding.List{{
-				ID: "conflict-marker", Severity: finding.Error, Line: start, Column: 1,
-				Message: "a merge conflict is not resolved", Fix: "keep one side and delete the marker lines",
-			}}
-		case files.IsMarkdown(name) && (strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~")):
+		case strings.HasPrefix(line, ">>>>>>>"):
+			closed = halfCounts || start > 0 && divided && !example
+		case markdown && (strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~")):
 			fenced = !fenced
+		}
+		if closed || halfCounts && start > 0 {
+			return finding.List{{
+				ID: IDConflictMarker, Severity: finding.Error, Line: cmp.Or(start, number), Column: 1,
+				Message: "a merge conflict is not resolved",
+				Fix:     "keep one side and delete the marker lines; while git is merging, `git loopengine resolve` may do it",
+			}}
 		}
 	}
 	return nil
@@ -40,8 +55,4 @@ func ConflictMarkers(name string, data []byte) finding.List {
 func ProblemAt(data []byte, offset int, id, message, fix string) finding.List {
 	line, column := Position(data, offset)
 	return finding.List{{ID: id, Severity: finding.Error, Line: line, Column: column, Message: message, Fix: fix}}
-}
-
-func UnresolvedConflict(data []byte, offset int) finding.List {
-	return ProblemAt(data, offset, "conflict-marker", "the file holds an unresolved conflict", "run `git loopengine resolve`, or edit it by hand")
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"git-loopengine/ability"
-	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/internal/finding"
@@ -80,7 +79,7 @@ func (v *view) checkProse() {
 	// A file with a conflict in it fails to parse as well, which needs no finding of its own.
 	conflicted := map[string]bool{}
 	for _, f := range v.found {
-		conflicted[f.File] = conflicted[f.File] || f.ID == actauth.IDConflictMarker
+		conflicted[f.File] = conflicted[f.File] || f.ID == text.IDConflictMarker
 	}
-	v.found = slices.DeleteFunc(v.found, func(f finding.Finding) bool { return conflicted[f.File] && f.ID != actauth.IDConflictMarker })
+	v.found = slices.DeleteFunc(v.found, func(f finding.Finding) bool { return conflicted[f.File] && f.ID != text.IDConflictMarker })
 }

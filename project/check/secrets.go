@@ -45,7 +45,7 @@ func (c *checker) envFiles(agents []*project.Agent) ([]string, error) {
 	case c.Repo == nil:
 		return nil, nil
 	}
-	return c.Repo.InIndex(files...)
+	return c.Repo.Worktree.InIndex(files...)
 }
 
 // committedSecrets finds the values of declared secrets in the .env files that git tracks.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/internal/dotenv"
 	"git-loopengine/internal/files"
@@ -27,7 +26,7 @@ func withUnmerged(found finding.List, staged git.Staged, agents []*project.Agent
 		for _, a := range agents {
 			if a.Contains(file) {
 				found = slices.DeleteFunc(found, func(f finding.Finding) bool { return a.Contains(f.File) })
-				conflicts = append(conflicts, place{file: file}.finding(finding.Error, actauth.IDConflictMarker,
+				conflicts = append(conflicts, place{file: file}.finding(finding.Error, text.IDConflictMarker,
 					"resolve it, then `git add` the file", "a merge conflict is not resolved"))
 			}
 		}
@@ -94,7 +93,7 @@ func (c *checker) onlyNew(found finding.List, touched []string) (finding.List, e
 	if err != nil {
 		return nil, err
 	}
-	merging, err := c.Repo.Merging()
+	merging, err := c.Repo.Worktree.Merging()
 	if err != nil {
 		return nil, err
 	}

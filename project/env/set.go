@@ -133,7 +133,7 @@ func (t *Target) chooseFor(id string, route agent.EnvRoute, alone bool, all []St
 
 // refuseOtherReaders looks for hand-written code, which declares nothing, that may read the project's value.
 func (t *Target) refuseOtherReaders(only *project.Agent) error {
-	readers, err := t.locator.Repo.FilesWith([]string{t.Key}, typescript.ScriptExtensions)
+	readers, err := t.locator.Repo.Worktree.FilesWith([]string{t.Key}, typescript.ScriptExtensions)
 	for _, file := range readers {
 		if files.Within(file, path.Join(only.Project, agent.AgentsDir)) && !only.Contains(file) {
 			return fmt.Errorf("%s would get %s from the project's .env, and %s names it too, so nothing was written\n"+
@@ -178,7 +178,7 @@ func (t *Target) checkIgnored() error {
 	}
 	const refusal = ", so the value could end up in a commit; nothing was written\nat the top of the repository, run "
 	ignore := "`echo " + text.ShellWord(path.Base(file)) + " >> .gitignore`"
-	switch exposure, err := t.locator.Repo.Exposure(file); {
+	switch exposure, err := t.locator.Repo.Worktree.Exposure(file); {
 	case err != nil:
 		return err
 	case exposure == git.Tracked:

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+
 	"git-loopengine/internal/text"
 )
 
@@ -19,7 +21,7 @@ type branch []bound
 
 type bound struct {
 	operator string
-	version  *version
+	version  *semver.Version
 }
 
 const (
@@ -111,24 +113,24 @@ func (r Range) Contains(version string) bool {
 	return v != nil && r.contains(v)
 }
 
-func (r Range) contains(v *version) bool {
+func (r Range) contains(v *semver.Version) bool {
 	return slices.ContainsFunc(r.branches, func(b branch) bool { return b.contains(v) })
 }
 
 // contains admits a prerelease only where a bound is a prerelease of the same three numbers.
-func (b branch) contains(v *version) bool {
-	admitted := v.pre == ""
+func (b branch) contains(v *semver.Version) bool {
+	admitted := v.Prerelease() == ""
 	for _, limit := range b {
 		if !limit.holds(v) {
 			return false
 		}
-		admitted = admitted || limit.version.pre != "" && limit.version.numbers == v.numbers
+		admitted = admitted || limit.version.Prerelease() != "" && numbersOf(limit.version) == numbersOf(v)
 	}
 	return admitted
 }
 
-func (b bound) holds(v *version) bool {
-	switch order := v.compare(b.version); {
+func (b bound) holds(v *semver.Version) bool {
+	switch order := v.Compare(b.version); {
 	case order < 0:
 		return strings.HasPrefix(b.operator, "<")
 	case order > 0:
@@ -140,13 +142,13 @@ func (b bound) holds(v *version) bool {
 // Min returns the lowest version in the range.
 func (r Range) Min() (string, bool) {
 	for _, pre := range []string{"", lowest} {
-		if zero := (&version{pre: pre}); r.contains(zero) {
+		if zero := newVersion([3]uint64{}, pre); r.contains(zero) {
 			return zero.String(), true
 		}
 	}
-	var least *version
+	var least *semver.Version
 	for _, b := range r.branches {
-		if floor := b.floor(); floor != nil && b.contains(floor) && (least == nil || floor.compare(least) < 0) {
+		if floor := b.floor(); floor != nil && b.contains(floor) && (least == nil || floor.Compare(least) < 0) {
 			least = floor
 		}
 	}
@@ -157,18 +159,18 @@ func (r Range) Min() (string, bool) {
 }
 
 // floor returns the lowest version that passes the branch's lower bounds, or nil if it has none.
-func (b branch) floor() (floor *version) {
+func (b branch) floor() (floor *semver.Version) {
 	for _, limit := range b {
 		v := limit.version
 		switch {
 		case strings.HasPrefix(limit.operator, "<"):
 			continue
-		case limit.operator == ">" && v.pre == "":
-			v = partial{numbers: v.numbers}.bump(2, "")
+		case limit.operator == ">" && v.Prerelease() == "":
+			v = partial{numbers: numbersOf(v)}.bump(2, "")
 		case limit.operator == ">":
-			v = &version{v.numbers, v.pre + "." + lowest}
+			v = newVersion(numbersOf(v), v.Prerelease()+"."+lowest)
 		}
-		if floor == nil || v.compare(floor) > 0 {
+		if floor == nil || v.Compare(floor) > 0 {
 			floor = v
 		}
 	}

@@ -2,13 +2,10 @@
 package npmrange
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
-	"golang.org/x/mod/semver"
+	"github.com/Masterminds/semver/v3"
 
 	"git-loopengine/internal/text"
 )
@@ -44,7 +41,7 @@ func Compare(a, b string) int {
 	left, right := parseVersion(a), parseVersion(b)
 	switch {
 	case left != nil && right != nil:
-		return left.compare(right)
+		return left.Compare(right)
 	case left != nil:
 		return 1
 	case right != nil:
@@ -53,27 +50,14 @@ func Compare(a, b string) int {
 	return strings.Compare(a, b)
 }
 
-type version struct {
-	numbers [3]uint64
-	pre     string
+func newVersion(numbers [3]uint64, pre string) *semver.Version {
+	return semver.New(numbers[0], numbers[1], numbers[2], pre, "")
 }
 
-func (v *version) String() string {
-	return fmt.Sprintf("%d.%d.%d%s", v.numbers[0], v.numbers[1], v.numbers[2], v.suffix())
-}
+func numbersOf(v *semver.Version) [3]uint64 { return [3]uint64{v.Major(), v.Minor(), v.Patch()} }
 
-func (v *version) suffix() string {
-	if v.pre == "" {
-		return ""
-	}
-	return "-" + v.pre
-}
-
-func (v *version) compare(other *version) int {
-	return cmp.Or(slices.Compare(v.numbers[:], other.numbers[:]), semver.Compare("v0.0.0"+v.suffix(), "v0.0.0"+other.suffix()))
-}
-
-func parseVersion(s string) *version {
+// parseVersion is looser than the library's parser, as npm's is.
+func parseVersion(s string) *semver.Version {
 	if len(s) > maxLength {
 		return nil
 	}
@@ -127,14 +111,14 @@ func newPartial(texts []string) (p partial, ok bool) {
 }
 
 // floor is the lowest version that p stands for.
-func (p partial) floor() *version {
-	return &version{p.numbers, p.pre}
+func (p partial) floor() *semver.Version {
+	return newVersion(p.numbers, p.pre)
 }
 
 // bump adds one to the number at index and zeroes those after it.
-func (p partial) bump(index int, pre string) *version {
-	next := &version{pre: pre}
-	copy(next.numbers[:], p.numbers[:index+1])
-	next.numbers[index]++
-	return next
+func (p partial) bump(index int, pre string) *semver.Version {
+	var next [3]uint64
+	copy(next[:], p.numbers[:index+1])
+	next[index]++
+	return newVersion(next, pre)
 }

@@ -27,8 +27,8 @@ func (r *rules) read(shownAs string, dirs ...fs.FS) error {
 		if err != nil {
 			return err
 		}
-		file, findings := actauth.Parse(data)
-		if err := findings.In(shownAs).Err(); err != nil {
+		file := actauth.Parse(data)
+		if err := file.Faults.In(shownAs).Err(); err != nil {
 			return fmt.Errorf("the rules, on disk or as committed, cannot be read, so nothing is run:\n%w", err)
 		}
 		r.files = append(r.files, file)

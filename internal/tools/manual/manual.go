@@ -1,12 +1,15 @@
 // Package manual writes the man pages and the command reference from the command tree.
-// cobra/doc would drop each <placeholder>, and has no reference on one page.
 package manual
 
 import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra/doc"
 )
 
 // asMarkdown keeps help text as it is written, outside its code spans.
@@ -31,52 +34,6 @@ func documented(cmd *cobra.Command) []*cobra.Command {
 	return all
 }
 
-// entry is a command or an option in a list, and its Markdown.
-type entry struct{ name, text string }
-
-func members(parent *cobra.Command, groupID string) (entries []entry) {
-	for _, cmd := range parent.Commands() {
-		if cmd.GroupID == groupID && cmd.IsAvailableCommand() {
-			entries = append(entries, entry{cmd.Name(), asMarkdown(cmd.Short)})
-		}
-	}
-	return entries
-}
-
-func options(flags *pflag.FlagSet) (entries []entry) {
-	flags.VisitAll(func(flag *pflag.Flag) {
-		if flag.Hidden {
-			return
-		}
-		value, usage := pflag.UnquoteUsage(flag)
-		name := "--" + flag.Name
-		if flag.Shorthand != "" {
-			name = "-" + flag.Shorthand + ", " + name
-		}
-		if value != "" {
-			name += " <" + value + ">"
-		}
-		switch flag.DefValue {
-		case "", "false", "0", "0s", "[]":
-		default:
-			usage += " (default " + flag.DefValue + ")"
-		}
-		entries = append(entries, entry{name, asMarkdown(usage)})
-	})
-	return entries
-}
-
-func title(group *cobra.Group) string {
-	return strings.TrimSuffix(group.Title, ":")
-}
-
-func synopsis(cmd *cobra.Command) string {
-	if cmd.HasAvailableSubCommands() && !cmd.HasParent() {
-		return cmd.CommandPath() + " <command> [flags]"
-	}
-	return cmd.UseLine()
-}
-
 // description returns a command's long help. A paragraph with an indented line is laid out by hand, and stays so.
 func description(cmd *cobra.Command) string {
 	paragraphs := strings.Split(cmd.Long, "\n\n")
@@ -96,6 +53,40 @@ func description(cmd *cobra.Command) string {
 	return strings.Join(paragraphs, "\n\n")
 }
 
-func examples(cmd *cobra.Command) string {
-	return "```sh" + strings.ReplaceAll("\n"+cmd.Example, "\n  ", "\n") + "\n```"
+// prepare rewrites the help of each command as Markdown, which cobra/doc takes it for. Left as it is,
+// it would lose each <placeholder>.
+func prepare(root *cobra.Command) []*cobra.Command {
+	commands := documented(root)
+	for _, cmd := range commands {
+		cmd.Long, cmd.DisableAutoGenTag = description(cmd), true
+	}
+	return commands
+}
+
+// Reference returns every command's help as one page of Markdown.
+func Reference(root *cobra.Command) ([]byte, error) {
+	page := bytes.NewBufferString("# Commands\n\n<!-- `make docs` writes this page from the commands' help. -->\n\n")
+	anchor := func(file string) string { return "#" + strings.ReplaceAll(strings.TrimSuffix(file, ".md"), "_", "-") }
+	for _, cmd := range prepare(root) {
+		var section strings.Builder
+		if err := doc.GenMarkdownCustom(cmd, &section, anchor); err != nil {
+			return nil, err
+		}
+		// On one page, the inherited options and the links need not be repeated for each command.
+		own, _, _ := strings.Cut(section.String(), "### Options inherited")
+		page.WriteString(strings.ReplaceAll(own, "### Synopsis\n\n", ""))
+	}
+	return page.Bytes(), nil
+}
+
+// WriteManPages writes a page for each command into a folder.
+func WriteManPages(root *cobra.Command, dir string) error {
+	for _, cmd := range prepare(root) {
+		cmd.Use = asMarkdown(cmd.Use)
+		if cmd.HasParent() {
+			cmd.Parent().Long += fmt.Sprintf("\n\n**%s**\n: %s", cmd.Name(), asMarkdown(cmd.Short))
+		}
+	}
+	header := &doc.GenManHeader{Section: "1", Source: root.Name() + " " + root.Version, Manual: "Git Manual"}
+	return cmp.Or(os.MkdirAll(dir, 0o777), doc.GenManTree(root, header, dir))
 }

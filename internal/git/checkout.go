@@ -1,10 +1,12 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,73 +36,73 @@ type Checkout struct {
 // Git works on a copy of the index while we hold index.lock. The journal is written, and then the refs
 // are locked, before the first file is. Putting the copy in place is the point of no return: repair undoes a
 // move that died before it, and finishes one that died after it.
-func (r *Repo) Apply(move Checkout) (dropped []string, err error) {
+func (w *Worktree) Apply(move Checkout) (dropped []string, err error) {
 	changes, err := move.From.Diff(move.To)
 	if err != nil {
 		return nil, err
 	}
-	files, err := r.checkObstacles(changes)
+	files, err := w.checkObstacles(changes)
 	if err != nil {
 		return nil, err
 	}
 	// Ctrl-C must not stop what tidies up.
-	ctx := context.WithoutCancel(r.ctx)
+	ctx := context.WithoutCancel(w.repo.ctx)
 	var aside sync.WaitGroup
 	defer aside.Wait()
 	flushed := make(chan error, 1)
 	aside.Go(func() {
-		flushed <- r.Flush(move.objects()...)
-		r.scratch.dropObjects() // now rather than at Close, when nothing else is left to wait for
+		flushed <- w.repo.Flush(move.objects()...)
+		w.repo.scratch.dropObjects() // now rather than at Close, when nothing else is left to wait for
 	})
-	begun := r.beginRefs(ctx, move.Reason)
+	begun := w.repo.beginRefs(ctx, move.Reason)
 	defer begun.abort()
 	if err := <-flushed; err != nil {
 		return nil, err
 	}
-	if err := r.lockIndex(); err != nil {
+	if err := w.lockIndex(); err != nil {
 		return nil, err
 	}
 	defer func() {
 		// While a move waits to be repaired, the lock keeps git from committing half of it.
-		if !r.scratch.keep {
-			_ = r.dropStash(ctx, move.Autostash) // an entry too many loses nothing
-			err = errors.Join(err, r.endMove())
+		if !w.repo.scratch.keep {
+			_ = w.dropStash(ctx, move.Autostash) // an entry too many loses nothing
+			err = errors.Join(err, w.endMove())
 		}
 	}()
 	log := journal{Reason: move.Reason, Refs: move.Refs, Files: files, Message: move.Message, Autostash: move.Autostash}
-	if err := errors.Join(copyIndex(r.IndexFile, r.nextIndex()), r.ctx.Err()); err != nil {
+	if err := errors.Join(copyIndex(w.indexFile, w.nextIndex()), w.repo.ctx.Err()); err != nil {
 		return nil, err
 	}
-	if err := r.writeJournal(log); err != nil {
+	if err := w.writeJournal(log); err != nil {
 		return nil, err
 	}
 
 	var refs *refTransaction
-	if err = r.storeStash(ctx, log); err == nil {
-		refs, dropped, err = r.lockRefs(ctx, begun, move.Refs)
+	if err = w.storeStash(ctx, log); err == nil {
+		refs, dropped, err = w.repo.lockRefs(ctx, begun, move.Refs)
 	}
 	if err != nil {
 		if wasKilled(err) {
-			r.removeRefLocks(ctx, log)
+			w.removeRefLocks(ctx, log)
 		}
 		return nil, err
 	}
 	defer refs.abort()
-	if err := r.checkOut(ctx, move, changes); err != nil {
-		if _, undoErr := r.undo(ctx, log); undoErr != nil {
-			r.scratch.keep = true
+	if err := w.checkOut(ctx, move, changes); err != nil {
+		if _, undoErr := w.undo(ctx, log); undoErr != nil {
+			w.repo.scratch.keep = true
 			return nil, fmt.Errorf("%w\nputting the files back failed too (%w)\nmend the cause, then run `git loopengine status`, which will do it", err, undoErr)
 		}
 		return nil, err
 	}
-	if err = r.writeMessage(log); err == nil {
+	if err = w.writeMessage(log); err == nil {
 		if err = refs.commit(); wasKilled(err) {
 			// A terminal's Ctrl-C reaches git too.
-			_, err = r.repairMove(ctx, log)
+			_, err = w.repairMove(ctx, log)
 		}
 	}
 	if err != nil {
-		r.scratch.keep = true
+		w.repo.scratch.keep = true
 		return nil, fmt.Errorf("%w\nthe files are written but not committed\nmend the cause, then run `git loopengine status`, which will finish that", err)
 	}
 	return dropped, nil
@@ -120,8 +122,8 @@ func (m Checkout) objects() []ID {
 	return ids
 }
 
-func (r *Repo) nextIndex() string {
-	return filepath.Join(r.workDir(), "index")
+func (w *Worktree) nextIndex() string {
+	return filepath.Join(w.workDir(), "index")
 }
 
 // copyIndex keeps the time, by which git knows which entries it may trust.
@@ -144,21 +146,21 @@ func copyIndex(from, to string) error {
 }
 
 // checkOut writes the files and ends by putting the new index in place.
-func (r *Repo) checkOut(ctx context.Context, move Checkout, changes []Change) error {
-	git := r.WithEnv("GIT_INDEX_FILE=" + r.nextIndex()).WithConfig(lowMemory...)
+func (w *Worktree) checkOut(ctx context.Context, move Checkout, changes []Change) error {
+	git := w.repo.git.withEnv("GIT_INDEX_FILE=" + w.nextIndex()).withConfig(lowMemory...)
 	var before, after []string
 	for path, staged := range move.Staged {
 		entry, err := move.From.Entry(path)
 		if err != nil {
 			return err
 		}
-		before, after = append(before, r.indexLine(path, unlessDir(entry), 0)), append(after, r.indexLine(path, staged, 0))
+		before, after = append(before, w.indexLine(path, unlessDir(entry), 0)), append(after, w.indexLine(path, staged, 0))
 	}
 	for _, conflict := range move.Conflicts {
-		after = append(after, r.indexLine(conflict.Path, Entry{}, 0))
+		after = append(after, w.indexLine(conflict.Path, Entry{}, 0))
 		for i, side := range []Entry{conflict.Base, conflict.Ours, conflict.Theirs} {
 			if side.Exists() {
-				after = append(after, r.indexLine(conflict.Path, side, i+1))
+				after = append(after, w.indexLine(conflict.Path, side, i+1))
 			}
 		}
 	}
@@ -166,14 +168,14 @@ func (r *Repo) checkOut(ctx context.Context, move Checkout, changes []Change) er
 		return err
 	}
 	readTree := []string{"read-tree", "-m", "-u", "--no-recurse-submodules", string(move.From.ID), string(move.To.ID)}
-	_, err := git.Output(ctx, readTree...)
+	_, err := git.output(ctx, readTree...)
 	if refusedAsDirty(err) {
 		// A file that was only touched looks changed until the index is refreshed.
-		_, _ = git.Output(ctx, "update-index", "-q", "--refresh")
-		_, err = git.Output(ctx, readTree...)
+		_, _ = git.output(ctx, "update-index", "-q", "--refresh")
+		_, err = git.output(ctx, readTree...)
 	}
 	if refusedAsDirty(err) {
-		return r.uncommittedAmong(changes, fmt.Errorf("%w\nthat file has changes which `git status` is told to hide, so nothing was changed\n"+
+		return w.uncommittedAmong(changes, fmt.Errorf("%w\nthat file has changes which `git status` is told to hide, so nothing was changed\n"+
 			"run `git update-index --no-assume-unchanged` or `--no-skip-worktree` on it, then this again", err))
 	} else if err != nil {
 		return err
@@ -181,7 +183,7 @@ func (r *Repo) checkOut(ctx context.Context, move Checkout, changes []Change) er
 	if err := setIndex(ctx, git, after); err != nil {
 		return err
 	}
-	return os.Rename(r.nextIndex(), r.IndexFile)
+	return os.Rename(w.nextIndex(), w.indexFile)
 }
 
 func refusedAsDirty(err error) bool {
@@ -190,17 +192,69 @@ func refusedAsDirty(err error) bool {
 }
 
 // indexLine is a line for `update-index --index-info`, where mode 0 removes the path.
-func (r *Repo) indexLine(path string, entry Entry, stage int) string {
+func (w *Worktree) indexLine(path string, entry Entry, stage int) string {
 	if !entry.Exists() {
-		entry = Entry{Mode: "0", ID: ID(strings.Repeat("00", r.idBytes))}
+		entry = Entry{ID: ID(strings.Repeat("00", w.repo.idBytes))}
 	}
-	return fmt.Sprintf("%s %s %d\t%s", entry.Mode, entry.ID, stage, path)
+	return fmt.Sprintf("%o %s %d\t%s", entry.Mode, entry.ID, stage, path)
 }
 
-func setIndex(ctx context.Context, git Runner, lines []string) error {
+func setIndex(ctx context.Context, git runner, lines []string) error {
 	if len(lines) == 0 {
 		return nil
 	}
-	_, err := git.Pipe(ctx, nulTerminated(lines), "update-index", "-z", "--index-info")
+	_, err := git.pipe(ctx, nulTerminated(lines), "update-index", "-z", "--index-info")
 	return err
+}
+
+// Overwrite completes a move that gives some paths the content of to, in the work tree and in the index,
+// whatever they hold now. Other conflicts stay as they are.
+func (w *Worktree) Overwrite(move Checkout, to Edits) (Checkout, error) {
+	head, err := w.repo.HeadTree()
+	if err != nil {
+		return move, err
+	}
+	onDisk, err := w.AsOnDisk(slices.Collect(maps.Keys(to)))
+	if err != nil {
+		return move, err
+	}
+	unmerged, err := w.Unmerged()
+	if err != nil {
+		return move, err
+	}
+	carried := maps.Clone(to)
+	maps.Copy(carried, move.Staged)
+	for _, conflict := range unmerged {
+		if _, settled := carried[conflict.Path]; !settled {
+			// Git moves no index that has a conflict, so it is taken out and put back.
+			carried[conflict.Path], move.Conflicts = Entry{}, append(move.Conflicts, conflict)
+		}
+	}
+	move.Staged = carried
+	if move.From, err = head.Edit(onDisk); err != nil {
+		return move, err
+	}
+	move.To, err = head.Edit(to)
+	return move, err
+}
+
+// UpdateRefs makes all of the updates or none, and returns the optional ones that it dropped.
+// The repository must be locked.
+func (w *Worktree) UpdateRefs(reason string, updates []RefUpdate) (dropped []string, err error) {
+	var tips []ID
+	for _, update := range updates {
+		tips = append(tips, update.New)
+	}
+	log, ctx := journal{Reason: reason, Refs: updates, RefsOnly: true}, context.WithoutCancel(w.repo.ctx)
+	if err := cmp.Or(w.repo.Flush(tips...), w.writeJournal(log)); err != nil {
+		return nil, err
+	}
+	transaction, dropped, err := w.repo.lockRefs(ctx, w.repo.beginRefs(ctx, reason), updates)
+	if err == nil {
+		err = transaction.commit()
+	}
+	if wasKilled(err) {
+		w.removeRefLocks(ctx, log)
+	}
+	return dropped, errors.Join(err, w.endMove())
 }

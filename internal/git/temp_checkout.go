@@ -20,12 +20,12 @@ type TempCheckout struct {
 }
 
 // NewTempCheckout returns an empty one.
-func (r *Repo) NewTempCheckout() (*TempCheckout, error) {
+func NewTempCheckout(r *Repo) (*TempCheckout, error) {
 	scratch, err := r.ScratchDir()
 	if err != nil {
 		return nil, err
 	}
-	local, err := r.Line(r.ctx, "rev-parse", "--local-env-vars")
+	local, err := r.git.line(r.ctx, "rev-parse", "--local-env-vars")
 	if err != nil {
 		return nil, err
 	}
@@ -39,11 +39,11 @@ func (r *Repo) NewTempCheckout() (*TempCheckout, error) {
 	if r.idBytes == 32 {
 		format = "sha256"
 	}
-	create, err := r.withoutHooks(Runner{Dir: scratch, Env: t.Env}.WithEnv("GIT_DEFAULT_REF_FORMAT=files"))
+	create, err := withoutHooks(r, runner{Dir: scratch, Env: t.Env}.withEnv("GIT_DEFAULT_REF_FORMAT=files"))
 	if err != nil {
 		return nil, err
 	}
-	if _, err := create.Output(r.ctx, "init", "--quiet", "--template=", "--object-format="+format, t.Dir); err != nil {
+	if _, err := create.output(r.ctx, "init", "--quiet", "--template=", "--object-format="+format, t.Dir); err != nil {
 		return nil, err
 	}
 	if shallow, err := os.ReadFile(filepath.Join(r.CommonDir, "shallow")); err == nil {
@@ -63,15 +63,15 @@ func (t *TempCheckout) write(name, content string) error {
 }
 
 // withoutHooks also covers the hooks that new gits take from the configuration.
-func (r *Repo) withoutHooks(runner Runner) (Runner, error) {
+func withoutHooks(r *Repo, git runner) (runner, error) {
 	config, err := r.Config()
-	runner = runner.WithConfig("core.hooksPath="+os.DevNull, "core.fsmonitor=false")
+	git = git.withConfig("core.hooksPath="+os.DevNull, "core.fsmonitor=false")
 	for key := range config {
 		if hook, ok := strings.CutSuffix(key, ".event"); ok && strings.HasPrefix(key, "hook.") {
-			runner = runner.WithConfig(hook + ".enabled=false")
+			git = git.withConfig(hook + ".enabled=false")
 		}
 	}
-	return runner, err
+	return git, err
 }
 
 // Show makes the folder hold exactly a tree, which may be pending. HEAD there is the commit, or a
@@ -82,20 +82,20 @@ func (t *TempCheckout) Show(commit Commit, tree Tree) error {
 		ident := fmt.Sprintf("git loopengine <> %d +0000", commit.Author.When.Unix())
 		head = r.putCommit(tree, []ID{commit.ID}, ident, ident, "Try a state that was never committed\n")
 	}
-	runner, err := r.Trial(head)
+	git, err := r.trial(head)
 	if err != nil {
 		return err
 	}
 	// The user's repository does the work, so that its line-end settings and filters apply.
-	runner, err = r.withoutHooks(runner.WithEnv("GIT_DIR="+r.GitDir, "GIT_WORK_TREE="+t.Dir, "GIT_INDEX_FILE="+t.gitFile("index")))
+	git, err = withoutHooks(r, git.withEnv("GIT_DIR="+r.GitDir, "GIT_WORK_TREE="+t.Dir, "GIT_INDEX_FILE="+t.gitFile("index")))
 	if err != nil {
 		return err
 	}
-	runner = runner.WithConfig("core.sparseCheckout=false", "index.sparse=false", "core.splitIndex=false", "core.ignoreStat=false")
-	runner.Dir = t.Dir
-	if _, err := runner.Output(r.ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", string(head)); err != nil {
+	git = git.withConfig("core.sparseCheckout=false", "index.sparse=false", "core.splitIndex=false", "core.ignoreStat=false")
+	git.Dir = t.Dir
+	if _, err := git.output(r.ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", string(head)); err != nil {
 		return err
 	}
-	_, err = runner.Output(r.ctx, "clean", "-ffdxq")
+	_, err = git.output(r.ctx, "clean", "-ffdxq")
 	return errors.Join(err, t.write("HEAD", string(head)+"\n"))
 }
