@@ -57,7 +57,7 @@ func (p *Plan) readAhead(a *project.Agent) {
 	_ = p.repo.Worktree.PrepareStore()
 	_, _ = a.Abilities()
 	_, _ = a.Rules()
-	_, _ = a.Tools()
+	_, _ = a.Wiring()
 }
 
 // install is the path of every add and upgrade: validate, merge, check, and choose the commits.

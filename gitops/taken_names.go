@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path"
@@ -175,7 +176,11 @@ func (o *takenNames) Tool(name string) string {
 		return o.agent.Path(agent.IndexFile)
 	}
 	for _, file := range o.toolFiles {
-		script, _ := o.agent.Snapshot.Script(o.agent.Path(file)) // a file that cannot be read fails the check of the result
+		// A file that cannot be read fails the check of the result.
+		if source, _ := o.agent.Read(file); !bytes.Contains(source, []byte(name)) {
+			continue
+		}
+		script, _ := o.agent.Snapshot.Script(o.agent.Path(file))
 		if slices.Contains(script.ToolNames, name) && !o.renamedByIndex(file) {
 			return o.Path(file)
 		}

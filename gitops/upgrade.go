@@ -86,11 +86,13 @@ func (p *Plan) fetchSuccessors(ctx context.Context, abilities []project.Ability,
 			return nil
 		})
 	}
+	if len(abilities) > 0 {
+		p.readAhead(abilities[0].Agent)
+	}
 	config, err := p.repo.Config()
-	if len(abilities) == 0 || err != nil || p.options.Linear || config.Bool("loopengine.linear") {
+	if err != nil || p.options.Linear || config.Bool("loopengine.linear") {
 		return nil, err
 	}
-	defer p.readAhead(abilities[0].Agent)
 	return pristineAncestors(p.head, abilities)
 }
 

@@ -15,6 +15,7 @@ import (
 	"git-loopengine/ability/record"
 	"git-loopengine/ability/toolindex"
 	"git-loopengine/internal/finding"
+	"git-loopengine/internal/sets"
 	"git-loopengine/internal/typescript"
 )
 
@@ -49,14 +50,39 @@ type Toolset struct {
 	Unnamed []string
 	// Complete says that the agent has no other tool.
 	Complete bool
+}
 
-	// IndexFile is the index that the runtime loads, and Listed the files that its elements come from.
-	IndexFile string
-	Listed    []string
+// Wiring is what an agent's index says, without a look into the files that it imports.
+type Wiring struct {
+	// File is the index that the runtime loads. Sources are the files that its Elements come from, or "".
+	File     string
+	Elements []toolindex.Element
+	Sources  []string
 	// Opaque says that any import of the index may end up in its list.
 	Opaque bool
-	// IndexFaults are set if the index does not parse.
-	IndexFaults finding.List
+	// Faults are set if the index does not parse.
+	Faults finding.List
+
+	index *toolindex.Index
+}
+
+// Wiring reads the agent's index.
+func (a *Agent) Wiring() (w Wiring, err error) {
+	s := a.Snapshot
+	if w.File = a.Path(agent.IndexFile); !s.IsFile(w.File) && s.IsFile(a.Path(agent.IndexFileJS)) {
+		w.File = a.Path(agent.IndexFileJS)
+	}
+	_, elsewhere := s.Stat(w.File)
+	w.index, err = parse(s, "index", w.File, toolindex.Parse)
+	if w.Faults, err = finding.Split(err); w.index == nil || errors.Is(elsewhere, ErrElsewhere) {
+		return Wiring{File: w.File, Opaque: true, Faults: w.Faults}, err
+	}
+	w.Elements, w.Opaque = w.index.Tools(), !w.index.Static()
+	for _, element := range w.Elements {
+		source, _ := s.ResolveImport(w.File, element.Path)
+		w.Sources, w.Opaque = append(w.Sources, source), w.Opaque || source == "" && !element.Named
+	}
+	return w, s.Preload(sets.Without(w.Sources, []string{""})...)
 }
 
 // Names returns the names of the tools, sorted.
@@ -87,34 +113,19 @@ func (a *Agent) Tools() (set Toolset, err error) {
 	}
 	// A gateway's provider names its tools when the agent runs.
 	hasGateway := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return strings.Contains(entry.Name(), "gateway") })
-	set.Complete = len(set.Unnamed) == 0 && !set.Opaque && damaged == nil && !config.Sets("tools") && !hasGateway
+	set.Complete = len(set.Unnamed) == 0 && damaged == nil && !config.Sets("tools") && !hasGateway
 	return set, set.readSubagents(a)
 }
 
-func (t *Toolset) readIndex(a *Agent, recorded *record.Record) (err error) {
+func (t *Toolset) readIndex(a *Agent, recorded *record.Record) error {
 	s := a.Snapshot
-	if t.IndexFile = a.Path(agent.IndexFile); !s.IsFile(t.IndexFile) && s.IsFile(a.Path(agent.IndexFileJS)) {
-		t.IndexFile = a.Path(agent.IndexFileJS)
-	}
-	shown := strings.TrimPrefix(t.IndexFile, a.Path("")+"/")
-	_, elsewhere := s.Stat(t.IndexFile)
-	index, err := parse(s, "index", t.IndexFile, toolindex.Parse)
-	if t.IndexFaults, err = finding.Split(err); err != nil {
-		return err
-	}
-	if t.Opaque = index == nil || !index.Static() || errors.Is(elsewhere, ErrElsewhere); t.Opaque {
-		source, _ := s.Read(t.IndexFile) // it was just parsed
+	w, err := a.Wiring()
+	shown := strings.TrimPrefix(w.File, a.Path("")+"/")
+	if w.index == nil || !w.index.Static() {
+		source, _ := s.Read(w.File) // it was just parsed
 		t.Unnamed = append(t.Unnamed, fmt.Sprintf("%s (%.4x) lists its tools in a way that cannot be read", shown, sha256.Sum256(source)))
 	}
-	if index == nil {
-		return nil
-	}
-	elements := index.Tools()
-	for _, element := range elements {
-		source, _ := s.ResolveImport(t.IndexFile, element.Path)
-		t.Listed, t.Opaque = append(t.Listed, source), t.Opaque || source == "" && !element.Named
-	}
-	if err := s.Preload(slices.DeleteFunc(slices.Clone(t.Listed), func(file string) bool { return file == "" })...); err != nil {
+	if err != nil || w.index == nil {
 		return err
 	}
 	owners, importedAt := map[string]string{}, map[string]typescript.Import{}
@@ -124,12 +135,12 @@ func (t *Toolset) readIndex(a *Agent, recorded *record.Record) (err error) {
 			owners[a.Path(ability.ToolPath(tool))] = name
 		}
 	}
-	for _, imported := range index.Imports() {
+	for _, imported := range w.index.Imports() {
 		importedAt[imported.Path] = imported
 	}
-	for i, element := range elements {
-		script, source := &typescript.Script{}, cmp.Or(t.Listed[i], t.IndexFile)
-		if typescript.IsScript(t.Listed[i]) {
+	for i, element := range w.Elements {
+		script, source := &typescript.Script{}, cmp.Or(w.Sources[i], w.File)
+		if typescript.IsScript(w.Sources[i]) {
 			if script, err = s.Script(source); err != nil {
 				return err
 			}
@@ -144,7 +155,7 @@ func (t *Toolset) readIndex(a *Agent, recorded *record.Record) (err error) {
 			line, column = imported.Line, imported.Column
 		}
 		for _, name := range names {
-			t.Tools = append(t.Tools, Tool{name, FileTool, source, owners[source], t.IndexFile, line, column})
+			t.Tools = append(t.Tools, Tool{name, FileTool, source, owners[source], w.File, line, column})
 		}
 	}
 	return nil

@@ -18,7 +18,6 @@ type changeDocument struct {
 func newPlan(a *app, options gitops.LandOptions) (*gitops.Plan, error) {
 	err := a.open()
 	if err == nil && !options.DryRun {
-		a.in.Locator.Repo.PrepareCommit()
 		err = a.lock()
 	}
 	if err != nil {

@@ -16,15 +16,10 @@ func (r *Repo) NewCommit(tree Tree, message string, parents ...ID) (ID, error) {
 	if err != nil {
 		return "", err
 	}
-	user, err := r.variables()
-	if err != nil {
-		return "", err
+	sign, author, committer := config.Bool("commit.gpgsign"), config.identity("author"), config.identity("committer")
+	if !sign && author != "" && committer != "" {
+		return r.putCommit(tree, parents, author, committer, message), nil
 	}
-	sign := config.Bool("commit.gpgsign")
-	if !sign && config.namesUser() && user.author != "" && user.committer != "" {
-		return r.putCommit(tree, parents, user.author, user.committer, message), nil
-	}
-
 	// Only git can sign, or judge an identity that it would have to guess.
 	if err := r.Flush(append([]ID{tree.ID}, parents...)...); err != nil {
 		return "", err
@@ -42,24 +37,6 @@ func (r *Repo) NewCommit(tree Tree, message string, parents ...ID) (ID, error) {
 			"run `git config --global user.name \"Your Name\"` and `git config --global user.email you@example.test`")
 	}
 	return ID(bytes.TrimSpace(out)), err
-}
-
-// PrepareCommit starts in the background the processes that a commit needs.
-// Their errors come again there.
-func (r *Repo) PrepareCommit() {
-	r.preparing.Go(func() { _, _ = r.Config() })
-	r.preparing.Go(func() { _, _ = r.variables() })
-}
-
-func (c Config) namesUser() bool {
-	for _, role := range []string{"author", "committer"} {
-		for _, part := range []string{"name", "email"} {
-			if os.Getenv(strings.ToUpper("git_"+role+"_"+part))+c[role+"."+part]+c["user."+part] == "" {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 // CheckMessage shows a message to the user's commit-msg hook, and returns it as the hook leaves it.

@@ -1,9 +1,16 @@
 package git
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"os"
 	"slices"
 	"strings"
+	"time"
+	"unicode/utf8"
+
+	"git-loopengine/internal/text"
 )
 
 // Config holds git's settings by lower-case key.
@@ -23,21 +30,23 @@ func readConfig(ctx context.Context, git runner) (Config, error) {
 	return config, err
 }
 
-// variables are the answers of git-var(1).
-type variables struct {
-	author, committer, pager string
-}
-
-// readVariables takes the last line of each name: git lists the settings first, and those may hold any text.
-func readVariables(ctx context.Context, git runner) (found variables, err error) {
-	out, err := git.line(ctx, "var", "-l")
-	fields := map[string]*string{"GIT_AUTHOR_IDENT": &found.author, "GIT_COMMITTER_IDENT": &found.committer, "GIT_PAGER": &found.pager}
-	for line := range strings.SplitSeq(out, "\n") {
-		if name, value, _ := strings.Cut(line, "="); fields[name] != nil {
-			*fields[name] = value
+// identity returns the author's or the committer's line of a commit made now. It returns "" for
+// anything but a plain name and address, which git itself must then guess at or tidy.
+func (c Config) identity(role string) string {
+	var parts []string
+	for _, part := range []string{"name", "email", "date"} {
+		value, set := os.LookupEnv(strings.ToUpper("git_" + role + "_" + part))
+		if !set && part != "date" {
+			value = cmp.Or(c[role+"."+part], c["user."+part])
 		}
+		if (value == "") != (part == "date") || value != strings.Trim(value, ` .,:;"'\`) ||
+			strings.ContainsAny(value, "<>") || text.OneLine(value) != value || !utf8.ValidString(value) {
+			return ""
+		}
+		parts = append(parts, value)
 	}
-	return found, err
+	now := time.Now()
+	return fmt.Sprintf("%s <%s> %d %s", parts[0], parts[1], now.Unix(), now.Format("-0700"))
 }
 
 // Bool says whether a setting is there and is not one of git's words for false.

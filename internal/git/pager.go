@@ -16,11 +16,10 @@ func Pager(r *Repo, terminal, stderr *os.File) (io.WriteCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	variables, err := r.variables()
+	command, err := r.git.line(r.ctx, "var", "GIT_PAGER")
 	if err != nil {
 		return nil, err
 	}
-	command := variables.pager
 	// Git itself acts on pager.loopengine before it starts us.
 	if _, decided := config["pager.loopengine"]; decided || command == "" || command == "cat" {
 		return nil, nil

@@ -29,10 +29,8 @@ type Repo struct {
 	HooksDir          string
 	objectsDir        string
 
-	variables func() (variables, error)
-	scratch   scratch
-	preparing sync.WaitGroup
-	durable   bool
+	scratch scratch
+	durable bool
 }
 
 // Worktree is a repository's index and files, and the journal that makes a change of them all or nothing.
@@ -49,7 +47,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	repo := &Repo{Objects: newObjects(ctx, inDir)}
 	repo.Worktree = &Worktree{repo: repo}
 	repo.Config = sync.OnceValues(func() (Config, error) { return readConfig(ctx, inDir) })
-	repo.variables = sync.OnceValues(func() (variables, error) { return readVariables(ctx, inDir) })
+	go repo.Config() //nolint:errcheck // nearly every command needs it, and gets the error then
 	var warm sync.WaitGroup
 	defer warm.Wait()
 	warm.Go(func() { _, _ = repo.Head() }) // its error comes again when a caller asks
@@ -91,7 +89,6 @@ func openFailure(err error) error {
 
 // Close ends the repository's processes, deletes its temporary files and releases its lock.
 func (r *Repo) Close() {
-	r.preparing.Wait()
 	var closing sync.WaitGroup
 	closing.Go(r.Objects.Close)
 	closing.Go(r.Worktree.attributes.close)
@@ -153,7 +150,6 @@ func (r *Repo) WriteState(name string, data []byte) error {
 // a move touches a file. Git by default does not wait for that, and neither do we, unless the
 // move rewrites uncommitted work, of which they are then the only copy.
 func (r *Repo) EnableFsync() {
-	r.preparing.Wait()
 	config, _ := r.Config() // its error comes again when the commit is made
 	r.durable = true
 	r.git = r.git.withConfig("core.fsync=loose-object,index,reference," + config["core.fsync"])

@@ -1,6 +1,7 @@
 package typescript
 
 import (
+	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -26,4 +27,11 @@ func ImportCandidates(from, specifier string) []string {
 	stem := strings.TrimSuffix(target, path.Ext(target))
 	typed := stem + strings.Replace(path.Ext(target), "js", "ts", 1)
 	return []string{typed, typed + "x", target, stem + ".d.ts"}
+}
+
+// MayImportRelative is false only if no string of a script starts with a dot or an escape. It is far quicker than Scan.
+func MayImportRelative(source []byte) bool {
+	return slices.ContainsFunc([]string{`'.`, `".`, "`.", `'\x`, `"\x`, `'\u`, `"\u`}, func(start string) bool {
+		return bytes.Contains(source, []byte(start))
+	})
 }

@@ -22,8 +22,8 @@ type checker struct {
 	stagedEnv []string
 	// scratch marks a snapshot that is read only for comparison, and leaves the cache as it is.
 	scratch bool
-	// planned is set for a tree that is about to be committed. It holds the files whose own content may have new faults.
-	planned map[string]bool
+	// planned is set for a tree that is about to be committed.
+	planned *plannedCommit
 }
 
 // check returns the findings of agents, sorted, less the warnings that a comment silences.

@@ -70,7 +70,7 @@ func (v *view) isBroken(name string) bool {
 func (v *view) analyse(how reading, names ...string) {
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		_, done := v.faults[name]
-		return done || v.checker.planned != nil && !v.checker.planned[name]
+		return done || v.checker.planned != nil && !v.checker.planned.changed[name]
 	})
 	found := make([]finding.List, len(names))
 	key := func(i int, id git.ID) string { return string(how) + strconv.Quote(path.Ext(names[i])) + string(id) }

@@ -22,29 +22,28 @@ func (v *view) checkFiles() {
 		_, err := folder.Files()
 		v.failed(cmp.Or(errFolder, err))
 	}
-	scripts := slices.DeleteFunc(v.filesIn(ability.ToolsDir), func(name string) bool {
+	v.toolFiles = slices.DeleteFunc(v.filesIn(ability.ToolsDir), func(name string) bool {
 		return !typescript.IsScript(name) || isTestOrTypes(name)
 	})
-	v.report(asScript, scripts...)
-	var errAccess, errTools error
+	v.report(asScript, v.toolFiles...)
+	var errAccess error
 	v.Access, errAccess = access.Of(v.Agent)
-	v.tools, errTools = v.Tools()
 	entries, err := v.Snapshot.List(v.Path(""))
-	v.failed(cmp.Or(errAccess, errTools, err))
+	v.failed(cmp.Or(errAccess, err))
 	v.checkCase(v.Path(""), entries)
 	v.checkRulesFile()
 	v.checkRecord()
-	v.checkIndex(scripts, v.checkConfig())
+	v.checkConfig()
+	v.checkIndex()
 	for _, f := range v.SpecialistFaults {
 		f.File = v.Path(f.File)
 		v.found = append(v.found, f)
 	}
 }
 
-// checkConfig says whether the config sets the tools.
-func (v *view) checkConfig() (toolsInline bool) {
+func (v *view) checkConfig() {
 	if v.Entry == "" {
-		return false
+		return
 	}
 	file := v.ConfigFile()
 	v.report(asScript, file)
@@ -60,7 +59,7 @@ func (v *view) checkConfig() (toolsInline bool) {
 		v.warn(place{file, o.Line, o.Column}, IDConfigOverride, "remove "+o.Key+" from the config, or have it include them",
 			"the config sets %s, so the runtime ignores %s, where abilities are installed", o.Key, ignored[o.Key])
 	}
-	return config.Sets("tools")
+	v.toolsInline = config.Sets("tools")
 }
 
 func (v *view) checkRulesFile() {

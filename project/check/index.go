@@ -22,31 +22,34 @@ func isTestOrTypes(name string) bool {
 		})
 }
 
-// checkIndex reports the broken imports of the index and of its tools, and the tools that it leaves out.
-func (v *view) checkIndex(scripts []string, toolsInline bool) {
-	file := v.tools.IndexFile
-	exists := slices.Contains(scripts, file)
-	if broken := exists && v.isBroken(file); broken || v.tools.IndexFaults != nil {
-		if v.tools.Complete = false; !broken && !toolsInline {
-			v.found = append(v.found, v.tools.IndexFaults...)
+// checkIndex reports the broken imports of the index and of all that it loads.
+func (v *view) checkIndex() {
+	wiring, err := v.Wiring()
+	file := wiring.File
+	if broken := slices.Contains(v.toolFiles, file) && v.isBroken(file); v.failed(err) || broken || wiring.Faults != nil {
+		if !broken && !v.toolsInline {
+			v.found = append(v.found, wiring.Faults...)
 		}
 		return
 	}
-	v.checkImports(file, "the index", slices.Concat(v.script(file).Imports, v.script(file).TypeImports), scripts)
-	wired := map[string]bool{file: !v.tools.Opaque} // if it is opaque, any of its imports may end up in the list
-	for _, source := range append(v.tools.Listed, file) {
-		v.reach(source, wired)
+	v.checkImports(file, "the index", slices.Concat(v.script(file).Imports, v.script(file).TypeImports))
+	v.wired = map[string]bool{file: !wiring.Opaque} // if it is opaque, any of its imports may end up in the list
+	for _, source := range append(wiring.Sources, file) {
+		v.reach(source)
 	}
-	for name := range wired {
+	for name := range v.wired {
 		if name != file {
 			// What is loaded on demand may be optional.
-			needed := slices.DeleteFunc(slices.Clone(v.script(name).Imports), func(i typescript.Import) bool { return i.OnDemand })
-			v.checkImports(name, "the file", needed, scripts)
+			v.checkImports(name, "the file", slices.DeleteFunc(v.imports(name), func(i typescript.Import) bool { return i.OnDemand }))
 		}
 	}
-	for _, name := range scripts {
-		if names := v.script(name).ToolNames; !wired[name] && len(names) > 0 {
-			if v.unlisted = append(append(v.unlisted, stem(name)), names...); !toolsInline {
+}
+
+// checkUnlisted reports the tools in tools/ that the index leaves out, and returns their names and those of their files.
+func (v *view) checkUnlisted() (unlisted []string) {
+	for _, name := range v.toolFiles {
+		if names := v.script(name).ToolNames; v.wired != nil && !v.wired[name] && len(names) > 0 {
+			if unlisted = append(append(unlisted, stem(name)), names...); !v.toolsInline {
 				specifier := "./" + strings.TrimSuffix(strings.TrimPrefix(name, v.Path("tools")+"/"), path.Ext(name)) + ".js"
 				fix := fmt.Sprintf("import it from '%s' in %s and add it to `tools`, or delete the file", specifier, agent.IndexFile)
 				v.warn(place{file: name}, IDToolNotInIndex, fix,
@@ -54,28 +57,37 @@ func (v *view) checkIndex(scripts []string, toolsInline bool) {
 			}
 		}
 	}
+	return unlisted
+}
+
+// imports returns at least a script's relative imports. Most tools have none, which in a planned tree spares scanning them.
+func (v *view) imports(name string) []typescript.Import {
+	if v.checker.planned != nil && !typescript.MayImportRelative(v.read(name)) {
+		return nil
+	}
+	return slices.Clone(v.script(name).Imports)
 }
 
 // reach marks a script and those in the agent's folder that it imports, directly or not.
-func (v *view) reach(name string, reached map[string]bool) {
-	if name == "" || reached[name] || !typescript.IsScript(name) || !files.Within(name, v.Path("")) {
+func (v *view) reach(name string) {
+	if name == "" || v.wired[name] || !typescript.IsScript(name) || !files.Within(name, v.Path("")) {
 		return
 	}
-	reached[name] = true
-	for _, imported := range v.script(name).Imports {
+	v.wired[name] = true
+	for _, imported := range v.imports(name) {
 		target, _ := v.Snapshot.ResolveImport(name, imported.Path)
-		v.reach(target, reached)
+		v.reach(target)
 	}
 }
 
-func (v *view) checkImports(file, who string, imports []typescript.Import, scripts []string) {
+func (v *view) checkImports(file, who string, imports []typescript.Import) {
 	for _, imported := range imports {
 		at := place{file, imported.Line, imported.Column}
 		target, known := v.Snapshot.ResolveImport(file, imported.Path)
 		if known && target == "" {
-			v.fail(at, IDImportMissing, v.missingFileFix(file, imported.Path, scripts), "%s imports %s, which is not there, so the agent would not start", who, imported.Path)
+			v.fail(at, IDImportMissing, v.missingFileFix(file, imported.Path), "%s imports %s, which is not there, so the agent would not start", who, imported.Path)
 		}
-		if target == "" || !typescript.IsScript(target) {
+		if target == "" || !typescript.IsScript(target) || v.checker.planned.keeps(file, imported, target) {
 			continue
 		}
 		exporter := v.script(target)
@@ -92,9 +104,9 @@ func (v *view) checkImports(file, who string, imports []typescript.Import, scrip
 	}
 }
 
-func (v *view) missingFileFix(from, specifier string, scripts []string) string {
-	stems := make([]string, len(scripts))
-	for i, name := range scripts {
+func (v *view) missingFileFix(from, specifier string) string {
+	stems := make([]string, len(v.toolFiles))
+	for i, name := range v.toolFiles {
 		stems[i] = stem(name)
 	}
 	fix := "restore the file, or remove the import"

@@ -13,21 +13,23 @@ import (
 
 // checkRules holds the rules against the tools.
 func (v *view) checkRules() {
-	if v.Rules.Unreadable || v.RulesInline {
+	unlisted := v.checkUnlisted()
+	tools, err := v.Tools()
+	if v.failed(err) || v.Rules.Unreadable || v.RulesInline {
 		return
 	}
 	file := v.Path(agent.RulesFile)
 	ruled := ruledTools(v.Rules.Rules)
-	for _, tool := range v.tools.Tools {
+	for _, tool := range tools.Tools {
 		if ruled[tool.Name] {
 			continue
 		}
 		v.warn(place{tool.ListedIn, tool.Line, tool.Column}, IDToolWithoutRule, ruleFix(file, tool.Name), "the tool %s has no rule, so %s", tool.Name, outcome[v.Rules.Default])
 	}
 
-	names := slices.Concat(v.tools.Names(), v.unlisted, specialist.Names(v.Specialists.Specialists))
+	names := slices.Concat(tools.Names(), unlisted, specialist.Names(v.Specialists.Specialists))
 	known := sets.Of(names)
-	if !v.tools.Complete {
+	if !tools.Complete {
 		// A rule may be for a tool that we cannot see, unless it is close to one that lacks a rule.
 		names = slices.DeleteFunc(names, func(name string) bool { return ruled[name] })
 	}
@@ -38,7 +40,7 @@ func (v *view) checkRules() {
 		fix := "correct the name or delete the rule; for a tool that exists only at run time, add `# " + directive + " " + IDUnknownTool + "`"
 		if near := text.Near(rule.Tool, names); len(near) > 0 {
 			fix = "did you mean " + near[0] + "?"
-		} else if !v.tools.Complete {
+		} else if !tools.Complete {
 			continue
 		}
 		v.warn(place{file, rule.Line, rule.Column}, IDUnknownTool, fix, "%s is for the tool %s, which the agent does not have", subject(rule), rule.Tool)

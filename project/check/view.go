@@ -18,9 +18,11 @@ type view struct {
 	access.Access
 	checker *checker
 	cache   *cache
-	tools   project.Toolset
-	// unlisted are the names of the tools in tools/ that the index does not list.
-	unlisted []string
+	// toolFiles are the scripts in tools/, and wired those of the agent that its index loads. It is nil if that is not known.
+	toolFiles []string
+	wired     map[string]bool
+	// toolsInline says that the config sets the tools.
+	toolsInline bool
 	// faults are the findings of each file that has been analysed.
 	faults  map[string]finding.List
 	scripts map[string]*typescript.Script
