@@ -87,7 +87,7 @@ func (l *loader) checkTool(tool *Tool) {
 	}
 	var findings finding.List
 	if !l.parsed(data) {
-		findings = typescript.CheckSyntax(file, data)
+		findings = script.CheckSyntax(file, data)
 	}
 	l.findings = slices.Concat(l.findings, findings.In(file), text.Hidden(data).In(file))
 	if findings.Err() != nil {

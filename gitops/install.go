@@ -11,6 +11,7 @@ import (
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/npm/npmrange"
 	"git-loopengine/internal/text"
+	"git-loopengine/internal/typescript"
 	"git-loopengine/project"
 )
 
@@ -19,6 +20,7 @@ const concurrentFetches = 8
 
 // Add installs packages into an agent, each in a commit of its own.
 func (p *Plan) Add(ctx context.Context, to *project.Agent, specs []string, options InstallOptions) error {
+	go typescript.PrepareParser()
 	packages := make([]*source.Package, len(specs))
 	var fetching errgroup.Group
 	fetching.SetLimit(concurrentFetches)
@@ -73,12 +75,12 @@ func (p *Plan) install(
 		return step{result: result}, err
 	}
 
-	// Both merges mostly wait for git, so they run side by side.
+	// The trial mostly waits for git, so the two merges run side by side.
 	var merged merge.Result
 	var trial plainMerge
 	var merging errgroup.Group
 	merging.Go(func() (err error) {
-		if merged, err = merge.Run(proposal.Merged.Sides, p.in.Formatter); err == nil {
+		if merged, err = p.in.merge(proposal); err == nil {
 			merged, err = checkMerged(p.checker, merged)
 		}
 		return err

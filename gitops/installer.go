@@ -4,7 +4,6 @@ package gitops
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -17,6 +16,7 @@ import (
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/memo"
+	"git-loopengine/internal/typescript"
 	"git-loopengine/project"
 )
 
@@ -45,15 +45,15 @@ type Proposal struct {
 	Installed project.Ability
 	// Unchanged says that the package brings nothing new. There is then no merge.
 	Unchanged bool
-	// Merged has only its Sides until the merge has run.
-	Merged merge.Result
+	Merged    merge.Result
 	// InstallCommands add the npm dependencies that the project lacks.
 	InstallCommands []string
 
-	placement *ability.Placement
-	entry     record.Entry
-	notes     []string
-	warnings  finding.List
+	placement         *ability.Placement
+	entry             record.Entry
+	notes             []string
+	warnings          finding.List
+	allowForeignRules bool
 }
 
 // Propose validates a package and merges it into an agent, whatever the history looks like.
@@ -62,12 +62,12 @@ func (in *Installer) Propose(
 ) (Proposal, error) {
 	proposal, err := in.validate(ctx, installed, pkg, options)
 	if err == nil && !proposal.Unchanged {
-		proposal.Merged, err = merge.Run(proposal.Merged.Sides, in.Formatter)
+		proposal.Merged, err = in.merge(proposal)
 	}
 	return proposal, err
 }
 
-// validate refuses all that can be told without a merge, and returns a proposal that has its sides.
+// validate refuses a package that is faulty or does not fit the agent, and returns a proposal that only lacks its merge.
 func (in *Installer) validate(
 	ctx context.Context, installed project.Ability, pkg *source.Package, options InstallOptions,
 ) (p Proposal, err error) {
@@ -94,7 +94,7 @@ func (in *Installer) validate(
 		return p, err
 	}
 	p.notes = slices.Concat(pkg.Notes, []string{versionNote}, p.placement.Notes)
-	p.warnings, p.Merged.Agent = loaded.warnings, a
+	p.warnings, p.allowForeignRules = loaded.warnings, options.AllowForeignRules
 	if old := p.Installed.Lock; old != nil {
 		if p.Unchanged = bytes.Equal(old.Bytes(), p.placement.Bytes()); p.Unchanged {
 			return p, nil
@@ -104,13 +104,19 @@ func (in *Installer) validate(
 		}
 	}
 	p.InstallCommands = host.InstallCommands(loaded.Dependencies)
-	if p.Merged.Sides, err = merge.SidesOf(p.Installed, &p.placement.Lock, &p.entry); err != nil {
-		return p, err
+	return p, refuseModelKey(p)
+}
+
+// merge builds the three sides, refuses rules that are not the ability's to set, and merges.
+func (in *Installer) merge(p Proposal) (merge.Result, error) {
+	sides, err := merge.SidesOf(p.Installed, &p.placement.Lock, &p.entry)
+	if err == nil && !p.allowForeignRules {
+		err = refuseForeignRules(p, sides)
 	}
-	if !options.AllowForeignRules {
-		err = refuseForeignRules(p)
+	if err != nil {
+		return merge.Result{}, err
 	}
-	return p, cmp.Or(err, refuseModelKey(p))
+	return merge.Run(sides, in.Formatter)
 }
 
 // PackageError lists what is wrong with a package.
@@ -168,9 +174,16 @@ func store(a *project.Agent, placement *ability.Placement) error {
 	for i, file := range placement.Files {
 		incoming[i] = git.Incoming{Path: a.Path(file.Installed), Size: placement.Content[i].Size, Open: placement.Content[i].Open}
 	}
+	scripts := map[string]*typescript.Script{}
+	for _, tool := range placement.Ability.Tools {
+		scripts[tool.File.Path] = &tool.Script
+	}
 	ids, err := a.Repo().Worktree.Store(incoming)
 	for i, id := range ids {
-		placement.Files[i].ID = string(id)
+		file := &placement.Files[i]
+		if file.ID = string(id); scripts[file.Published] != nil {
+			a.Snapshot.KnowScript(id, scripts[file.Published])
+		}
 	}
 	return err
 }

@@ -24,15 +24,15 @@ type ancestor struct {
 }
 
 func tryPlainMerge(p Proposal, pristine ancestor) (plainMerge, error) {
-	sides := p.Merged.Sides
-	if pristine.ID == "" || sides.Base.Tree().ID == sides.Ours.Tree().ID {
+	ours := p.Installed.Agent
+	if pristine.ID == "" {
 		return plainMerge{}, nil
 	}
-	vendor, err := merge.Replace(sides.Ours.At(pristine.Tree), sides.From, sides.To, &p.entry)
+	vendor, err := merge.Replace(ours.At(pristine.Tree), p.Installed.Lock, &p.placement.Lock, &p.entry)
 	if err != nil {
 		return plainMerge{}, nil //nolint:nilerr // the new version does not fit the older project, which only rules this form out
 	}
-	merged, err := sides.Ours.Repo().PlainMerge(git.TreeSides{Base: pristine.Tree, Ours: sides.Ours.Tree(), Theirs: vendor.Tree()})
+	merged, err := ours.Repo().PlainMerge(git.TreeSides{Base: pristine.Tree, Ours: ours.Tree(), Theirs: vendor.Tree()})
 	return plainMerge{pristine: pristine, vendor: vendor.Tree(), merged: merged}, err
 }
 

@@ -12,8 +12,7 @@ import (
 )
 
 // refuseForeignRules refuses a package whose rules loosen a tool that it does not ship.
-func refuseForeignRules(p Proposal) error {
-	sides := p.Merged.Sides
+func refuseForeignRules(p Proposal, sides merge.Sides) error {
 	changes, err := access.Between(sides.Base, sides.Theirs)
 	if err != nil {
 		return err
@@ -60,7 +59,7 @@ func refuseModelKey(p Proposal) error {
 	for _, variable := range ability.ServerVariables(p.placement.MCP, p.placement.Ability.Servers, nil) {
 		if variable.Name == config.APIKey.Variable {
 			return fmt.Errorf("%s would give a server %s, which is the key of the agent's model, so nothing was changed",
-				p.Merged.Labels.Theirs, variable.Name)
+				merge.Label(p.Installed.Name, &p.placement.Lock), variable.Name)
 		}
 	}
 	return err

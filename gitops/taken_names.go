@@ -7,12 +7,14 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/toolindex"
 	"git-loopengine/internal/files"
+	"git-loopengine/internal/sets"
 	"git-loopengine/project"
 )
 
@@ -24,13 +26,13 @@ type takenNames struct {
 	// The maps lead from a name to its owner. Paths are in lower case, as some file systems compare them.
 	tools, paths, rules, definitions map[string]string
 	ownTools                         []string
-	// toolFiles are the files in tools/ but the ability's own.
-	toolFiles []string
+	// toolFiles are the contents of the files in tools/ but the ability's own. Each is read when it is first needed.
+	toolFiles map[string]func() ([]byte, error)
 }
 
 func takenNamesOf(a *project.Agent, placing string) (*takenNames, error) {
 	o := &takenNames{
-		agent: a,
+		agent: a, toolFiles: map[string]func() ([]byte, error){},
 		tools: map[string]string{}, paths: map[string]string{}, rules: map[string]string{}, definitions: map[string]string{},
 	}
 	abilities, err := a.Abilities()
@@ -140,7 +142,7 @@ func (o *takenNames) addFiles(own *ability.Lock) error {
 			}
 			o.addPath(at, o.agent.Path(at))
 			if dir == ability.ToolsDir && entry.IsFile() && at != agent.IndexFile {
-				o.toolFiles = append(o.toolFiles, at)
+				o.toolFiles[at] = sync.OnceValues(func() ([]byte, error) { return o.agent.Repo().Blob(entry.ID) })
 			}
 		}
 	}
@@ -175,9 +177,9 @@ func (o *takenNames) Tool(name string) string {
 	if o.index.Binds(agent.Camel(name)) || slices.ContainsFunc(o.index.Tools(), func(tool toolindex.Element) bool { return tool.Name == name }) {
 		return o.agent.Path(agent.IndexFile)
 	}
-	for _, file := range o.toolFiles {
+	for _, file := range sets.SortedKeys(o.toolFiles) {
 		// A file that cannot be read fails the check of the result.
-		if source, _ := o.agent.Read(file); !bytes.Contains(source, []byte(name)) {
+		if source, _ := o.toolFiles[file](); !bytes.Contains(source, []byte(name)) {
 			continue
 		}
 		script, _ := o.agent.Snapshot.Script(o.agent.Path(file))

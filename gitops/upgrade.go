@@ -10,6 +10,7 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
+	"git-loopengine/internal/typescript"
 	"git-loopengine/project"
 )
 
@@ -74,6 +75,7 @@ func (p *Plan) UpgradeEach(ctx context.Context, abilities []project.Ability, opt
 // fetchSuccessors gets the new versions, which the fetchers keep, as they do any error.
 // Meanwhile it finds each edited ability's pristine ancestor, by the path of its lock.
 func (p *Plan) fetchSuccessors(ctx context.Context, abilities []project.Ability, options UpgradeOptions) (map[string]ancestor, error) {
+	go typescript.PrepareParser()
 	var fetching errgroup.Group
 	defer fetching.Wait() //nolint:errcheck // they return none
 	fetching.SetLimit(concurrentFetches)

@@ -236,6 +236,11 @@ func (s *Snapshot) Script(name string) (*typescript.Script, error) {
 	})
 }
 
+// KnowScript spares Script the scan of a content that the caller has scanned.
+func (s *Snapshot) KnowScript(id git.ID, script *typescript.Script) {
+	_, _ = s.parsed.Get(parseKey{"script", string(id)}, func() (any, error) { return script, nil })
+}
+
 // IsForeign says whether a folder of this name holds what a tool put there.
 func IsForeign(name string) bool {
 	return name == "node_modules" || name == ".git" || name == ".venv" || name == "__pycache__"

@@ -144,7 +144,7 @@ func (s *scanned) readScript(key scanKey, source []byte) {
 	for _, read := range s.script.EnvReads {
 		s.add(ReachEnv, read.Name, read.Line)
 	}
-	for _, host := range s.script.Hosts {
+	for _, host := range typescript.Hosts(source) {
 		s.add(ReachHost, host, 0)
 	}
 	for _, power := range typescript.Powers(source) {

@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"git-loopengine/gitops"
-	"git-loopengine/internal/typescript"
 )
 
 func init() { register(addCommand) }
@@ -29,7 +28,6 @@ and nothing is written unless every check passes.`,
   git loopengine add ../order-tools --dry-run`,
 		Args: takes(1, unlimited),
 		RunE: func(_ *cobra.Command, specs []string) error {
-			go typescript.PrepareParser()
 			plan, err := newPlan(a, land)
 			if err != nil {
 				return err

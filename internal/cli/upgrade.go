@@ -7,7 +7,6 @@ import (
 
 	"git-loopengine/gitops"
 	"git-loopengine/internal/npm/npmspec"
-	"git-loopengine/internal/typescript"
 )
 
 func init() { register(upgradeCommand) }
@@ -57,7 +56,6 @@ would conflict is skipped and the rest go on.`,
 				return usage("give the version after the name or in --spec, not both")
 			}
 			options.HoldPinned = all && options.Spec == ""
-			go typescript.PrepareParser()
 			plan, err := newPlan(a, land)
 			if err != nil {
 				return err

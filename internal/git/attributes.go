@@ -90,6 +90,7 @@ func (a *attributeReader) close() {
 	defer a.mu.Unlock()
 	if a.process != nil {
 		_ = a.end()
+		a.process = nil
 	}
 }
 

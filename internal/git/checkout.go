@@ -52,7 +52,9 @@ func (w *Worktree) Apply(move Checkout) (dropped []string, err error) {
 	flushed := make(chan error, 1)
 	aside.Go(func() {
 		flushed <- w.repo.Flush(move.objects()...)
-		w.repo.scratch.dropObjects() // now rather than at Close, when nothing else is left to wait for
+		// Now rather than at Close, when nothing else is left to wait for.
+		w.repo.scratch.dropObjects()
+		w.attributes.close()
 	})
 	begun := w.repo.beginRefs(ctx, move.Reason)
 	defer begun.abort()

@@ -1,12 +1,26 @@
 package typescript
 
 import (
+	"slices"
 	"strings"
+
+	"github.com/tdewolff/parse/v2/js"
 
 	"git-loopengine/internal/text"
 )
 
 var urlHost = text.Pattern(`(?i)\b(?:https?|wss?)://(?:[^\s/?#@]*@)?([\pL\pN][\pL\pN._-]*|\[[0-9a-f:.]+\])`)
+
+// Hosts returns those of the URLs in a script's string literals, sorted.
+func Hosts(source []byte) (hosts []string) {
+	for _, t := range Lex(source).List {
+		if t.IsLiteral() || t.Kind == js.TemplateStartToken || t.Kind == js.TemplateMiddleToken || t.Kind == js.TemplateEndToken {
+			hosts = append(hosts, hostsIn(t)...)
+		}
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
+}
 
 func hostsIn(t Token) []string {
 	value := t.Value()

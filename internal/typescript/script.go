@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/evanw/esbuild/pkg/api"
-	"github.com/tdewolff/parse/v2/js"
 
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/text"
@@ -24,8 +23,6 @@ type Script struct {
 	// TypeImports are needed only to compile.
 	Imports, TypeImports []Import
 	EnvReads             []EnvRead
-	// Hosts are those of the URLs in string literals, sorted.
-	Hosts []string
 	// ToolNames are the static names of the exported objects that are tools.
 	ToolNames []string
 	// Unread names the limit that kept the rest of it from being read, if one did.
@@ -58,12 +55,19 @@ func (s Script) MayExport(name string) bool {
 // CheckSyntax parses a script with esbuild, as the runtime's loader does. It costs many
 // times what Scan does, and is safe to call from several goroutines.
 func CheckSyntax(file string, source []byte) finding.List {
-	if why := Lex(source).unparsable(); why != "" {
-		return finding.List{LimitFinding(file, why)}
+	return Script{Unread: Lex(source).unparsable()}.CheckSyntax(file, source)
+}
+
+// CheckSyntax is the function of that name for the source that was scanned, which it need not lex again.
+func (s Script) CheckSyntax(file string, source []byte) finding.List {
+	if s.Unread != "" {
+		return finding.List{LimitFinding(file, s.Unread)}
 	}
 	var found finding.List
 	const mostShown = 10
-	messages := transform(file, source, api.TransformOptions{}).Errors
+	messages := slices.DeleteFunc(transform(file, source, parseOnly).Errors, func(message api.Message) bool {
+		return message.Location != nil && message.Location.File == "<tsconfig.json>"
+	})
 	for _, message := range messages[:min(len(messages), mostShown)] {
 		f := finding.Finding{
 			ID: "script-syntax", Severity: finding.Error, File: file, Line: 1, Column: 1,
@@ -76,6 +80,10 @@ func CheckSyntax(file string, source []byte) finding.List {
 	}
 	return found
 }
+
+// parseOnly gives esbuild a tsconfig that does not parse. It has no call that only parses, but after
+// any error it neither links nor prints, which is half of its work.
+var parseOnly = api.TransformOptions{TsconfigRaw: "{"}
 
 // Compiled returns a script as it runs, which is the same for any layout of it.
 func Compiled(file string, source []byte) (string, bool) {
@@ -101,7 +109,7 @@ func transform(file string, source []byte, options api.TransformOptions) api.Tra
 // PrepareParser does the work of esbuild's first call, which parses esbuild's own runtime and
 // takes as long as six tools. Callers that come at once would each do it again.
 var PrepareParser = sync.OnceFunc(func() {
-	api.Transform("", api.TransformOptions{Loader: api.LoaderTS, LogLevel: api.LogLevelSilent})
+	api.Transform("", api.TransformOptions{TsconfigRaw: parseOnly.TsconfigRaw, LogLevel: api.LogLevelSilent})
 })
 
 // Scan reads a script's tokens only. Of a file with a syntax error it may see just a part.
@@ -127,8 +135,6 @@ func Scan(source []byte) Script {
 	s.Exports = slices.Compact(s.Exports) // overloads
 	for i, t := range m.List {
 		switch {
-		case t.IsLiteral() || t.Kind == js.TemplateStartToken || t.Kind == js.TemplateMiddleToken || t.Kind == js.TemplateEndToken:
-			s.Hosts = append(s.Hosts, hostsIn(t)...)
 		case t.Text == "env":
 			s.EnvReads = append(s.EnvReads, c.EnvReads(i)...)
 		case t.IsOneOf("import", "require") && m.At(i+1).Text == "(" && m.At(i+2).IsLiteral() && m.At(i+3).IsOneOf(")", ",") && !m.IsMember(i):
@@ -148,8 +154,6 @@ func Scan(source []byte) Script {
 			}
 		}
 	}
-	slices.Sort(s.Hosts)
-	s.Hosts = slices.Compact(s.Hosts)
 	return s
 }
 

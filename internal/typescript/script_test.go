@@ -2,6 +2,7 @@ package typescript
 
 import (
 	"reflect"
+	"slices"
 	"testing"
 )
 
@@ -43,7 +44,6 @@ func TestScan(t *testing.T) {
 		},
 		TypeImports: []Import{{"loopengine", []string{"ToolDefinition"}, 1, 37, false}},
 		EnvReads:    []EnvRead{{"FIRST", 6, 27, true}, {"SECOND", 6, 34, true}, {"DOT", 15, 64, true}, {"INDEXED", 15, 83, true}, {"BY_CONST", 15, 110, false}},
-		Hosts:       []string{"api.example.test"},
 		ToolNames:   []string{"get_order"},
 	}
 	if !reflect.DeepEqual(got, want) || problems != nil {
@@ -70,5 +70,21 @@ func BenchmarkScan(b *testing.B) {
 func BenchmarkCheckSyntax(b *testing.B) {
 	for b.Loop() {
 		_ = CheckSyntax("a.ts", []byte(toolSource))
+	}
+}
+
+func TestHostsAreThoseOfLiterals(t *testing.T) {
+	source := "// https://comment.example.test\nget('https://u:p@API.example.test/x', `wss://eu.${zone}`, 'http://api.example.test')"
+	if got, want := Hosts([]byte(source)), []string{"api.example.test", "eu.*"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// The parser is made to stop early, which must neither hide a fault nor add one.
+func TestCheckSyntaxFindsOnlyTheScriptsFaults(t *testing.T) {
+	for source, want := range map[string]int{"export const a: number = 1": 0, "const a = ;": 1, "let a; let a": 1, "export {a}; export {a}; let a": 1} {
+		if found := CheckSyntax("tool.ts", []byte(source)); len(found) != want {
+			t.Errorf("%q has the faults %v, want %d", source, found, want)
+		}
 	}
 }

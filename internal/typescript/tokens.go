@@ -72,7 +72,7 @@ func (ts *Tokens) Follows(i int, texts ...string) bool {
 func (ts *Tokens) IsMember(i int) bool { return ts.At(i-1).IsOneOf(".", "?.") }
 
 func Lex(source []byte) *Tokens {
-	ts := &Tokens{Source: string(source), List: make([]Token, 0, min(len(source)/6, 4096)), BrokenAt: -1}
+	ts := &Tokens{Source: string(source), List: make([]Token, 0, min(len(source)/3, 8192)), BrokenAt: -1}
 	if len(source) > MaxScriptBytes {
 		ts.BrokenAt, ts.Unread = 0, tooLarge
 		return ts
