@@ -20,7 +20,6 @@ const concurrentFetches = 8
 
 // Add installs packages into an agent, each in a commit of its own.
 func (p *Plan) Add(ctx context.Context, to *project.Agent, specs []string, options InstallOptions) error {
-	go typescript.PrepareParser()
 	packages := make([]*source.Package, len(specs))
 	var fetching errgroup.Group
 	fetching.SetLimit(concurrentFetches)
@@ -54,12 +53,13 @@ func (p *Plan) Add(ctx context.Context, to *project.Agent, specs []string, optio
 	return nil
 }
 
-// readAhead parses an agent's files while a package is on its way. Errors come again when the files are needed.
+// readAhead parses an agent's files, and starts what an install needs, while a package is on its way. Errors come again when the files are needed.
 func (p *Plan) readAhead(a *project.Agent) {
 	_ = p.repo.Worktree.PrepareStore()
 	_, _ = a.Abilities()
 	_, _ = a.Rules()
 	_, _ = a.Wiring()
+	typescript.PrepareParser()
 }
 
 // install is the path of every add and upgrade: validate, merge, check, and choose the commits.

@@ -1,6 +1,8 @@
 package gitops
 
 import (
+	"slices"
+
 	"git-loopengine/gitops/merge"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/sets"
@@ -87,8 +89,14 @@ func introduces(repo *git.Repo, commit git.Commit, head git.Tree, at string) (bo
 	return true, nil
 }
 
-// isPristineIn is false too where a shared file does not parse.
+// isPristineIn counts style too, but not the user's own files in a skill. It is false where a shared file does not parse.
 func isPristineIn(tree git.Tree, installed project.Ability) bool {
-	reset, err := merge.AsPublished(installed.Agent.At(tree), installed.Lock)
-	return err == nil && reset.Tree().ID == tree.ID
+	there, errAbility := installed.Agent.At(tree).Ability(installed.Name)
+	if errAbility != nil || there.State() != project.Managed {
+		return false
+	}
+	edits, err := there.Edits(project.Exactly)
+	return err == nil && !slices.ContainsFunc(edits, func(edit project.Difference) bool {
+		return edit.Kind != project.FilePart || edit.Change != project.Added
+	})
 }

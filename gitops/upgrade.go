@@ -10,7 +10,6 @@ import (
 	"git-loopengine/ability"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
-	"git-loopengine/internal/typescript"
 	"git-loopengine/project"
 )
 
@@ -75,7 +74,6 @@ func (p *Plan) UpgradeEach(ctx context.Context, abilities []project.Ability, opt
 // fetchSuccessors gets the new versions, which the fetchers keep, as they do any error.
 // Meanwhile it finds each edited ability's pristine ancestor, by the path of its lock.
 func (p *Plan) fetchSuccessors(ctx context.Context, abilities []project.Ability, options UpgradeOptions) (map[string]ancestor, error) {
-	go typescript.PrepareParser()
 	var fetching errgroup.Group
 	defer fetching.Wait() //nolint:errcheck // they return none
 	fetching.SetLimit(concurrentFetches)
@@ -89,7 +87,7 @@ func (p *Plan) fetchSuccessors(ctx context.Context, abilities []project.Ability,
 		})
 	}
 	if len(abilities) > 0 {
-		p.readAhead(abilities[0].Agent)
+		fetching.Go(func() error { p.readAhead(abilities[0].Agent); return nil })
 	}
 	config, err := p.repo.Config()
 	if err != nil || p.options.Linear || config.Bool("loopengine.linear") {

@@ -1,5 +1,7 @@
 package actauth
 
+import "slices"
+
 // identity is what makes two versions of a rule the same rule: its name, else its scope and tool.
 func (r Rule) identity() string {
 	if r.Name != "" {
@@ -28,6 +30,9 @@ func newMatching(left, right int) matching {
 // pair joins the unpaired elements that have equal keys, from the end of the lists, where an
 // ability's rules are added. An empty key matches nothing.
 func (m matching) pair(leftKey, rightKey func(int) string) {
+	if !slices.Contains(m.right, -1) || !slices.Contains(m.left, -1) {
+		return
+	}
 	waiting := map[string][]int{}
 	for j, partner := range m.left {
 		if partner < 0 {
