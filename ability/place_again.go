@@ -10,8 +10,8 @@ import (
 )
 
 // PlaceAgain places an ability under the names of an install, whatever else its agent has.
-func PlaceAgain(a *Ability, install *Lock) (*Placement, error) {
-	return Place(a, install, unoccupied{}, install.Namespace)
+func PlaceAgain(a *Ability, lock *Lock) (*Placement, error) {
+	return Place(a, lock, unoccupied{}, lock.Namespace)
 }
 
 // PlaceAsRecorded places an ability under the names that another installer gave it. What the

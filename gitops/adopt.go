@@ -104,23 +104,23 @@ func (in *Installer) adopt(ctx context.Context, installed project.Ability, spec 
 	if err != nil {
 		return step{}, err
 	}
-	install := found.install
+	lock := found.lock
 	if !recordSpec {
-		install.Spec = in.Sources.Of(a.Project).Portable(cmp.Or(installed.Pin().Spec, installed.Name))
+		lock.Spec = in.Sources.Of(a.Project).Portable(cmp.Or(installed.Pin().Spec, installed.Name))
 	}
-	if err := checkRecorded(a, install); err != nil {
+	if err := checkRecorded(a, lock); err != nil {
 		return step{}, err
 	}
-	entry := install.Listed(*installed.Entry)
+	entry := lock.Listed(*installed.Entry)
 	entry.ContentHashes = nil
 	for _, file := range ability.HashedPaths(entry) {
 		entry.ContentHashes = append(entry.ContentHashes, record.Hash{Path: file, SHA256: found.hashes[file]})
 	}
 
-	edits := git.Edits{a.Path(ability.LockPath(install.Name)): merge.FileWith(a, git.Entry{}, install.Bytes())}
+	edits := git.Edits{a.Path(ability.LockPath(lock.Name)): merge.FileWith(a, git.Entry{}, lock.Bytes())}
 	if err := errors.Join(
-		merge.Rewrite(a, edits, agent.RecordFile, func(record []byte) ([]byte, error) { return merge.SetEntry(record, nil, install, &entry) }),
-		merge.Rewrite(a, edits, agent.RulesFile, func(rules []byte) ([]byte, error) { return mendRules(a, install, rules) }),
+		merge.Rewrite(a, edits, agent.RecordFile, func(record []byte) ([]byte, error) { return merge.SetEntry(record, nil, lock, &entry) }),
+		merge.Rewrite(a, edits, agent.RulesFile, func(rules []byte) ([]byte, error) { return mendRules(a, lock, rules) }),
 	); err != nil {
 		return step{}, err
 	}
@@ -128,18 +128,18 @@ func (in *Installer) adopt(ctx context.Context, installed project.Ability, spec 
 	if err != nil {
 		return step{}, err
 	}
-	published, err := merge.AsPublished(after, install)
+	published, err := merge.AsPublished(after, lock)
 	if err != nil {
 		return step{}, err
 	}
 
-	result := newResult(Adopt, a, install.Pin)
+	result := newResult(Adopt, a, lock.Pin)
 	result.Origin, result.Notes = found.origin, found.notes
 	form := CherryPick
 	if published.Tree().ID == after.Tree().ID {
 		form = FastForward
 	}
-	if install.Partial && install.Resolved != "" {
+	if lock.Partial && lock.Resolved != "" {
 		result.note("the other installer had not brought in all of this version; `git loopengine upgrade " + installed.Arguments() + "` does")
 	}
 	if result.Files, err = fileChanges(a.Tree(), after.Tree()); err != nil {
@@ -148,7 +148,7 @@ func (in *Installer) adopt(ctx context.Context, installed project.Ability, spec 
 	if err := result.describeAccess(a, after); err != nil {
 		return step{}, err
 	}
-	message := commitMessage(subject("chore", a.ID, fmt.Sprintf("adopt %s %s", install.Name, install.Version)), nil, a, Adopt, install)
+	message := commitMessage(subject("chore", a.ID, fmt.Sprintf("adopt %s %s", lock.Name, lock.Version)), nil, a, Adopt, lock)
 	return step{result: result, form: form, ability: installed, tree: after.Tree(), message: message, vendor: published.Tree(), vendorMessage: message}, nil
 }
 
@@ -163,10 +163,10 @@ func checkRecorded(a *project.Agent, lock *ability.Lock) error {
 
 // mendRules gives the rules what `npx loopengine` leaves out of them: their conditions, and the
 // installed name of a namespaced tool. Left as they are, they would pass for hand edits for ever.
-func mendRules(a *project.Agent, install *ability.Lock, ours []byte) ([]byte, error) {
-	wanted := install.InstalledRules()
+func mendRules(a *project.Agent, lock *ability.Lock, ours []byte) ([]byte, error) {
+	wanted := lock.InstalledRules()
 	written := make([]actauth.Rule, len(wanted))
-	for i, rule := range install.Rules {
+	for i, rule := range lock.Rules {
 		written[i] = actauth.Rule{Name: rule.Name, Scope: rule.Published.Scope, Tool: rule.Published.Tool, Decision: rule.Published.Decision}
 		if rule.Published.Name == "" && !bytes.Contains(ours, []byte(rule.Name)) {
 			written[i].Name = ""
@@ -183,7 +183,7 @@ func mendRules(a *project.Agent, install *ability.Lock, ours []byte) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
-	merger := merge.Shared{Snapshot: a.Snapshot, Published: merge.PublishedRules(install)}
+	merger := merge.Shared{Snapshot: a.Snapshot, Published: merge.PublishedRules(lock)}
 	merged, err := merger.Merge(a.Path(agent.RulesFile), merging.Sides{Base: base, Ours: ours, Theirs: theirs})
 	if len(merged.Conflicts) > 0 {
 		return ours, err // the user has had their say in these rules

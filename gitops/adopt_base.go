@@ -19,7 +19,7 @@ import (
 
 // adoptedBase is what another installer put into an agent, before anybody edited it.
 type adoptedBase struct {
-	install *ability.Lock
+	lock *ability.Lock
 	// hashes are the record's for the published content, by installed path.
 	hashes map[string]string
 	origin string
@@ -213,7 +213,7 @@ func (s *baseSearch) fromHistory(noSource error) error {
 		return fmt.Errorf("%w in %s %s, so nothing was changed\n%s\nits source is of no use either: %s\n%sname a copy of that version: git loopengine adopt %s --spec <spec>",
 			ErrNotAdoptable, s.installed.Name, s.installed.Entry.Version, why, text.FirstLine(noSource.Error()), deepen, s.installed.Arguments())
 	}
-	s.install, s.origin = s.past.install(s.installed), "this repository's history"
+	s.lock, s.origin = s.past.lock(s.installed), "this repository's history"
 	s.notes = append(s.notes, fmt.Sprintf("the source was of no use (%s), so its assets count as yours, and its rules as they were in commit %s; "+
 		"`git loopengine adopt %s --spec <spec>` names a copy of that version", text.FirstLine(noSource.Error()), s.changes[0].commit.Short(), s.installed.Arguments()))
 	return nil

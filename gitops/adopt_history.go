@@ -34,18 +34,18 @@ func readRecordedParts(installed project.Ability) (recordedParts, error) {
 	return held, err
 }
 
-// install returns the recordedParts as an install, with the rules in the record's order.
-func (h recordedParts) install(installed project.Ability) *ability.Lock {
-	install := &ability.Lock{Pin: installed.Pin(), MCP: installed.Entry.MCP}
+// lock returns the recordedParts as an install, with the rules in the record's order.
+func (h recordedParts) lock(installed project.Ability) *ability.Lock {
+	lock := &ability.Lock{Pin: installed.Pin(), MCP: installed.Entry.MCP}
 	for _, at := range slices.Sorted(maps.Keys(h.files)) {
-		install.Files = append(install.Files, fileOf(installed, at, h.files[at]))
+		lock.Files = append(lock.Files, fileOf(installed, at, h.files[at]))
 	}
 	for _, name := range installed.Entry.ActauthRules {
 		if rule, held := h.rules[name]; held {
-			install.Rules = append(install.Rules, ability.RecordedRule(installed.Name, rule))
+			lock.Rules = append(lock.Rules, ability.RecordedRule(installed.Name, rule))
 		}
 	}
-	return install
+	return lock
 }
 
 func fileOf(installed project.Ability, at string, entry git.Entry) ability.File {
@@ -70,7 +70,7 @@ func asItIs(installed project.Ability) (project.Ability, error) {
 			held.files[file] = merge.FileWith(installed.Agent, git.Entry{}, []byte{})
 		}
 	}
-	installed = project.Ability{Agent: installed.Agent, Name: installed.Name, Lock: held.install(installed), Entry: installed.Entry}
+	installed = project.Ability{Agent: installed.Agent, Name: installed.Name, Lock: held.lock(installed), Entry: installed.Entry}
 	return installed, checkRecorded(installed.Agent, installed.Lock)
 }
 

@@ -25,7 +25,7 @@ func (s *baseSearch) fromPackage(placement *ability.Placement) error {
 		return err
 	}
 	s.origin = placement.Ability.Origin
-	s.install = &ability.Lock{Pin: placement.Pin, Namespace: placement.Namespace, MCP: placement.MCP, MCPOff: placement.MCPOff}
+	s.lock = &ability.Lock{Pin: placement.Pin, Namespace: placement.Namespace, MCP: placement.MCP, MCPOff: placement.MCPOff}
 	left := maps.Clone(s.past.files)
 	for _, file := range placement.Files {
 		delete(left, file.Installed)
@@ -40,15 +40,15 @@ func (s *baseSearch) fromPackage(placement *ability.Placement) error {
 		if err != nil {
 			return err
 		}
-		s.install.Partial = s.install.Partial || base != project.FileEntry(file)
+		s.lock.Partial = s.lock.Partial || base != project.FileEntry(file)
 		if file.ID, file.Executable = string(base.ID), base.Mode == git.ModeExecutable; base.Exists() {
-			s.install.Files = append(s.install.Files, file)
+			s.lock.Files = append(s.lock.Files, file)
 		}
 	}
 	// What upstream has dropped is still there. Without proof that it is upstream's, it becomes the user's.
 	for _, at := range slices.Sorted(maps.Keys(left)) {
 		if s.hashes[at] != "" || s.assetsProven {
-			s.install.Files, s.install.Partial = append(s.install.Files, fileOf(s.installed, at, left[at])), true
+			s.lock.Files, s.lock.Partial = append(s.lock.Files, fileOf(s.installed, at, left[at])), true
 		}
 	}
 	return s.takeRules(placement)
@@ -137,15 +137,15 @@ func (s *baseSearch) takeRules(placement *ability.Placement) error {
 			return there.Name == "" && there.Tool == rule.Published.Tool && there.Scope == rule.Published.Scope
 		})
 		if !nameless && !slices.Contains(left, rule.Name) {
-			s.install.Partial = true
+			s.lock.Partial = true
 			continue
 		}
-		s.install.Rules, left = append(s.install.Rules, rule), sets.Without(left, []string{rule.Name})
+		s.lock.Rules, left = append(s.lock.Rules, rule), sets.Without(left, []string{rule.Name})
 	}
 	for _, name := range left {
 		// A rule that the console wrote for a tool of the server is a person's choice.
 		if rule, known := s.past.rules[name]; known && !slices.Contains(ability.RecordedTools(record.Entry{MCP: placement.Ability.MCP}), rule.Tool) {
-			s.install.Rules, s.install.Partial = append(s.install.Rules, ability.RecordedRule(s.installed.Name, rule)), true
+			s.lock.Rules, s.lock.Partial = append(s.lock.Rules, ability.RecordedRule(s.installed.Name, rule)), true
 		}
 	}
 	return nil

@@ -11,11 +11,11 @@ import (
 	"git-loopengine/project"
 )
 
-// autostash makes a move take the uncommitted changes of its files along, staged ones staged. It
+// autostash makes a checkout take the uncommitted changes of its files along, staged ones staged. It
 // merges them in memory beforehand, so nothing can fail to apply. The stash entry is only for a crash.
-func autostash(s *project.Snapshot, head git.Commit, move *git.Checkout) error {
+func autostash(s *project.Snapshot, head git.Commit, checkout *git.Checkout) error {
 	repo := s.Repo
-	changes, err := move.From.Diff(move.To)
+	changes, err := checkout.From.Diff(checkout.To)
 	if err != nil {
 		return err
 	}
@@ -35,8 +35,8 @@ func autostash(s *project.Snapshot, head git.Commit, move *git.Checkout) error {
 	if err != nil {
 		return err
 	}
-	staged, carried, clashing := git.Edits{}, git.Edits{}, []string(nil)
-	move.Staged = git.Edits{}
+	staged, merged, clashing := git.Edits{}, git.Edits{}, []string(nil)
+	checkout.Staged = git.Edits{}
 	for _, file := range status {
 		change := changing[file.Path]
 		inWorkTree, clashes, errWorkTree := merge.File(s, git.Stages{Path: file.Path, Base: change.From, Ours: onDisk[file.Path], Theirs: change.To})
@@ -47,22 +47,22 @@ func autostash(s *project.Snapshot, head git.Commit, move *git.Checkout) error {
 		if clashes = append(clashes, stagedClashes...); len(clashes) > 0 {
 			clashing = append(clashing, file.Path+": "+clashes[0])
 		}
-		staged[file.Path], carried[file.Path], move.Staged[file.Path] = file.Index, inWorkTree, inIndex
+		staged[file.Path], merged[file.Path], checkout.Staged[file.Path] = file.Index, inWorkTree, inIndex
 	}
 	if len(clashing) > 0 {
 		return fmt.Errorf("the uncommitted changes of these files clash with what is coming, so nothing was changed:\n  %s\ncommit them, then run this again",
 			strings.Join(clashing, "\n  "))
 	}
-	index, err := move.From.Edit(staged)
+	index, err := checkout.From.Edit(staged)
 	if err != nil {
 		return err
 	}
-	if move.From, err = move.From.Edit(onDisk); err != nil {
+	if checkout.From, err = checkout.From.Edit(onDisk); err != nil {
 		return err
 	}
 	if len(status) > 0 {
-		move.Autostash = repo.Worktree.NewStash(head, index, move.From)
+		checkout.Autostash = repo.Worktree.NewStash(head, index, checkout.From)
 	}
-	move.To, err = move.To.Edit(carried)
+	checkout.To, err = checkout.To.Edit(merged)
 	return err
 }

@@ -37,32 +37,32 @@ type GrantResult struct {
 func (p *Plan) Grant(a *project.Agent, request GrantRequest) (*GrantResult, error) {
 	a = a.In(p.Tip)
 	set, _ := a.Specialists()
-	holder, err := request.find(set.Grantees())
+	grantee, err := request.find(set.Grantees())
 	if err != nil {
 		return nil, fmt.Errorf("%w\nif its file is there, commit it; `git loopengine check` reports any that cannot be read", err)
 	}
-	requested := specialist.Implied(holder.Scopes...)
+	requested := specialist.Implied(grantee.Scopes...)
 	if foreign := sets.Without(request.Scopes, requested); len(foreign) > 0 {
 		return nil, fmt.Errorf("%s does not request %s, so nothing was granted; it requests %s\nto request more, add it to platform_scopes in %s and commit that",
-			holder.Name, strings.Join(foreign, ", "), cmp.Or(strings.Join(holder.Scopes, ", "), "none"), p.in.Locator.Shown(a.Path(holder.File)))
+			grantee.Name, strings.Join(foreign, ", "), cmp.Or(strings.Join(grantee.Scopes, ", "), "none"), p.in.Locator.Shown(a.Path(grantee.File)))
 	}
-	added := sets.Without(request.Scopes, set.Grants.Of(holder.Kind, holder.Name))
-	return p.changeGrants(a, holder, added, "grant %s to %s", specialist.AddScopes)
+	added := sets.Without(request.Scopes, set.Grants.Of(grantee.Kind, grantee.Name))
+	return p.changeGrants(a, grantee, added, "grant %s to %s", specialist.AddScopes)
 }
 
-// Revoke adds a commit that takes scopes back: those named, or all. The holder may be gone.
+// Revoke adds a commit that takes scopes back: those named, or all. The grantee may be gone.
 func (p *Plan) Revoke(a *project.Agent, request GrantRequest) (*GrantResult, error) {
 	a = a.In(p.Tip)
 	set, _ := a.Specialists()
-	holders := set.Grantees()
+	grantees := set.Grantees()
 	for _, grant := range set.Grants {
-		holders = append(holders, specialist.Grantee{Kind: grant.Kind, Identity: specialist.Identity{Name: grant.Name}})
+		grantees = append(grantees, specialist.Grantee{Kind: grant.Kind, Identity: specialist.Identity{Name: grant.Name}})
 	}
-	holder, err := request.find(holders)
+	grantee, err := request.find(grantees)
 	if err != nil {
 		return nil, err
 	}
-	granted := set.Grants.Of(holder.Kind, holder.Name)
+	granted := set.Grants.Of(grantee.Kind, grantee.Name)
 	if len(request.Scopes) == 0 {
 		request.Scopes = granted
 	}
@@ -70,44 +70,44 @@ func (p *Plan) Revoke(a *project.Agent, request GrantRequest) (*GrantResult, err
 	for _, scope := range kept {
 		if implied := sets.Without(specialist.Implied(scope), sets.Without(specialist.Implied(scope), request.Scopes)); len(implied) > 0 {
 			return nil, fmt.Errorf("%s would keep %s, since %s implies it, so nothing was revoked\nrevoke both: %s",
-				holder.Name, implied[0], scope, specialist.GrantCommand("revoke", holder.Kind, holder.Name, implied[0], scope))
+				grantee.Name, implied[0], scope, specialist.GrantCommand("revoke", grantee.Kind, grantee.Name, implied[0], scope))
 		}
 	}
 	// A slip in a scope's name must not look like a revoke that worked.
-	if unknown := sets.Without(request.Scopes, specialist.Implied(slices.Concat(granted, holder.Scopes)...)); len(unknown) > 0 {
+	if unknown := sets.Without(request.Scopes, specialist.Implied(slices.Concat(granted, grantee.Scopes)...)); len(unknown) > 0 {
 		return nil, fmt.Errorf("%s neither requests nor holds %s, so nothing was revoked; it holds %s",
-			holder.Name, strings.Join(unknown, ", "), cmp.Or(strings.Join(granted, ", "), "none"))
+			grantee.Name, strings.Join(unknown, ", "), cmp.Or(strings.Join(granted, ", "), "none"))
 	}
-	return p.changeGrants(a, holder, sets.Without(granted, kept), "revoke %s from %s", specialist.RemoveScopes)
+	return p.changeGrants(a, grantee, sets.Without(granted, kept), "revoke %s from %s", specialist.RemoveScopes)
 }
 
 // find prefers a specialist to a domain of the same name.
-func (r GrantRequest) find(holders []specialist.Grantee) (specialist.Grantee, error) {
-	holders = slices.DeleteFunc(holders, func(h specialist.Grantee) bool { return r.Kind != "" && h.Kind != r.Kind })
-	holder, ok := specialist.Find(holders, r.Name)
+func (r GrantRequest) find(grantees []specialist.Grantee) (specialist.Grantee, error) {
+	grantees = slices.DeleteFunc(grantees, func(h specialist.Grantee) bool { return r.Kind != "" && h.Kind != r.Kind })
+	grantee, ok := specialist.Find(grantees, r.Name)
 	if !ok {
-		return holder, specialist.Unknown(cmp.Or(r.Kind, specialist.KindSpecialist), r.Name, " in the last commit", specialist.Names(holders))
+		return grantee, specialist.Unknown(cmp.Or(r.Kind, specialist.KindSpecialist), r.Name, " in the last commit", specialist.Names(grantees))
 	}
-	return holder, nil
+	return grantee, nil
 }
 
-func (p *Plan) changeGrants(a *project.Agent, holder specialist.Grantee, scopes []string, summary string,
+func (p *Plan) changeGrants(a *project.Agent, grantee specialist.Grantee, scopes []string, summary string,
 	change func(grants []byte, kind specialist.Kind, name string, scopes []string) ([]byte, error),
 ) (*GrantResult, error) {
 	scopes = append([]string{}, slices.Compact(slices.Sorted(slices.Values(scopes)))...)
-	result := &GrantResult{Agent: a.ID, Kind: holder.Kind, Name: holder.Name, Changed: scopes}
+	result := &GrantResult{Agent: a.ID, Kind: grantee.Kind, Name: grantee.Name, Changed: scopes}
 	edits := git.Edits{}
 	err := merge.Rewrite(a, edits, specialist.GrantsFile, func(before []byte) ([]byte, error) {
-		after, err := change(before, holder.Kind, holder.Name, scopes)
+		after, err := change(before, grantee.Kind, grantee.Name, scopes)
 		grants, _ := specialist.ParseGrants(after)
-		result.Effective = specialist.Effective(holder.Scopes, grants.Of(holder.Kind, holder.Name))
+		result.Effective = specialist.Effective(grantee.Scopes, grants.Of(grantee.Kind, grantee.Name))
 		return after, err
 	})
 	if err != nil {
 		return nil, err
 	}
-	whom := holder.Name
-	if holder.Kind == specialist.KindDomain {
+	whom := grantee.Name
+	if grantee.Kind == specialist.KindDomain {
 		whom = "the domain " + whom
 	}
 	title := subject("chore", a.ID, fmt.Sprintf(summary, strings.Join(scopes, ", "), whom))

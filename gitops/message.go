@@ -64,8 +64,8 @@ func subject(kind, agentID, summary string) string {
 	return title
 }
 
-func commitMessage(title string, body []string, a *project.Agent, action Action, install *ability.Lock) string {
-	trailers := slices.Insert(install.PinTrailers(), 2, ability.Trailer(keyAgent, a.ID), ability.Trailer(keyAction, string(action)))
+func commitMessage(title string, body []string, a *project.Agent, action Action, lock *ability.Lock) string {
+	trailers := slices.Insert(lock.PinTrailers(), 2, ability.Trailer(keyAgent, a.ID), ability.Trailer(keyAction, string(action)))
 	return messageOf(title, body, trailers)
 }
 

@@ -41,7 +41,7 @@ func refuseForeignRules(p Proposal, sides merge.Sides) error {
 
 // asksInsideSpecialist recognises an ask rule for a tool that only a specialist has. In
 // there a tool that no rule names is allowed, so the rule restricts.
-func asksInsideSpecialist(sides merge.Sides, change actauth.Change) (bool, error) {
+func asksInsideSpecialist(sides merge.Sides, change actauth.DecisionChange) (bool, error) {
 	if specialists, _ := sides.Theirs.Specialists(); change.After.Has(actauth.Allow) || !specialists.IsInnerTool(change.Tool) {
 		return false, nil
 	}

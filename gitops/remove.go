@@ -36,9 +36,9 @@ func (p *Plan) Remove(ctx context.Context, installed project.Ability, options Re
 	if err != nil {
 		return err
 	}
-	a, install := adopted.Agent, adopted.Lock
-	result := newResult(Remove, a, install.Pin)
-	after, err := merge.Replace(a, install, nil, nil)
+	a, lock := adopted.Agent, adopted.Lock
+	result := newResult(Remove, a, lock.Pin)
+	after, err := merge.Replace(a, lock, nil, nil)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (p *Plan) Remove(ctx context.Context, installed project.Ability, options Re
 	if err != nil {
 		return err
 	}
-	tools := install.Tools()
+	tools := lock.Tools()
 	for _, rule := range rules.Rules {
 		if slices.ContainsFunc(tools, func(tool toolindex.Tool) bool { return tool.Installed == rule.Tool }) {
 			result.note(fmt.Sprintf("%s at %s:%d is not the ability's and stays, though its tool %s goes", rule.Label(), a.Path(agent.RulesFile), rule.Line, rule.Tool))
@@ -60,16 +60,16 @@ func (p *Plan) Remove(ctx context.Context, installed project.Ability, options Re
 		return err
 	}
 	edits := git.Edits{}
-	if err := merge.DropGrantsOf(a, edits, install, after); err != nil {
+	if err := merge.DropGrantsOf(a, edits, lock, after); err != nil {
 		return err
 	}
-	if err := dropCreatedFiles(after, edits, install.Name, reverted); err != nil {
+	if err := dropCreatedFiles(after, edits, lock.Name, reverted); err != nil {
 		return err
 	}
 	if after, err = merge.Edit(after, edits); err != nil {
 		return err
 	}
-	if err := refuseBroken(p.checker, a, after, "removing "+install.Name); err != nil {
+	if err := refuseBroken(p.checker, a, after, "removing "+lock.Name); err != nil {
 		return err
 	}
 	if result.Files, err = fileChanges(a.Tree(), after.Tree()); err != nil {
@@ -79,9 +79,9 @@ func (p *Plan) Remove(ctx context.Context, installed project.Ability, options Re
 	for _, commit := range reverted {
 		body = append(body, fmt.Sprintf("This reverts commit %s.", commit.ID))
 	}
-	title := subject("revert", a.ID, fmt.Sprintf("remove %s %s", install.Name, install.Version))
+	title := subject("revert", a.ID, fmt.Sprintf("remove %s %s", lock.Name, lock.Version))
 	err = result.describeAccess(a, after)
-	p.push(step{result: result, form: Revert, ability: adopted, tree: after.Tree(), message: commitMessage(title, body, a, Remove, install)})
+	p.push(step{result: result, form: Revert, ability: adopted, tree: after.Tree(), message: commitMessage(title, body, a, Remove, lock)})
 	return err
 }
 

@@ -35,9 +35,9 @@ type Result struct {
 	Files     []FileChange     `json:"files,omitempty"`
 	Conflicts []merge.Conflict `json:"conflicts,omitempty"`
 	// Tools are the tools that arrive, and Permissions every change in what the agent may do.
-	Tools       []ToolPermission    `json:"tools,omitempty"`
-	Permissions []actauth.Change    `json:"permissions,omitempty"`
-	Specialists []specialist.Change `json:"specialists,omitempty"`
+	Tools       []ToolPermission         `json:"tools,omitempty"`
+	Permissions []actauth.DecisionChange `json:"permissions,omitempty"`
+	Specialists []specialist.Change      `json:"specialists,omitempty"`
 	// MCP is the address or command of an MCP server that is new or has changed.
 	MCP string `json:"mcp,omitempty"`
 	// EnvToSet are the declared variables that have no value yet.

@@ -242,13 +242,13 @@ func (s *Settlement) Edited() ([]string, error) {
 
 // Apply writes the files, and stages those that merged. The workspace must be locked.
 func (s *Settlement) Apply() error {
-	move := git.Checkout{Reason: "loopengine: resolve"}
+	checkout := git.Checkout{Reason: "loopengine: resolve"}
 	for _, conflict := range s.Conflicts {
-		move.Conflicts = append(move.Conflicts, conflict.Stages)
+		checkout.Conflicts = append(checkout.Conflicts, conflict.Stages)
 	}
-	move, err := s.repo.Worktree.Overwrite(move, s.Files)
+	checkout, err := s.repo.Worktree.Overwrite(checkout, s.Files)
 	if err == nil {
-		_, err = s.repo.Worktree.Apply(move)
+		_, err = s.repo.Worktree.Apply(checkout)
 	}
 	return err
 }

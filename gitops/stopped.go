@@ -15,8 +15,8 @@ import (
 // stoppedFile holds a stoppedMove.
 const stoppedFile = "stopped"
 
-// stoppedMove is what an upgrade changed before it stopped at a conflict, for an abort to take back.
-type stoppedMove struct {
+// stoppedCheckout is what an upgrade changed before it stopped at a conflict, for an abort to take back.
+type stoppedCheckout struct {
 	Picked git.ID
 	Paths  []string
 	Vendor []git.RefUpdate
@@ -80,7 +80,7 @@ func Abort(repo *git.Repo) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	var moved stoppedMove
+	var moved stoppedCheckout
 	if data, err := os.ReadFile(repo.StateFile(stoppedFile)); err != nil || json.Unmarshal(data, &moved) != nil || moved.Picked != picked.ID {
 		return nil, errors.New("this cherry-pick was not begun by this program, so nothing was changed\n" +
 			"undo it with `git cherry-pick --abort`, which also discards whatever is staged")
@@ -96,34 +96,34 @@ func Abort(repo *git.Repo) (*Result, error) {
 			staged = append(staged, file.Path)
 		}
 	}
-	move := git.Checkout{Reason: "loopengine: abort", Refs: []git.RefUpdate{{Name: git.CherryPickHead, Old: picked.ID}}}
+	checkout := git.Checkout{Reason: "loopengine: abort", Refs: []git.RefUpdate{{Name: git.CherryPickHead, Old: picked.ID}}}
 	for _, update := range moved.Vendor {
-		move.Refs = append(move.Refs, git.RefUpdate{Name: update.Name, Old: update.New, New: update.Old, Optional: true})
+		checkout.Refs = append(checkout.Refs, git.RefUpdate{Name: update.Name, Old: update.New, New: update.Old, Optional: true})
 	}
-	if move.Staged, err = head.FilesAt(staged); err != nil {
+	if checkout.Staged, err = head.FilesAt(staged); err != nil {
 		return nil, err
 	}
 	restored, err := head.FilesAt(moved.Paths)
 	if err != nil {
 		return nil, err
 	}
-	if move, err = repo.Worktree.Overwrite(move, restored); err != nil {
+	if checkout, err = repo.Worktree.Overwrite(checkout, restored); err != nil {
 		return nil, err
 	}
-	_, err = repo.Worktree.Apply(move)
+	_, err = repo.Worktree.Apply(checkout)
 	return &Result{Action: stopped.Action, Outcome: Unchanged, Agent: stopped.Agent, Ability: stopped.Name, Version: stopped.Version}, err
 }
 
-func rememberStopped(repo *git.Repo, move git.Checkout, picked git.ID) error {
-	moved := stoppedMove{Picked: picked, Vendor: move.Refs}
-	changes, err := move.From.Diff(move.To)
+func rememberStopped(repo *git.Repo, checkout git.Checkout, picked git.ID) error {
+	moved := stoppedCheckout{Picked: picked, Vendor: checkout.Refs}
+	changes, err := checkout.From.Diff(checkout.To)
 	if err != nil {
 		return err
 	}
 	for _, change := range changes {
 		moved.Paths = append(moved.Paths, change.Path)
 	}
-	for _, conflict := range move.Conflicts {
+	for _, conflict := range checkout.Conflicts {
 		moved.Paths = append(moved.Paths, conflict.Path)
 	}
 	data, err := json.Marshal(moved)

@@ -31,7 +31,7 @@ type takenNames struct {
 }
 
 func takenNamesOf(a *project.Agent, placing string) (*takenNames, error) {
-	o := &takenNames{
+	t := &takenNames{
 		agent: a, toolFiles: map[string]func() ([]byte, error){},
 		tools: map[string]string{}, paths: map[string]string{}, rules: map[string]string{}, definitions: map[string]string{},
 	}
@@ -42,18 +42,18 @@ func takenNamesOf(a *project.Agent, placing string) (*takenNames, error) {
 	own := project.Ability{Lock: &ability.Lock{}}
 	for _, installed := range abilities {
 		if installed.Name != placing {
-			o.addAbility(installed)
+			t.addAbility(installed)
 		} else if installed.Entry != nil {
-			own, o.ownTools = installed, ability.RecordedTools(*installed.Entry)
+			own, t.ownTools = installed, ability.RecordedTools(*installed.Entry)
 		}
 	}
-	if o.index, err = a.Index(); err != nil {
+	if t.index, err = a.Index(); err != nil {
 		return nil, err
 	}
-	if err := o.addRules(); err != nil {
+	if err := t.addRules(); err != nil {
 		return nil, err
 	}
-	return o, o.addFiles(own.Lock)
+	return t, t.addFiles(own.Lock)
 }
 
 // withoutTakenOver drops from an install the files and rules that the record gives to another
@@ -80,54 +80,54 @@ func withoutTakenOver(i project.Ability) (project.Ability, error) {
 	return i, err
 }
 
-func (o *takenNames) addAbility(installed project.Ability) {
+func (t *takenNames) addAbility(installed project.Ability) {
 	owner := "the ability " + installed.Name
 	if entry := installed.Entry; entry != nil {
 		for _, tool := range ability.RecordedTools(*entry) {
-			o.tools[tool] = owner
-			o.addPath(ability.ToolPath(tool), owner)
+			t.tools[tool] = owner
+			t.addPath(ability.ToolPath(tool), owner)
 		}
 		for _, skill := range entry.Skills {
-			o.addPath(path.Join(ability.SkillsDir, skill, ability.SkillFile), owner)
+			t.addPath(path.Join(ability.SkillsDir, skill, ability.SkillFile), owner)
 		}
 		for _, rule := range entry.ActauthRules {
-			o.rules[rule] = owner
+			t.rules[rule] = owner
 		}
 	}
-	if install := installed.Lock; install != nil {
-		for _, file := range install.Files {
-			o.addPath(file.Installed, owner)
+	if lock := installed.Lock; lock != nil {
+		for _, file := range lock.Files {
+			t.addPath(file.Installed, owner)
 		}
-		for _, rule := range install.Rules {
-			o.rules[rule.Name] = owner
+		for _, rule := range lock.Rules {
+			t.rules[rule.Name] = owner
 		}
 	}
 }
 
-func (o *takenNames) addPath(file, owner string) {
-	for at := strings.ToLower(file); at != "" && o.paths[at] == ""; at = files.Parent(at) {
-		o.paths[at] = owner
+func (t *takenNames) addPath(file, owner string) {
+	for at := strings.ToLower(file); at != "" && t.paths[at] == ""; at = files.Parent(at) {
+		t.paths[at] = owner
 	}
 }
 
-func (o *takenNames) addRules() error {
-	rules, err := o.agent.Rules()
+func (t *takenNames) addRules() error {
+	rules, err := t.agent.Rules()
 	if err != nil {
 		return err
 	}
 	for _, rule := range rules.Rules {
-		o.rules[rule.Name] = cmp.Or(o.rules[rule.Name], fmt.Sprintf("a rule at %s:%d", o.agent.Path(agent.RulesFile), rule.Line))
+		t.rules[rule.Name] = cmp.Or(t.rules[rule.Name], fmt.Sprintf("a rule at %s:%d", t.agent.Path(agent.RulesFile), rule.Line))
 	}
 	return nil
 }
 
-func (o *takenNames) addFiles(own *ability.Lock) error {
+func (t *takenNames) addFiles(own *ability.Lock) error {
 	isOwn := map[string]bool{}
 	for _, file := range own.Files {
 		isOwn[file.Installed] = true
 	}
 	for _, dir := range []string{ability.ToolsDir, ability.SkillsDir, specialist.SpecialistsDir, specialist.DomainsDir, specialist.ServersDir, agent.SubagentsDir} {
-		folder, err := o.agent.Tree().Subtree(o.agent.Path(dir))
+		folder, err := t.agent.Tree().Subtree(t.agent.Path(dir))
 		if err != nil {
 			return err
 		}
@@ -140,78 +140,78 @@ func (o *takenNames) addFiles(own *ability.Lock) error {
 			if isOwn[at] {
 				continue
 			}
-			o.addPath(at, o.agent.Path(at))
+			t.addPath(at, t.agent.Path(at))
 			if dir == ability.ToolsDir && entry.IsFile() && at != agent.IndexFile {
-				o.toolFiles[at] = sync.OnceValues(func() ([]byte, error) { return o.agent.Repo().Blob(entry.ID) })
+				t.toolFiles[at] = sync.OnceValues(func() ([]byte, error) { return t.agent.Repo().Blob(entry.ID) })
 			}
 		}
 	}
-	o.addDefinitions(isOwn)
+	t.addDefinitions(isOwn)
 	return nil
 }
 
-func (o *takenNames) addDefinitions(isOwn map[string]bool) {
-	set, _ := o.agent.Specialists()
+func (t *takenNames) addDefinitions(isOwn map[string]bool) {
+	set, _ := t.agent.Specialists()
 	var defined []specialist.Identity
-	for _, holder := range set.Grantees() {
-		defined = append(defined, holder.Identity)
+	for _, grantee := range set.Grantees() {
+		defined = append(defined, grantee.Identity)
 	}
 	for _, server := range set.Servers {
 		defined = append(defined, server.Identity)
 	}
 	for _, definition := range defined {
 		if !isOwn[definition.File] {
-			o.definitions[path.Dir(definition.File)+"/"+definition.Name] = cmp.Or(o.Path(definition.File), o.agent.Path(definition.File))
+			t.definitions[path.Dir(definition.File)+"/"+definition.Name] = cmp.Or(t.Path(definition.File), t.agent.Path(definition.File))
 		}
 	}
 }
 
 // Tool looks beyond file names, since at run time the last tool of a name silently wins.
-func (o *takenNames) Tool(name string) string {
-	if owner := cmp.Or(o.tools[name], o.Path(ability.ToolPath(name)), o.Path(ability.ToolsDir+"/"+name+".js"), o.Path(agent.SubagentsDir+"/"+name)); owner != "" {
+func (t *takenNames) Tool(name string) string {
+	if owner := cmp.Or(t.tools[name], t.Path(ability.ToolPath(name)), t.Path(ability.ToolsDir+"/"+name+".js"), t.Path(agent.SubagentsDir+"/"+name)); owner != "" {
 		return owner
 	}
-	if slices.Contains(o.ownTools, name) {
+	if slices.Contains(t.ownTools, name) {
 		return ""
 	}
-	if o.index.Binds(agent.Camel(name)) || slices.ContainsFunc(o.index.Tools(), func(tool toolindex.Element) bool { return tool.Name == name }) {
-		return o.agent.Path(agent.IndexFile)
+	if t.index.Binds(agent.Camel(name)) || slices.ContainsFunc(t.index.Tools(), func(tool toolindex.Element) bool { return tool.Name == name }) {
+		return t.agent.Path(agent.IndexFile)
 	}
-	for _, file := range sets.SortedKeys(o.toolFiles) {
+	for _, file := range sets.SortedKeys(t.toolFiles) {
 		// A file that cannot be read fails the check of the result.
-		if source, _ := o.toolFiles[file](); !bytes.Contains(source, []byte(name)) {
+		if source, _ := t.toolFiles[file](); !bytes.Contains(source, []byte(name)) {
 			continue
 		}
-		script, _ := o.agent.Snapshot.Script(o.agent.Path(file))
-		if slices.Contains(script.ToolNames, name) && !o.renamedByIndex(file) {
-			return o.Path(file)
+		script, _ := t.agent.Snapshot.Script(t.agent.Path(file))
+		if slices.Contains(script.ToolNames, name) && !t.renamedByIndex(file) {
+			return t.Path(file)
 		}
 	}
 	return ""
 }
 
 // renamedByIndex says that a tool file's own name for itself does not count, as for a namespaced tool.
-func (o *takenNames) renamedByIndex(file string) bool {
-	return slices.ContainsFunc(o.index.Tools(), func(tool toolindex.Element) bool {
+func (t *takenNames) renamedByIndex(file string) bool {
+	return slices.ContainsFunc(t.index.Tools(), func(tool toolindex.Element) bool {
 		return tool.Named && tool.Path == "./"+ability.ToolName(file)+".js"
 	})
 }
 
-func (o *takenNames) Path(at string) string {
-	if owner := o.paths[strings.ToLower(at)]; owner != "" || strings.Count(at, "/") < 2 {
+func (t *takenNames) Path(at string) string {
+	if owner := t.paths[strings.ToLower(at)]; owner != "" || strings.Count(at, "/") < 2 {
 		return owner
 	}
 	// Only the first level was listed. A tree that cannot be read fails the install a moment later.
-	if entry, _ := o.agent.Tree().Entry(o.agent.Path(at)); entry.Exists() {
-		return o.agent.Path(at)
+	if entry, _ := t.agent.Tree().Entry(t.agent.Path(at)); entry.Exists() {
+		return t.agent.Path(at)
 	}
 	return ""
 }
 
-func (o *takenNames) Skill(dir string) string {
-	owner := o.Path(dir)
-	folder, err := o.agent.Tree().Subtree(o.agent.Path(dir))
-	if owner != o.agent.Path(dir) || err != nil || folder.ID == "" {
+func (t *takenNames) Skill(dir string) string {
+	owner := t.Path(dir)
+	folder, err := t.agent.Tree().Subtree(t.agent.Path(dir))
+	if owner != t.agent.Path(dir) || err != nil || folder.ID == "" {
 		return owner
 	}
 	inside, err := folder.Files()
@@ -226,10 +226,10 @@ func (o *takenNames) Skill(dir string) string {
 	return ""
 }
 
-func (o *takenNames) Rule(name string) string {
-	return o.rules[name]
+func (t *takenNames) Rule(name string) string {
+	return t.rules[name]
 }
 
-func (o *takenNames) Definition(dir, name string) string {
-	return o.definitions[dir+"/"+name]
+func (t *takenNames) Definition(dir, name string) string {
+	return t.definitions[dir+"/"+name]
 }

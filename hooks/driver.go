@@ -12,7 +12,7 @@ import (
 
 // mergeFile merges by structure. If a side cannot be read it merges by line, so the outcome
 // is never worse than git's.
-func mergeFile(repo *git.Repo, file string, sides merging.Sides, labels merging.Labels) (merging.Result, error) {
+func mergeFile(repo *git.Repo, file string, sides merging.Sides, labels merging.Labels) (merging.Merged, error) {
 	merger := merge.Shared{Snapshot: project.OnDisk(repo, repo.Top), Labels: labels, Successors: merge.Successors(repo, file, sides)}
 	if result, err := merger.Merge(file, sides); err == nil {
 		return result, nil

@@ -18,17 +18,17 @@ import (
 // Difference is one part in which two contents differ.
 type Difference struct {
 	Part
-	Change Change `json:"change"`
+	Change ChangeKind `json:"change"`
 }
 
-// Change says how a part differs.
-type Change string
+// ChangeKind says how a part differs.
+type ChangeKind string
 
 // The ways in which a part can differ.
 const (
-	Modified Change = "modified"
-	Deleted  Change = "deleted"
-	Added    Change = "added"
+	Modified ChangeKind = "modified"
+	Deleted  ChangeKind = "deleted"
+	Added    ChangeKind = "added"
 )
 
 // Ignore says whether two versions of a file, given by its path in the agent's folder, differ only in style.

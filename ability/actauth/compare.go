@@ -9,9 +9,9 @@ import (
 // OtherTools stands in a Change for every tool that no rule names.
 const OtherTools = "*"
 
-// Change is a difference in what an agent may do. As in a table, a scope with * covers the calls
+// DecisionChange is a difference in what an agent may do. As in a table, a scope with * covers the calls
 // that have no more specific row. Before and After are equal when only a condition or a rank changed.
-type Change struct {
+type DecisionChange struct {
 	Tool   string    `json:"tool"`
 	Scope  string    `json:"scope"`
 	Before Decisions `json:"before"`
@@ -22,10 +22,10 @@ type Change struct {
 
 // Compare returns the differences in effect between two files, by tool, with OtherTools last.
 // Past MaxScopes it says only that anything may be looser.
-func Compare(agent string, before, after *File) []Change {
+func Compare(agent string, before, after *File) []DecisionChange {
 	if crossings(before.Rules, after.Rules) > MaxScopes {
 		anything := Of(Deny, Ask, Allow)
-		return []Change{{OtherTools, AnyScope, anything, anything, true}}
+		return []DecisionChange{{OtherTools, AnyScope, anything, anything, true}}
 	}
 	named := func(tool string) bool { return tool != OtherTools }
 	was, is := before.policies(agent, named), after.policies(agent, named)
@@ -36,7 +36,7 @@ func Compare(agent string, before, after *File) []Change {
 		before, after       Decisions
 		loosened, tightened bool
 	}
-	var changes []Change
+	var changes []DecisionChange
 	for _, tool := range append(slices.Compact(tools), OtherTools) {
 		old, now := was.of(tool), is.of(tool)
 		exceptions(classes(old, now), func(s scope) effect {
@@ -44,7 +44,7 @@ func Compare(agent string, before, after *File) []Change {
 			return effect{decisionsOf(a), decisionsOf(b), len(loosenings(a, b)) > 0, len(loosenings(b, a)) > 0}
 		}, func(s scope, e effect) {
 			if e.before != e.after || e.loosened || e.tightened {
-				changes = append(changes, Change{tool, s.String(), e.before, e.after, e.loosened})
+				changes = append(changes, DecisionChange{tool, s.String(), e.before, e.after, e.loosened})
 			}
 		})
 	}

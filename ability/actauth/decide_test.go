@@ -159,15 +159,15 @@ func TestCompareAgainstBruteForce(t *testing.T) {
 					looser, differs = looser || is.looseness() > was.looseness(), differs || is != was
 				}
 				loosened, changed = loosened || looser, changed || differs
-				if differs && !slices.ContainsFunc(changes, func(c Change) bool {
+				if differs && !slices.ContainsFunc(changes, func(c DecisionChange) bool {
 					return c.Tool == row && covers(c.Scope, call) && c.Loosened == looser &&
 						c.Before == possible(before, call, tool) && c.After == possible(after, call, tool)
 				}) {
 					t.Fatalf("no row for %s in %s: %v", tool, call, changes)
 				}
 			}
-			if slices.ContainsFunc(changes, func(c Change) bool { return c.Tool == row && c.Loosened }) != loosened ||
-				slices.ContainsFunc(changes, func(c Change) bool { return c.Tool == row }) != changed {
+			if slices.ContainsFunc(changes, func(c DecisionChange) bool { return c.Tool == row && c.Loosened }) != loosened ||
+				slices.ContainsFunc(changes, func(c DecisionChange) bool { return c.Tool == row }) != changed {
 				t.Fatalf("%s: loosened %v, changed %v, but %v", tool, loosened, changed, changes)
 			}
 		}

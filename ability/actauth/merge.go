@@ -54,16 +54,16 @@ type merger struct {
 // Merge merges an agent's actauth.yml by rule and by field, in ours' style. Besides what both sides
 // changed, a change of theirs is a conflict when it would loosen a decision that was set by hand.
 // It fails, with a finding.List, when a side cannot be read.
-func Merge(was, our, their *File, options MergeOptions) (merging.Result, error) {
+func Merge(was, our, their *File, options MergeOptions) (merging.Merged, error) {
 	sides := merging.Sides{Base: was.data, Ours: our.data, Theirs: their.data}
 	if same(sides.Theirs, sides.Base) && len(options.RenamedTools) == 0 || same(sides.Theirs, sides.Ours) && options.Published == nil {
-		return merging.Result{Text: sides.Ours}, nil
+		return merging.Merged{Text: sides.Ours}, nil
 	}
 	m := &merger{MergeOptions: options}
 	for s, file := range [...]*File{was, our, their} {
 		var err error
 		if m.files[s], err = readLayout(file); err != nil {
-			return merging.Result{}, err
+			return merging.Merged{}, err
 		}
 	}
 	if crossings(rulesOf(items(m.files[base].entries)), rulesOf(items(m.files[ours].entries)), rulesOf(items(m.files[theirs].entries))) > MaxScopes {
@@ -78,10 +78,10 @@ func Merge(was, our, their *File, options MergeOptions) (merging.Result, error) 
 		return m.wholeConflict("both sides reordered the rules for " + text.OneLine(slices.Min(m.tangled))), nil
 	}
 	if !anyConflict(list) && same(sides.Ours, sides.Base) {
-		return merging.Result{Text: sides.Theirs}, nil
+		return merging.Merged{Text: sides.Theirs}, nil
 	}
 	if !anyConflict(list) && (sides.Ours == nil || sides.Theirs == nil) && len(mergedRules(list, ours)) == 0 {
-		return merging.Result{}, nil
+		return merging.Merged{}, nil
 	}
 	// Text that moves between files can lose the anchor that it uses; then we write the rules anew.
 	for _, keepText := range []bool{true, false} {
@@ -92,9 +92,9 @@ func Merge(was, our, their *File, options MergeOptions) (merging.Result, error) 
 	return m.wholeConflict("the two sides' changes do not make a valid rules file together"), nil
 }
 
-func (m *merger) wholeConflict(why string) merging.Result {
+func (m *merger) wholeConflict(why string) merging.Merged {
 	whole := func(s side) string { return m.files[s].doc.text }
-	return merging.Result{
+	return merging.Merged{
 		Text:      []byte(m.Labels.Markers(whole(ours), whole(base), whole(theirs), m.files[ours].doc.newline)),
 		Conflicts: []string{why},
 	}

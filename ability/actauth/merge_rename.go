@@ -24,7 +24,7 @@ func (m *merger) guardRetargeted(s *slot) {
 				published.Rules, edited.Rules = append(published.Rules, *rule), append(edited.Rules, *rule)
 			}
 		}
-		if slices.ContainsFunc(Compare(m.Agent, published, &edited), func(c Change) bool { return c.Loosened }) {
+		if slices.ContainsFunc(Compare(m.Agent, published, &edited), func(c DecisionChange) bool { return c.Loosened }) {
 			// Whichever side is chosen, the looser decision does not reach the new tool.
 			s.outcome[mine], s.outcome[mine.other()] = s.rule(mine), turned
 			s.conflict = fmt.Sprintf("%s was loosened by hand for %s, and in %s it is for %s", s.rule(mine).Label(), was.Tool, m.label(mine.other()), turned.Tool)

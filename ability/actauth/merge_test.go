@@ -16,11 +16,11 @@ var (
 	markers = regexp.MustCompile(`(?s)<{7} ours\r?\n(.*?)\|{7} base\r?\n.*?={7}\r?\n(.*?)>{7} theirs\r?\n`)
 )
 
-func keep(result merging.Result, side string) string {
+func keep(result merging.Merged, side string) string {
 	return markers.ReplaceAllString(string(result.Text), map[string]string{"ours": "$1", "theirs": "$2"}[side])
 }
 
-func mustMerge(t fataler, base, ours, theirs string, options MergeOptions) merging.Result {
+func mustMerge(t fataler, base, ours, theirs string, options MergeOptions) merging.Merged {
 	t.Helper()
 	result, err := Merge(Parse([]byte(base)), Parse([]byte(ours)), Parse([]byte(theirs)), options)
 	if err != nil {
@@ -165,9 +165,9 @@ func TestMergeCarriesText(t *testing.T) {
 
 func TestMergeAsksForLinesOnlyWhenBothChangedText(t *testing.T) {
 	calls, options := 0, driver
-	options.Lines = func(merging.Sides, merging.Labels) (merging.Result, error) {
+	options.Lines = func(merging.Sides, merging.Labels) (merging.Merged, error) {
 		calls++
-		return merging.Result{Text: []byte("# merged\n")}, nil
+		return merging.Merged{Text: []byte("# merged\n")}, nil
 	}
 	mustMerge(t, "# a\nrules: []\n", "# a\nrules: []\nx: 1\n", "# c\nrules: []\n", options)
 	got := mustMerge(t, "# a\nrules: []\n", "# b\nrules: []\n", "# c\nrules: []\n", options)

@@ -26,7 +26,7 @@ type hunk struct {
 }
 
 // write returns the merged file. It is not ok when that file would not say what the merge worked out.
-func (m *merger) write(list []*slot, keepText bool) (_ merging.Result, ok bool, _ error) {
+func (m *merger) write(list []*slot, keepText bool) (_ merging.Merged, ok bool, _ error) {
 	w := &writer{merger: m, keepText: keepText}
 	for s, file := range m.files {
 		w.pens[s] = file.pen()
@@ -58,13 +58,13 @@ func (m *merger) write(list []*slot, keepText bool) (_ merging.Result, ok bool, 
 	}
 	merged := frame.encode(frame.join(frame.spaced(entries)))
 	if _, ok := holds(merged, entries); !ok || w.err != nil || m.doubles(merged) {
-		return merging.Result{}, false, w.err
+		return merging.Merged{}, false, w.err
 	}
 	if conflicts = append(conflicts, after.Conflicts...); len(conflicts) > 0 {
 		frame.before, frame.after, frame.noFinalNewline = string(before.Text), string(after.Text), false
 		merged = frame.encode(frame.joinConflicts(hunks, entries, m.Labels))
 	}
-	return merging.Result{Text: merged, Conflicts: conflicts}, true, nil
+	return merging.Merged{Text: merged, Conflicts: conflicts}, true, nil
 }
 
 // doubles reports whether the merge made a key or a rule's name occur twice.
@@ -95,12 +95,12 @@ func (w *writer) pick(of func(side) string) (string, bool) {
 }
 
 // text merges whole lines that are not rules.
-func (w *writer) text(what string, of func(side) string) merging.Result {
+func (w *writer) text(what string, of func(side) string) merging.Merged {
 	if picked, ok := w.pick(of); ok {
-		return merging.Result{Text: []byte(picked)}
+		return merging.Merged{Text: []byte(picked)}
 	}
 	was, our, their := w.withOurNewlines(of(base)), of(ours), w.withOurNewlines(of(theirs))
-	result := merging.Result{Text: []byte(w.Labels.Markers(our, was, their, w.pens[ours].newline))}
+	result := merging.Merged{Text: []byte(w.Labels.Markers(our, was, their, w.pens[ours].newline))}
 	if w.Lines != nil {
 		byLine, err := w.Lines(merging.Sides{Base: []byte(was), Ours: []byte(our), Theirs: []byte(their)}, w.Labels)
 		if err != nil {
@@ -144,7 +144,7 @@ func (w *writer) hunk(s *slot) hunk {
 	comment, agreed := w.pick(func(v side) string { return h.sides[v].comment() })
 	body := w.text("", func(v side) string { return h.sides[v].body + w.pens[ours].newline })
 	if w.pens[base].style != w.pens[ours].style || w.pens[theirs].style != w.pens[ours].style {
-		body = merging.Result{Text: []byte(h.sides[ours].body)}
+		body = merging.Merged{Text: []byte(h.sides[ours].body)}
 	}
 	if !agreed || len(body.Conflicts) > 0 {
 		h.conflict = "both sides changed the comments or the layout of " + rule.Label()

@@ -11,7 +11,7 @@ import (
 
 // Merge merges the record by ability. An entry describes one published version, so
 // two changes to it never combine; only fields that this tool does not know merge one by one.
-func Merge(sides merging.Sides, options merging.Options) (merging.Result, error) {
+func Merge(sides merging.Sides, options merging.Options) (merging.Merged, error) {
 	if result, trivial := merging.OneSided(sides); trivial {
 		return result, nil
 	}
@@ -32,7 +32,7 @@ func Merge(sides merging.Sides, options merging.Options) (merging.Result, error)
 	}
 
 	// Each of the three outcomes takes its own side of every conflict.
-	var result merging.Result
+	var result merging.Merged
 	outcomes := [3]Record{*ours, *ours, *ours}
 	for i := range outcomes {
 		outcomes[i].items = nil

@@ -18,7 +18,7 @@ import (
 	"git-loopengine/internal/npm/npmspec"
 )
 
-func (f *Fetcher) storeArchiveFile(ctx context.Context, name string, s npmspec.Spec) (*Package, error) {
+func (c *cache) storeArchiveFile(ctx context.Context, name string, s npmspec.Spec) (*Package, error) {
 	expected, err := parseChecksum(s.Checksum)
 	if err != nil {
 		return nil, err
@@ -28,12 +28,12 @@ func (f *Fetcher) storeArchiveFile(ctx context.Context, name string, s npmspec.S
 		return nil, err
 	}
 	defer file.Close()
-	return f.storeArchive(ctx, file, s.Subdir, expected)
+	return c.storeArchive(ctx, file, s.Subdir, expected)
 }
 
 // storeArchive reads a tarball or a zip archive in one pass. No name in it ever becomes a path on disk.
-func (f *Fetcher) storeArchive(ctx context.Context, r io.Reader, subdir string, expected checksum) (*Package, error) {
-	return f.cache.store(func(w *bundleWriter) error {
+func (c *cache) storeArchive(ctx context.Context, r io.Reader, subdir string, expected checksum) (*Package, error) {
+	return c.store(func(w *bundleWriter) error {
 		hashes := newHashes(expected)
 		raw := bufio.NewReaderSize(io.TeeReader(limited(ctx, r, maxArchiveBytes, errTooLarge), hashes), bufferBytes)
 		start, err := raw.Peek(4)
@@ -43,7 +43,7 @@ func (f *Fetcher) storeArchive(ctx context.Context, r io.Reader, subdir string, 
 		u := unpacker{bundle: w}
 		isZip := string(start) == zipMagic
 		if isZip {
-			err = u.unzip(ctx, raw, f.cache)
+			err = u.unzip(ctx, raw, c)
 		} else {
 			err = u.untar(ctx, raw, strings.HasPrefix(string(start), gzipMagic))
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,17 +43,14 @@ var errNotCached = errors.New("it is not in the cache; run the command without -
 
 // Fetcher gets packages, and asks each source only once. It is safe for concurrent use.
 type Fetcher struct {
-	options  Options
-	cache    *cache
-	progress progress
-	npm      func() (*npmrc.Config, error)
+	*downloader
+	cache *cache
 
 	packages   memo.Table[packageKey, *Package]
 	checkouts  memo.Table[packageKey, checkout]
 	packuments memo.Table[string, *packument]
 	refs       memo.Table[string, refList]
 	builtIn    memo.Table[struct{}, npmrc.Registry]
-	transports memo.Table[string, *http.Transport]
 }
 
 // packageKey tells apart what is asked of the source itself from what the cache may answer.
@@ -68,12 +64,8 @@ func NewFetcher(options Options) *Fetcher {
 	if options.ReadFile == nil {
 		options.ReadFile = os.ReadFile
 	}
-	return &Fetcher{
-		options:  options,
-		cache:    newCache(),
-		progress: progress{terminal: options.Progress},
-		npm:      sync.OnceValues(func() (*npmrc.Config, error) { return npmrc.Load(options.Project, options.ReadFile) }),
-	}
+	npm := sync.OnceValues(func() (*npmrc.Config, error) { return npmrc.Load(options.Project, options.ReadFile) })
+	return &Fetcher{downloader: &downloader{options: options, progress: progress{terminal: options.Progress}, npm: npm}, cache: newCache()}
 }
 
 // Close releases the files of every package that was fetched.

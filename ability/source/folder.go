@@ -33,7 +33,7 @@ func (f *Fetcher) fromPath(ctx context.Context, s npmspec.Spec) (*Package, error
 		case err != nil:
 			return nil, err
 		case info.Mode().IsRegular():
-			return f.storeArchiveFile(ctx, name, s)
+			return f.cache.storeArchiveFile(ctx, name, s)
 		case !info.IsDir():
 			return nil, fmt.Errorf("%s is neither a folder nor an archive", name)
 		case s.Checksum != "":

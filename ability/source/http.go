@@ -16,9 +16,18 @@ import (
 	"sync/atomic"
 	"time"
 
+	"git-loopengine/internal/memo"
 	"git-loopengine/internal/npm/npmrc"
 	"git-loopengine/internal/text"
 )
+
+// downloader makes a Fetcher's transfers, with npm's network settings and a line of progress.
+type downloader struct {
+	options    Options
+	progress   progress
+	npm        func() (*npmrc.Config, error)
+	transports memo.Table[string, *http.Transport]
+}
 
 const (
 	idleTimeout  = 30 * time.Second
@@ -63,15 +72,15 @@ type networkError struct {
 func (e networkError) Unwrap() error { return e.error }
 
 // download hands the body to consume, and again from the start if a retry may help.
-func (f *Fetcher) download(ctx context.Context, r request, consume func(context.Context, io.Reader) error) error {
-	config, err := f.npm()
+func (d *downloader) download(ctx context.Context, r request, consume func(context.Context, io.Reader) error) error {
+	config, err := d.npm()
 	if err != nil {
 		return err
 	}
 	for attempt := 0; ; attempt++ {
 		body := &countedBody{}
-		err := f.watch(ctx, transfer{received: body.count.Load, limit: maxArchiveBytes}, func(ctx context.Context) error {
-			response, err := f.get(ctx, config, r)
+		err := d.watch(ctx, transfer{received: body.count.Load, limit: maxArchiveBytes}, func(ctx context.Context) error {
+			response, err := d.get(ctx, config, r)
 			if err != nil {
 				return err
 			}
@@ -90,8 +99,8 @@ func (f *Fetcher) download(ctx context.Context, r request, consume func(context.
 		if !again {
 			return err
 		}
-		if wait >= time.Second && f.options.Notify != nil {
-			f.options.Notify(fmt.Sprintf("%s; waiting %s to try again", text.FirstLine(err.Error()), wait))
+		if wait >= time.Second && d.options.Notify != nil {
+			d.options.Notify(fmt.Sprintf("%s; waiting %s to try again", text.FirstLine(err.Error()), wait))
 		}
 		select {
 		case <-ctx.Done():
@@ -119,11 +128,11 @@ func decoded(body io.Reader, encoding string) (io.Reader, error) {
 }
 
 // get follows redirects itself, so that each server gets only the credentials that are its own.
-func (f *Fetcher) get(ctx context.Context, config *npmrc.Config, r request) (*http.Response, error) {
+func (d *downloader) get(ctx context.Context, config *npmrc.Config, r request) (*http.Response, error) {
 	at := r.url
 	for range maxRedirects {
 		credentials := r.credentials(config, at)
-		transport, err := f.transports.Get(credentials.CertFile, func() (*http.Transport, error) {
+		transport, err := d.transports.Get(credentials.CertFile, func() (*http.Transport, error) {
 			security, err := config.TLS(credentials)
 			return &http.Transport{Proxy: config.Proxy, TLSClientConfig: security, ForceAttemptHTTP2: true, IdleConnTimeout: idleTimeout}, err
 		})

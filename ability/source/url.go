@@ -53,7 +53,7 @@ func (f *Fetcher) fromWeb(ctx context.Context, s npmspec.Spec) (*Package, error)
 
 func (f *Fetcher) downloadArchive(ctx context.Context, r request, subdir string, expected checksum) (p *Package, err error) {
 	err = f.download(ctx, r, func(ctx context.Context, body io.Reader) error {
-		p, err = f.storeArchive(ctx, body, subdir, expected)
+		p, err = f.cache.storeArchive(ctx, body, subdir, expected)
 		return err
 	})
 	return p, err
@@ -84,5 +84,5 @@ func (f *Fetcher) fromBucket(ctx context.Context, s npmspec.Spec) (*Package, err
 	if err != nil {
 		return nil, err
 	}
-	return f.storeArchiveFile(ctx, archive, s)
+	return f.cache.storeArchiveFile(ctx, archive, s)
 }

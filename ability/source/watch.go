@@ -41,8 +41,8 @@ func patience() (time.Duration, error) {
 }
 
 // watch runs a transfer, shows its progress, and stops it when it stalls or passes its limit.
-func (f *Fetcher) watch(ctx context.Context, t transfer, run func(context.Context) error) error {
-	if f.options.Offline {
+func (d *downloader) watch(ctx context.Context, t transfer, run func(context.Context) error) error {
+	if d.options.Offline {
 		return errNotCached
 	}
 	wait, err := patience()
@@ -54,7 +54,7 @@ func (f *Fetcher) watch(ctx context.Context, t transfer, run func(context.Contex
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	var watcher sync.WaitGroup
-	watcher.Go(func() { cancel(f.supervise(ctx, t, wait)) })
+	watcher.Go(func() { cancel(d.supervise(ctx, t, wait)) })
 	if err = run(ctx); err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -63,10 +63,10 @@ func (f *Fetcher) watch(ctx context.Context, t transfer, run func(context.Contex
 	return err
 }
 
-func (f *Fetcher) supervise(ctx context.Context, t transfer, wait time.Duration) error {
+func (d *downloader) supervise(ctx context.Context, t transfer, wait time.Duration) error {
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
-	defer f.progress.clear()
+	defer d.progress.clear()
 	var last int64
 	for ticks, moved := 1, time.Now(); ; ticks++ {
 		select {
@@ -78,7 +78,7 @@ func (f *Fetcher) supervise(ctx context.Context, t transfer, wait time.Duration)
 		if received != last {
 			moved = time.Now()
 		}
-		f.progress.advance(received-last, ticks >= quietTicks && (!t.mayPrompt || received > bufferBytes))
+		d.progress.advance(received-last, ticks >= quietTicks && (!t.mayPrompt || received > bufferBytes))
 		last = received
 		if received > t.limit {
 			return fmt.Errorf("the download is over the limit of %d MiB", t.limit>>20)

@@ -205,14 +205,14 @@ type Grantee struct {
 
 // Grantees returns the specialists, then the domains.
 func (s *Set) Grantees() []Grantee {
-	var holders []Grantee
+	var grantees []Grantee
 	for _, item := range s.Specialists {
-		holders = append(holders, Grantee{KindSpecialist, item.Identity, item.Reach})
+		grantees = append(grantees, Grantee{KindSpecialist, item.Identity, item.Reach})
 	}
 	for _, item := range s.Domains {
-		holders = append(holders, Grantee{KindDomain, item.Identity, item.Reach})
+		grantees = append(grantees, Grantee{KindDomain, item.Identity, item.Reach})
 	}
-	return holders
+	return grantees
 }
 
 // Names returns the names of specialists, domains or servers.

@@ -112,8 +112,8 @@ func TestUncommittedFilesWidenNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			view := NewView("agents/a", folder(billing, change), committed)
-			holder, _ := view.Grantee(KindSpecialist, "audit_bill")
-			access, err := view.Access(holder)
+			grantee, _ := view.Grantee(KindSpecialist, "audit_bill")
+			access, err := view.Access(grantee)
 			equal(t, err, nil)
 			equal(t, access.Scopes, []string{"ledger:read"})
 			equal(t, access.Servers, view.Committed.Servers)

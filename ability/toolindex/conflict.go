@@ -104,8 +104,8 @@ func (m indexMerge) faults(x *Index) map[string]string {
 }
 
 // conflict merges all but the clashing identifiers, and marks the three versions of those.
-func (m indexMerge) conflict(clashes map[string]string) (merging.Result, error) {
-	var result merging.Result
+func (m indexMerge) conflict(clashes map[string]string) (merging.Merged, error) {
+	var result merging.Merged
 	for _, name := range slices.Sorted(maps.Keys(clashes)) {
 		result.Conflicts = append(result.Conflicts, fmt.Sprintf(clashes[name], name))
 	}

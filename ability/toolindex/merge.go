@@ -11,7 +11,7 @@ import (
 // Merge merges tools/index.ts by import, wrapper and element, and the rest of it by
 // line. renamed holds the tools that theirs renamed, from the old installed name to the new one:
 // a tool that ours unwired, or lists through a file of its own, stays out under its new name.
-func Merge(sides merging.Sides, options merging.Options, renamed map[string]string) (merging.Result, error) {
+func Merge(sides merging.Sides, options merging.Options, renamed map[string]string) (merging.Merged, error) {
 	if result, trivial := merging.OneSided(sides); trivial && len(renamed) == 0 {
 		return result, nil
 	}
@@ -25,7 +25,7 @@ func Merge(sides merging.Sides, options merging.Options, renamed map[string]stri
 	}
 	m := indexMerge{parsed[0], parsed[1], parsed[2], options}
 	if err := m.keepUnwired(renamed); err != nil {
-		return merging.Result{}, err
+		return merging.Merged{}, err
 	}
 	result, err := m.merge()
 	if err == nil && len(result.Conflicts) == 0 && (sides.Ours == nil || sides.Theirs == nil) {
@@ -73,7 +73,7 @@ func (x *Index) partsFrom(tool string) []*part {
 	return parts
 }
 
-func (m indexMerge) merge() (merging.Result, error) {
+func (m indexMerge) merge() (merging.Merged, error) {
 	clashes := m.changedDifferently()
 	if len(clashes) == 0 {
 		clashes = m.importedFromDropped()
@@ -131,7 +131,7 @@ func changed(a, b *Index) map[string]bool {
 }
 
 // combine merges sides whose parts do not clash.
-func (m indexMerge) combine() (merging.Result, error) {
+func (m indexMerge) combine() (merging.Merged, error) {
 	byOurs, byTheirs := changed(m.base, m.ours), changed(m.base, m.theirs)
 	either := maps.Clone(byOurs)
 	maps.Copy(either, byTheirs)
@@ -162,7 +162,7 @@ func (m indexMerge) combine() (merging.Result, error) {
 	if failure != nil {
 		return merging.ByLine(m.sides(), m.options)
 	}
-	return merging.Result{Text: []byte(merged.Source)}, nil
+	return merging.Merged{Text: []byte(merged.Source)}, nil
 }
 
 // conformed returns the index with, of the parts that have these keys, those that model has.

@@ -25,21 +25,21 @@ var labels = merging.Labels{Base: "base", Ours: "ours", Theirs: "theirs"}
 
 // gitLines merges with real git and counts how often it had to.
 func gitLines(t *testing.T, calls *int) merging.Options {
-	return merging.Options{Labels: labels, Lines: func(sides merging.Sides, _ merging.Labels) (merging.Result, error) {
+	return merging.Options{Labels: labels, Lines: func(sides merging.Sides, _ merging.Labels) (merging.Merged, error) {
 		*calls++
 		dir := t.TempDir()
 		for name, data := range map[string][]byte{"base": sides.Base, "ours": sides.Ours, "theirs": sides.Theirs} {
 			if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
-				return merging.Result{}, err
+				return merging.Merged{}, err
 			}
 		}
 		merge := exec.Command("git", "merge-file", "-p", "--diff3", "ours", "base", "theirs")
 		merge.Dir, merge.Env = dir, testenv.Environ(dir)
 		out, err := merge.Output()
 		if exit := (*exec.ExitError)(nil); errors.As(err, &exit) {
-			return merging.Result{Text: out, Conflicts: []string{"lines"}}, nil
+			return merging.Merged{Text: out, Conflicts: []string{"lines"}}, nil
 		}
-		return merging.Result{Text: out}, err
+		return merging.Merged{Text: out}, err
 	}}
 }
 
@@ -48,7 +48,7 @@ func take(side string, text []byte) string {
 	return regexp.MustCompile(`(?s)<<<<<<< ours\n(.*?)\|{7} base\n.*?=======\n(.*?)>>>>>>> theirs\n`).ReplaceAllString(string(text), side)
 }
 
-func mergeIndex(sides merging.Sides, options merging.Options) (merging.Result, error) {
+func mergeIndex(sides merging.Sides, options merging.Options) (merging.Merged, error) {
 	return Merge(sides, options, nil)
 }
 

@@ -46,13 +46,13 @@ const (
 	Undecided Cause = "undecided"
 )
 
-// Result is what a search found.
-type Result struct {
+// Report is what a search found.
+type Report struct {
 	Cause Cause `json:"cause"`
 	// Commit brought the cause in. A search of versions has none.
 	Commit *history.Commit `json:"commit,omitempty"`
 	// Change is what happened to the guilty ability there.
-	Change *history.Change `json:"change,omitempty"`
+	Change *history.AbilityChange `json:"change,omitempty"`
 	// FirstBad and LastGood are versions.
 	FirstBad string `json:"firstBad,omitempty"`
 	LastGood string `json:"lastGood,omitempty"`
@@ -84,7 +84,7 @@ func stateAt(commit git.Commit) state {
 
 type search struct {
 	Options
-	*Result
+	*Report
 	ctx     context.Context
 	in      *gitops.Installer
 	repo    *git.Repo
@@ -94,13 +94,13 @@ type search struct {
 }
 
 // Run searches. It changes nothing in the user's repository, and closing that removes the worktree.
-func Run(ctx context.Context, in *gitops.Installer, options Options) (*Result, error) {
+func Run(ctx context.Context, in *gitops.Installer, options Options) (*Report, error) {
 	head, errHead := in.Locator.Repo.Head()
 	differ, err := history.NewDiffer(ctx, in.Locator, in.Formatter)
 	if err = cmp.Or(errHead, err); err != nil {
 		return nil, err
 	}
-	s := &search{Options: options, Result: &Result{}, ctx: ctx, in: in, repo: in.Locator.Repo, head: head, differ: differ}
+	s := &search{Options: options, Report: &Report{}, ctx: ctx, in: in, repo: in.Locator.Repo, head: head, differ: differ}
 	good, err := s.parseEnd("--good", s.Good)
 	if err != nil {
 		return nil, err
@@ -110,9 +110,9 @@ func Run(ctx context.Context, in *gitops.Installer, options Options) (*Result, e
 		return nil, err
 	}
 	if good.version == "" && bad.version == "" {
-		return s.Result, s.revisions(good.commit, bad.commit)
+		return s.Report, s.revisions(good.commit, bad.commit)
 	}
-	return s.Result, s.givenVersions(good, bad)
+	return s.Report, s.givenVersions(good, bad)
 }
 
 // end is what --good or --bad names: a version, or else a commit.

@@ -19,7 +19,7 @@ import (
 // and is nil for all that is not about an ability.
 type step struct {
 	state
-	change *history.Change
+	change *history.AbilityChange
 }
 
 // insideCommit finds which part of the first bad commit is guilty. A squash or a merge may hold
@@ -31,7 +31,7 @@ func (s *search) insideCommit(parent, guilty state) error {
 		return err
 	}
 	// These two leave the ability's content as it is.
-	changes = slices.DeleteFunc(changes, func(c history.Change) bool { return c.Action == history.Adopt || c.Action == history.Move })
+	changes = slices.DeleteFunc(changes, func(c history.AbilityChange) bool { return c.Action == history.Adopt || c.Action == history.Move })
 	steps, err := s.steps(parent, guilty, changes)
 	if err != nil {
 		s.note("the commit cannot be taken apart: %s", text.FirstLine(err.Error()))
@@ -73,12 +73,12 @@ func revertCommand(commit git.Commit) string {
 	return "git revert " + commit.ID.Short()
 }
 
-func describe(change history.Change) string {
+func describe(change history.AbilityChange) string {
 	return fmt.Sprintf("the %s of %s %s in %s", change.Action, change.Ability, change.Version, change.Agent)
 }
 
 // steps leads from the parent to the commit, one change at a time.
-func (s *search) steps(parent, guilty state, changes []history.Change) ([]step, error) {
+func (s *search) steps(parent, guilty state, changes []history.AbilityChange) ([]step, error) {
 	steps := []step{{state: parent}}
 	for i, change := range changes {
 		was, err := s.installedIn(steps[len(steps)-1].tree, change.Subject)

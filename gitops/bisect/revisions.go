@@ -15,7 +15,7 @@ import (
 type line struct {
 	commits []git.ID
 	// changes are what each position did to the abilities that the user suspects.
-	changes map[int][]history.Change
+	changes map[int][]history.AbilityChange
 }
 
 func (s *search) revisions(good, bad git.Commit) error {
@@ -80,7 +80,7 @@ func (s *search) readLine(good, bad git.Commit) (l line, err error) {
 	for _, id := range touching {
 		touches[id] = true
 	}
-	l.changes = map[int][]history.Change{}
+	l.changes = map[int][]history.AbilityChange{}
 	for position, id := range l.commits {
 		if !touches[id] {
 			continue
@@ -89,7 +89,7 @@ func (s *search) readLine(good, bad git.Commit) (l line, err error) {
 		if err != nil {
 			return l, err
 		}
-		if changes = slices.DeleteFunc(changes, func(change history.Change) bool { return !s.suspects(change) }); len(changes) > 0 {
+		if changes = slices.DeleteFunc(changes, func(change history.AbilityChange) bool { return !s.suspects(change) }); len(changes) > 0 {
 			l.changes[position] = changes
 		}
 	}
@@ -100,7 +100,7 @@ func (s *search) readLine(good, bad git.Commit) (l line, err error) {
 	return l, err
 }
 
-func (s *search) changesAt(l line, position int) ([]history.Change, error) {
+func (s *search) changesAt(l line, position int) ([]history.AbilityChange, error) {
 	before, err := s.stateOf(l, position-1)
 	if err != nil {
 		return nil, err
@@ -113,7 +113,7 @@ func (s *search) changesAt(l line, position int) ([]history.Change, error) {
 }
 
 // suspects says whether a change is of the ability and the agent that the user named, if any.
-func (s *search) suspects(change history.Change) bool {
+func (s *search) suspects(change history.AbilityChange) bool {
 	id := agent.TypedID(s.Agent)
 	return (s.Ability == "" || change.Ability == s.Ability) && (id == "" || change.Agent == id)
 }
@@ -121,7 +121,7 @@ func (s *search) suspects(change history.Change) bool {
 // undoOnlyJump settles the usual case in one run, however many commits there are: one upgrade
 // jumped several versions, and the bad commit passes with that upgrade undone.
 func (s *search) undoOnlyJump(l line, bad git.Commit) (found bool, err error) {
-	var upgrades []history.Change
+	var upgrades []history.AbilityChange
 	position := 0
 	for at, changes := range l.changes {
 		for _, change := range changes {
@@ -161,7 +161,7 @@ func (s *search) undoOnlyJump(l line, bad git.Commit) (found bool, err error) {
 	return true, v.search(bound{old.Lock.Pin, undone}, bound{now.Lock.Pin, v.installedState()})
 }
 
-func (s *search) blame(commit git.Commit, change *history.Change) {
+func (s *search) blame(commit git.Commit, change *history.AbilityChange) {
 	described := history.Describe(commit)
 	s.Commit, s.Change = &described, change
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // transplant returns was's tree with the ability as now has it, edits included. Either may be without it.
-func transplant(repo *git.Repo, was, now project.Ability, change history.Change) (git.Tree, error) {
+func transplant(repo *git.Repo, was, now project.Ability, change history.AbilityChange) (git.Tree, error) {
 	a, err := merge.Replace(was.Agent, was.Lock, now.Lock, now.Entry)
 	if err != nil {
 		return git.Tree{}, err
@@ -76,7 +76,7 @@ func withRulesOf(now project.Ability, rules []byte) ([]byte, error) {
 	return actauth.Parse(rules).Replace(now.Lock.InstalledRules(), actual)
 }
 
-func withEntriesOf(now project.Ability, index []byte, change history.Change) ([]byte, error) {
+func withEntriesOf(now project.Ability, index []byte, change history.AbilityChange) ([]byte, error) {
 	if slices.ContainsFunc(change.Parts, func(part project.Difference) bool {
 		return part.Kind == project.IndexPart && part.Change == project.Modified
 	}) {

@@ -219,7 +219,7 @@ func (s *search) givenVersions(good, bad end) error {
 	if err := s.confirm(from.state, to.state); err != nil {
 		return err
 	}
-	s.Change = &history.Change{Action: history.Upgrade, Subject: subject, From: good.version, Version: bad.version, Spec: to.pin.Spec}
+	s.Change = &history.AbilityChange{Action: history.Upgrade, Subject: subject, From: good.version, Version: bad.version, Spec: to.pin.Spec}
 	return v.search(from, to)
 }
 

@@ -37,8 +37,8 @@ func NewDiffer(ctx context.Context, l *project.Locator, formatter project.Format
 func (d *Differ) Dirs() []string { return project.AgentFolders(d.projects) }
 
 // Between reads no commit message, so it is the same after a squash, and whoever did the installing.
-func (d *Differ) Between(before, after git.Tree) ([]Change, error) {
-	var changes []Change
+func (d *Differ) Between(before, after git.Tree) ([]AbilityChange, error) {
+	var changes []AbilityChange
 	for _, dir := range d.projects {
 		pairs, err := changedAgents(dir, d.Head.At(before), d.Head.At(after))
 		if err != nil {
@@ -141,8 +141,8 @@ func likeness(gone, arrived side) (score int) {
 	return score
 }
 
-func (d *Differ) changesIn(p agentPair) ([]Change, error) {
-	var changes []Change
+func (d *Differ) changesIn(p agentPair) ([]AbilityChange, error) {
+	var changes []AbilityChange
 	for _, name := range sets.SortedKeys(p.before.abilities, p.after.abilities) {
 		was, now := p.before.abilities[name], p.after.abilities[name]
 		if !was.Exists() && p.before.damaged || !now.Exists() && p.after.damaged {
@@ -164,21 +164,21 @@ func (d *Differ) changesIn(p agentPair) ([]Change, error) {
 }
 
 // changesOf returns what happened to one ability, in order. It may be missing on either side.
-func (d *Differ) changesOf(p agentPair, was, now project.Ability) (changes []Change, err error) {
+func (d *Differ) changesOf(p agentPair, was, now project.Ability) (changes []AbilityChange, err error) {
 	kinds := project.PartKinds
 	if was.Exists() && now.Exists() && p.before.ID != p.after.ID {
-		changes = append(changes, Change{Action: Move, From: p.before.ID})
+		changes = append(changes, AbilityChange{Action: Move, From: p.before.ID})
 	} else if sameInstall(was, now) {
 		kinds = kindsIn(now, p.touched)
 	}
 	action := actionOf(was, now)
 	if action == Adopt {
-		return append(changes, Change{Action: Adopt}), nil // it mends the rules, which is no hand edit
+		return append(changes, AbilityChange{Action: Adopt}), nil // it mends the rules, which is no hand edit
 	}
 	if action != "" {
 		before, errBefore := was.Published(kinds...)
 		after, errAfter := now.Published(kinds...)
-		change := Change{Action: action}
+		change := AbilityChange{Action: action}
 		if change.Parts, err = project.Compare(before, after, project.Exactly); change.ChangesVersion() {
 			change.From = was.Pin().Version
 		}
@@ -190,7 +190,7 @@ func (d *Differ) changesOf(p agentPair, was, now project.Ability) (changes []Cha
 	}
 	edits, err := handEdits(was, now, kinds, action != "", d.ignore(now))
 	if len(edits) > 0 {
-		changes = append(changes, Change{Action: Edit, Parts: edits})
+		changes = append(changes, AbilityChange{Action: Edit, Parts: edits})
 	}
 	return changes, err
 }

@@ -44,8 +44,8 @@ func (s Subject) Path(relative string) string {
 	return path.Join(s.Project, agent.AgentsDir, s.Agent, relative)
 }
 
-// Change is what two trees show to have happened to an ability.
-type Change struct {
+// AbilityChange is what two trees show to have happened to an ability.
+type AbilityChange struct {
 	Action Action `json:"action"`
 	Subject
 	Version   string `json:"version"`
@@ -59,22 +59,22 @@ type Change struct {
 }
 
 // Pin returns the package that the change left installed, or removed.
-func (c Change) Pin() source.Pin {
+func (c AbilityChange) Pin() source.Pin {
 	return source.Pin{Name: c.Ability, Version: c.Version, Spec: c.Spec, Resolved: c.Resolved, Integrity: c.Integrity}
 }
 
 // ChangesVersion says that it is an upgrade or a downgrade.
-func (c Change) ChangesVersion() bool {
+func (c AbilityChange) ChangesVersion() bool {
 	return c.Action == Upgrade || c.Action == Downgrade
 }
 
 // Earlier returns the subject before a move.
-func (c Change) Earlier() Subject {
+func (c AbilityChange) Earlier() Subject {
 	return Subject{c.Project, c.From, c.Ability}
 }
 
 // files returns the paths in the repository that hold the change.
-func (c Change) files() []string {
+func (c AbilityChange) files() []string {
 	var files []string
 	if c.Action != Edit {
 		files = []string{c.Path(agent.RecordFile), c.Path(ability.LockPath(c.Ability))}
@@ -99,6 +99,6 @@ func Describe(commit git.Commit) Commit {
 
 // Event is a change, and the commit that made it.
 type Event struct {
-	Change
+	AbilityChange
 	Commit Commit `json:"commit"`
 }

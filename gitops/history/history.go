@@ -96,11 +96,11 @@ func (d *Differ) eventsOf(id git.ID, shallow bool) ([]Event, error) {
 }
 
 // ownChanges leaves out of a merge what its parents brought.
-func (d *Differ) ownChanges(commit git.Commit) ([]Change, error) {
+func (d *Differ) ownChanges(commit git.Commit) ([]AbilityChange, error) {
 	if len(commit.Parents) == 0 {
 		return d.Between(d.Head.Repo.Tree(""), commit.Tree)
 	}
-	var own []Change
+	var own []AbilityChange
 	var first git.Tree
 	for i, id := range commit.Parents {
 		parent, err := d.Head.Repo.Commit(string(id))
@@ -129,9 +129,9 @@ func (d *Differ) ownChanges(commit git.Commit) ([]Change, error) {
 }
 
 // alsoIn keeps the changes that others have too, and of an edit the parts that they have.
-func alsoIn(changes, others []Change) (kept []Change) {
+func alsoIn(changes, others []AbilityChange) (kept []AbilityChange) {
 	for _, change := range changes {
-		i := slices.IndexFunc(others, func(other Change) bool {
+		i := slices.IndexFunc(others, func(other AbilityChange) bool {
 			return other.Subject == change.Subject && (other.Action == change.Action || other.ChangesVersion() && change.ChangesVersion())
 		})
 		if i < 0 {
@@ -147,7 +147,7 @@ func alsoIn(changes, others []Change) (kept []Change) {
 }
 
 // withoutEditsTo drops the edits of the parts that others change.
-func withoutEditsTo(changes, others []Change) (kept []Change) {
+func withoutEditsTo(changes, others []AbilityChange) (kept []AbilityChange) {
 	changed := map[Subject][]project.Difference{}
 	for _, other := range others {
 		changed[other.Subject] = append(changed[other.Subject], other.Parts...)

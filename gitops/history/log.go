@@ -72,7 +72,7 @@ func ReadLog(ctx context.Context, l *project.Locator, formatter project.Formatte
 
 // onceEach drops the copy that a merge leaves of an install that was made on both branches.
 func onceEach(events []Event) []Event {
-	latest := map[Subject]Change{}
+	latest := map[Subject]AbilityChange{}
 	var kept []Event
 	for _, event := range slices.Backward(events) {
 		if event.Action != Edit {
@@ -81,7 +81,7 @@ func onceEach(events []Event) []Event {
 			if last.Action == event.Action && last.From == event.From && last.Pin() == event.Pin() && (last.Integrity != "" || last.From != last.Version) {
 				continue
 			}
-			latest[event.Subject] = event.Change
+			latest[event.Subject] = event.AbilityChange
 		}
 		if event.Action == Move {
 			delete(latest, event.Earlier())

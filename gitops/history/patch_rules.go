@@ -48,12 +48,12 @@ func (p *patcher) rulesAsPublished(inFile []actauth.Rule) ([]actauth.Rule, error
 	if err != nil {
 		return nil, err
 	}
-	install := p.installed.Lock
+	lock := p.installed.Lock
 	toolNames, byName := map[string]string{}, map[string]actauth.Rule{}
-	for _, tool := range install.Tools() {
+	for _, tool := range lock.Tools() {
 		toolNames[tool.Installed] = tool.Published
 	}
-	for _, rule := range install.Rules {
+	for _, rule := range lock.Rules {
 		byName[rule.Name] = rule.Published
 	}
 	var rules []actauth.Rule

@@ -77,9 +77,9 @@ func openedServers(before, after *project.Agent) (opened finding.List) {
 
 // DropGrantsOf adds to edits the removal of the grants of an ability's specialists and domains, which after
 // no longer has. Their files may be broken, renamed inside or gone, so the published ones are asked too.
-func DropGrantsOf(a *project.Agent, edits git.Edits, install *ability.Lock, after *project.Agent) error {
+func DropGrantsOf(a *project.Agent, edits git.Edits, lock *ability.Lock, after *project.Agent) error {
 	published, generated := git.Edits{}, map[string]bool{}
-	for _, file := range install.Files {
+	for _, file := range lock.Files {
 		if file.Generated() {
 			generated[ability.ToolName(file.Published)] = true
 		} else if !files.Within(file.Installed, ability.SkillsDir) {

@@ -16,8 +16,8 @@ import (
 
 // AsPublished returns the agent with an ability reset to its installed version as published.
 // The files' content may not be in the repository: see RestoreBase.
-func AsPublished(a *project.Agent, install *ability.Lock) (*project.Agent, error) {
-	return baseOf(a, install, install)
+func AsPublished(a *project.Agent, lock *ability.Lock) (*project.Agent, error) {
+	return baseOf(a, lock, lock)
 }
 
 // baseOf returns the base of a merge from old, which may be nil, to next. It lacks any
@@ -50,8 +50,8 @@ func baseOf(a *project.Agent, old, next *ability.Lock) (base *project.Agent, err
 }
 
 // dropRemarks adds to edits the removal of what people wrote into an ability's entries and rules, so that a merge sees it as theirs.
-func dropRemarks(a *project.Agent, edits git.Edits, install *ability.Lock) error {
-	if tools := install.Tools(); len(tools) > 0 {
+func dropRemarks(a *project.Agent, edits git.Edits, lock *ability.Lock) error {
+	if tools := lock.Tools(); len(tools) > 0 {
 		index, err := a.Index()
 		if err == nil {
 			err = Rewrite(a, edits, agent.IndexFile, func([]byte) ([]byte, error) { return index.WithoutRemarks(tools) })
@@ -60,12 +60,12 @@ func dropRemarks(a *project.Agent, edits git.Edits, install *ability.Lock) error
 			return err
 		}
 	}
-	if len(install.Rules) == 0 {
+	if len(lock.Rules) == 0 {
 		return nil
 	}
 	rules, err := a.Rules()
 	var remarked []string
-	isPublished := PublishedRules(install)
+	isPublished := PublishedRules(lock)
 	for _, rule := range rules.Rules {
 		if rule.Remarks != "" && isPublished(rule.Name) {
 			remarked = append(remarked, rule.Name)

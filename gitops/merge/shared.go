@@ -34,7 +34,7 @@ type Shared struct {
 }
 
 // Merge merges the file at a path of the repository: by structure if it is shared, else by line.
-func (m Shared) Merge(at string, sides merging.Sides) (merging.Result, error) {
+func (m Shared) Merge(at string, sides merging.Sides) (merging.Merged, error) {
 	options := merging.Options{Labels: m.Labels, Lines: m.Snapshot.Repo.MergeLines, Upgrade: m.Published != nil, Successors: m.Successors}
 	merged, err := m.byStructure(at, sides, options)
 	file, _, _ := agent.SharedFile(at)
@@ -85,7 +85,7 @@ func wordsOf(s *project.Snapshot, file string) func([]byte) merging.Words {
 	}[file]
 }
 
-func (m Shared) byStructure(at string, sides merging.Sides, options merging.Options) (merging.Result, error) {
+func (m Shared) byStructure(at string, sides merging.Sides, options merging.Options) (merging.Merged, error) {
 	file, agentDir, _ := agent.SharedFile(at)
 	untouched := bytes.Equal(sides.Ours, sides.Base)
 	switch {
@@ -102,7 +102,7 @@ func (m Shared) byStructure(at string, sides merging.Sides, options merging.Opti
 	case file == agent.IndexFile:
 		return toolindex.Merge(sides, options, m.RenamedTools)
 	case untouched:
-		return merging.Result{Text: sides.Theirs}, nil
+		return merging.Merged{Text: sides.Theirs}, nil
 	case file == agent.RecordFile:
 		return record.Merge(sides, options)
 	default:

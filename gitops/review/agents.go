@@ -138,7 +138,7 @@ func joinRenamed(pairs []*pair) ([]*pair, error) {
 		path  string
 		entry git.Entry
 	}
-	holders, size := map[content][]*pair{}, map[*pair]int{}
+	having, size := map[content][]*pair{}, map[*pair]int{}
 	for _, gone := range pairs {
 		if gone.Change != Removed {
 			continue
@@ -149,7 +149,7 @@ func joinRenamed(pairs []*pair) ([]*pair, error) {
 		}
 		size[gone] = len(files)
 		for file, entry := range files {
-			holders[content{file, entry}] = append(holders[content{file, entry}], gone)
+			having[content{file, entry}] = append(having[content{file, entry}], gone)
 		}
 	}
 	taken := map[*pair]bool{}
@@ -163,7 +163,7 @@ func joinRenamed(pairs []*pair) ([]*pair, error) {
 		}
 		shared := map[*pair]int{}
 		for file, entry := range files {
-			for _, gone := range holders[content{file, entry}] {
+			for _, gone := range having[content{file, entry}] {
 				shared[gone]++
 			}
 		}

@@ -70,23 +70,23 @@ func (p *pair) listPermissions(changes access.Changes, arriving []string) {
 	tables, denied := can.Rules.Tables(can.Name, arriving), actauth.Of(actauth.Deny)
 	for _, tool := range arriving {
 		for _, cell := range tables[tool] {
-			change := actauth.Change{Tool: tool, Scope: cell.Scope, Before: denied, After: cell.Decisions, Loosened: cell.Decisions != denied}
-			add(Permission{Change: change, New: true})
+			change := actauth.DecisionChange{Tool: tool, Scope: cell.Scope, Before: denied, After: cell.Decisions, Loosened: cell.Decisions != denied}
+			add(Permission{DecisionChange: change, New: true})
 		}
 	}
 	_, computed := p.after.gate.settings["config"]
-	listed := map[actauth.Change]bool{}
+	listed := map[actauth.DecisionChange]bool{}
 	for _, change := range changes.Rules {
 		// A rule decides nothing for a tool that has gone, or that only specialists call.
 		lacking := p.after.tools.Complete && p.after.abilities != nil && !computed && has[change.Tool] == nil
 		if moot := lacking && (had[change.Tool] != nil || can.IsInner(change.Tool)); !moot && tables[change.Tool] == nil {
 			listed[change] = true
-			add(Permission{Change: change})
+			add(Permission{DecisionChange: change})
 		}
 	}
 	for _, change := range changes.Inner {
 		if !listed[change] {
-			add(Permission{Change: change, Inner: true})
+			add(Permission{DecisionChange: change, Inner: true})
 		}
 	}
 }

@@ -27,25 +27,25 @@ type Counts struct {
 	Unverified int `json:"unverified"`
 }
 
-// Change says what became of an agent, an ability or a file.
-type Change string
+// ChangeKind says what became of an agent, an ability or a file.
+type ChangeKind string
 
 // Only abilities are upgraded, downgraded or edited.
 const (
-	Added      Change = "added"
-	Removed    Change = "removed"
-	Renamed    Change = "renamed"
-	Changed    Change = "changed"
-	Upgraded   Change = "upgraded"
-	Downgraded Change = "downgraded"
-	Edited     Change = "edited"
+	Added      ChangeKind = "added"
+	Removed    ChangeKind = "removed"
+	Renamed    ChangeKind = "renamed"
+	Changed    ChangeKind = "changed"
+	Upgraded   ChangeKind = "upgraded"
+	Downgraded ChangeKind = "downgraded"
+	Edited     ChangeKind = "edited"
 )
 
 // Agent is one agent's part of a report.
 type Agent struct {
-	Project string `json:"project"`
-	ID      string `json:"agent"`
-	Change  Change `json:"change"`
+	Project string     `json:"project"`
+	ID      string     `json:"agent"`
+	Change  ChangeKind `json:"change"`
 	// From is the earlier folder of a renamed agent.
 	From string `json:"from,omitempty"`
 	Counts
@@ -62,7 +62,7 @@ type Agent struct {
 
 // Permission is a change in the decision for one tool in one scope.
 type Permission struct {
-	actauth.Change
+	actauth.DecisionChange
 	Ability string `json:"ability,omitempty"`
 	// New marks a tool that the agent did not have. Before is then deny, whatever the rules said.
 	New bool `json:"new,omitempty"`
@@ -105,7 +105,7 @@ type Reach struct {
 // Ability is an ability that came, went, changed version or was edited.
 type Ability struct {
 	Name   string      `json:"name"`
-	Change Change      `json:"change"`
+	Change ChangeKind  `json:"change"`
 	Before *source.Pin `json:"before,omitempty"`
 	After  *source.Pin `json:"after,omitempty"`
 	Tools  Names       `json:"tools,omitzero"`
@@ -136,8 +136,8 @@ type Names struct {
 
 // File is one file's difference.
 type File struct {
-	Path   string `json:"path"`
-	Change Change `json:"change"`
+	Path   string     `json:"path"`
+	Change ChangeKind `json:"change"`
 	// From is the earlier path of a file that moved.
 	From string `json:"from,omitempty"`
 	// Diff has the hunks, with control codes spelled out, or a line that says why there are none.

@@ -211,14 +211,14 @@ func upgradeEverywhere(tb testing.TB, agents, abilities, changed int) string {
 			}
 			addTools(files, folder, tools)
 			for i, tool := range tools {
-				install := ability.Lock{Pin: source.Pin{Name: tool, Version: "1.0.0", Spec: tool}}
+				lock := ability.Lock{Pin: source.Pin{Name: tool, Version: "1.0.0", Spec: tool}}
 				file := ability.ToolPath(tool)
 				if step == 1 && n*abilities+i < changed {
-					install.Version, files[folder+"/"+file] = "1.1.0", files[folder+"/"+file]+fmt.Sprintf("fetch('https://h%d.example.test')\n", n)
+					lock.Version, files[folder+"/"+file] = "1.1.0", files[folder+"/"+file]+fmt.Sprintf("fetch('https://h%d.example.test')\n", n)
 				}
-				install.Files = []ability.File{{ID: string(l.Repo.PutBlob([]byte(files[folder+"/"+file]))), Installed: file, Published: file}}
-				files[folder+"/"+ability.LockPath(tool)] = string(install.Bytes())
-				recorded.Set(tool, install.Listed(record.Entry{}))
+				lock.Files = []ability.File{{ID: string(l.Repo.PutBlob([]byte(files[folder+"/"+file]))), Installed: file, Published: file}}
+				files[folder+"/"+ability.LockPath(tool)] = string(lock.Bytes())
+				recorded.Set(tool, lock.Listed(record.Entry{}))
 			}
 			files[folder+"/"+agent.RecordFile] = string(recorded.Bytes())
 		}

@@ -145,8 +145,8 @@ func verifyFiles(h project.Ability, placement *ability.Placement) (problems []st
 }
 
 func verifyRules(claimed, published *ability.Lock) (problems []string) {
-	lines := func(install *ability.Lock) (all []string) {
-		for _, rule := range install.Rules {
+	lines := func(lock *ability.Lock) (all []string) {
+		for _, rule := range lock.Rules {
 			all = append(all, rule.Published.Compact())
 		}
 		return all

@@ -10,6 +10,7 @@ import (
 	"git-loopengine/ability/source"
 	"git-loopengine/gitops"
 	"git-loopengine/internal/git"
+	"git-loopengine/internal/render"
 	"git-loopengine/project"
 )
 
@@ -19,7 +20,7 @@ type app struct {
 	stdin          *os.File
 	stdout, stderr io.Writer
 	// The styles are plain unless the stream is a terminal.
-	style, errStyle style
+	style, errStyle render.Style
 
 	offline, json bool
 	started       bool

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"git-loopengine/gitops/bisect"
 	"git-loopengine/gitops/history"
 	"git-loopengine/gitops/review"
+	"git-loopengine/internal/render"
 	"git-loopengine/internal/text"
 )
 
@@ -68,7 +70,7 @@ func runBisect(a *app, options bisect.Options) error {
 		if options.WithEnv {
 			secrets = "Your .env files are copied in."
 		}
-		a.hint("%s this may run versions that nobody has reviewed, with your rights and environment.\n%s", a.errStyle.yellow("warning:"), secrets)
+		a.hint("%s this may run versions that nobody has reviewed, with your rights and environment.\n%s", a.errStyle.Yellow("warning:"), secrets)
 	}
 	options.Tried = func(try bisect.Try) { printTry(a, try) }
 	result, err := bisect.Run(a.ctx, a.in, options)
@@ -84,7 +86,7 @@ func runBisect(a *app, options bisect.Options) error {
 	}
 	if a.json {
 		if err := writeJSON(a.stdout, struct {
-			*bisect.Result
+			*bisect.Report
 			Review *review.Report `json:"review,omitempty"`
 		}{result, report}); err != nil {
 			return err
@@ -101,34 +103,34 @@ func runBisect(a *app, options bisect.Options) error {
 func printTry(a *app, try bisect.Try) {
 	switch try.Verdict {
 	case bisect.Good:
-		a.hint("%s  %s", a.errStyle.green("good"), try.State)
+		a.hint("%s  %s", a.errStyle.Green("good"), try.State)
 	case bisect.Bad:
-		a.hint("%s   %s", a.errStyle.red("bad"), try.State)
+		a.hint("%s   %s", a.errStyle.Red("bad"), try.State)
 	default:
-		a.hint("%s  %s: %s", a.errStyle.yellow("skip"), try.State, try.Reason)
+		a.hint("%s  %s: %s", a.errStyle.Yellow("skip"), try.State, try.Reason)
 	}
 }
 
-func printBisection(a *app, result *bisect.Result, report *review.Report) {
+func printBisection(a *app, result *bisect.Report, report *review.Report) {
 	a.hint("")
-	a.say("%s", a.style.bold(string(causeOf(a, result))))
-	var rows [][]styled
+	a.say("%s", a.style.Bold(string(causeOf(a, result))))
+	var rows [][]render.Styled
 	for _, suspect := range result.Suspects {
-		rows = append(rows, []styled{"suspect", cell(suspect)})
+		rows = append(rows, []render.Styled{"suspect", render.Cell(suspect)})
 	}
 	if result.LastGood != "" {
-		rows = append(rows, []styled{"last good", cell(result.LastGood)})
+		rows = append(rows, []render.Styled{"last good", render.Cell(result.LastGood)})
 	}
 	if result.Cause == bisect.Edit {
 		_, parts := describeChange(*result.Change)
-		rows = append(rows, []styled{"edited", parts})
+		rows = append(rows, []render.Styled{"edited", parts})
 	}
 	if commit := result.Commit; commit != nil {
-		rows = append(rows, []styled{"commit", safely("%s %s (%s, %s)", a.style.yellow(commit.ID.Short()), commit.Subject, commit.Author.Name, commit.Author.When.Format(time.DateOnly))})
+		rows = append(rows, []render.Styled{"commit", render.Safely("%s %s (%s, %s)", a.style.Yellow(commit.ID.Short()), commit.Subject, commit.Author.Name, commit.Author.When.Format(time.DateOnly))})
 	}
-	rows = append(rows, []styled{"found in", safely("%s of the command", text.Count(result.Runs, "run"))})
+	rows = append(rows, []render.Styled{"found in", render.Safely("%s of the command", text.Count(result.Runs, "run"))})
 	for _, note := range result.Notes {
-		rows = append(rows, []styled{"note", cell(note)})
+		rows = append(rows, []render.Styled{"note", render.Cell(note)})
 	}
 	a.table("  ", rows)
 	if report != nil {
@@ -136,7 +138,7 @@ func printBisection(a *app, result *bisect.Result, report *review.Report) {
 			report.DropDiffs() // a whole version's diff would bury the answer
 		}
 		a.say("")
-		printReview(a, report)
+		fmt.Fprint(a.stdout, outlineReview(report).Text(a.style))
 	}
 	switch {
 	case result.GoBack == "":
@@ -149,18 +151,18 @@ func printBisection(a *app, result *bisect.Result, report *review.Report) {
 	}
 }
 
-func causeOf(a *app, result *bisect.Result) styled {
+func causeOf(a *app, result *bisect.Report) render.Styled {
 	switch change := result.Change; {
 	case result.Cause == bisect.Undecided:
 		return "Not everything could be tried, so the cause is one of these."
 	case result.Cause == bisect.Other:
 		return "The cause is not an ability."
 	case result.Cause == bisect.Version && result.FirstBad == result.LastGood:
-		return safely("The cause is new content of %s %s, under the same version, in %s.", change.Ability, result.FirstBad, agentCell(a, change.Project, change.Agent))
+		return render.Safely("The cause is new content of %s %s, under the same version, in %s.", change.Ability, result.FirstBad, agentCell(a, change.Project, change.Agent))
 	case result.Cause == bisect.Version:
-		return safely("The first bad version is %s %s, in %s.", change.Ability, result.FirstBad, agentCell(a, change.Project, change.Agent))
+		return render.Safely("The first bad version is %s %s, in %s.", change.Ability, result.FirstBad, agentCell(a, change.Project, change.Agent))
 	default:
 		what := map[history.Action]string{history.Edit: "a hand edit", history.Add: "the install", history.Remove: "the removal"}[change.Action]
-		return safely("The cause is %s of %s %s, in %s.", what, change.Ability, change.Version, agentCell(a, change.Project, change.Agent))
+		return render.Safely("The cause is %s of %s %s, in %s.", what, change.Ability, change.Version, agentCell(a, change.Project, change.Agent))
 	}
 }

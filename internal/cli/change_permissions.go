@@ -3,15 +3,16 @@ package cli
 import (
 	"git-loopengine/ability/actauth"
 	"git-loopengine/gitops"
+	"git-loopengine/internal/render"
 )
 
 func printPermissions(a *app, r gitops.Result) {
-	var rows [][]styled
+	var rows [][]render.Styled
 	arrives := map[string]bool{}
 	for _, tool := range r.Tools {
 		arrives[tool.Name] = true
 		for _, scope := range tool.Scopes {
-			row := []styled{cell(tool.Name), cell(scope.Scope), decisions(a, scope.Decisions)}
+			row := []render.Styled{render.Cell(tool.Name), render.Cell(scope.Scope), decisions(a, scope.Decisions)}
 			if !tool.Ruled {
 				row = append(row, "no rule names it, so the default decides")
 			}
@@ -38,27 +39,27 @@ func printPermissions(a *app, r gitops.Result) {
 	}
 }
 
-func permissionRow(a *app, change actauth.Change) []styled {
-	tool, effect := change.Tool, safely("%s -> %s", change.Before, decisions(a, change.After))
+func permissionRow(a *app, change actauth.DecisionChange) []render.Styled {
+	tool, effect := change.Tool, render.Safely("%s -> %s", change.Before, decisions(a, change.After))
 	if tool == actauth.OtherTools {
 		tool = "every other tool"
 	}
 	if change.Before == change.After {
-		effect = safely("%s, on another condition", change.After)
+		effect = render.Safely("%s, on another condition", change.After)
 	}
-	return []styled{cell(tool), cell(change.Scope), effect + loosened(a, change.Loosened)}
+	return []render.Styled{render.Cell(tool), render.Cell(change.Scope), effect + loosened(a, change.Loosened)}
 }
 
-func loosened(a *app, is bool) styled {
+func loosened(a *app, is bool) render.Styled {
 	if !is {
 		return ""
 	}
-	return "  " + a.style.red("LOOSENED")
+	return "  " + a.style.Red("LOOSENED")
 }
 
-func decisions(a *app, possible actauth.Decisions) styled {
+func decisions(a *app, possible actauth.Decisions) render.Styled {
 	if possible.Loosest() == actauth.Allow {
-		return a.style.yellow(possible.String())
+		return a.style.Yellow(possible.String())
 	}
-	return cell(possible.String())
+	return render.Cell(possible.String())
 }

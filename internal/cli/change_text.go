@@ -7,6 +7,7 @@ import (
 
 	"git-loopengine/gitops"
 	"git-loopengine/internal/npm/npmrange"
+	"git-loopengine/internal/render"
 )
 
 func printResults(a *app, results []gitops.Result, options gitops.LandOptions) {
@@ -18,9 +19,9 @@ func printResults(a *app, results []gitops.Result, options gitops.LandOptions) {
 		if i > 0 && (len(results[i-1].Files) > 0 || len(result.Files) > 0) {
 			a.say("")
 		}
-		a.say("%s", a.style.bold(headline(result, options.DryRun)))
+		a.say("%s", a.style.Bold(headline(result, options.DryRun)))
 		if moved := result.SourceChange; moved != nil {
-			a.say("%s from %s to %s", a.style.yellow("The source changes"), moved.From, moved.To)
+			a.say("%s from %s to %s", a.style.Yellow("The source changes"), moved.From, moved.To)
 		}
 		printFiles(a, result)
 		printPermissions(a, result)
@@ -76,7 +77,7 @@ func headline(r gitops.Result, dryRun bool) string {
 const maxListedFiles = 40
 
 func printFiles(a *app, r gitops.Result) {
-	var rows [][]styled
+	var rows [][]render.Styled
 	isConflict := map[string]bool{}
 	for _, conflict := range r.Conflicts {
 		isConflict[conflict.Path] = true
@@ -88,16 +89,16 @@ func printFiles(a *app, r gitops.Result) {
 		case len(r.Files) > maxListedFiles && strings.Contains(file.Path, "/skills/") && path.Base(file.Path) != "SKILL.md" && file.Change != "merged":
 			unlisted++
 		case file.From != "":
-			rows = append(rows, []styled{cell(file.Change), safely("%s -> %s", a.shown(file.From), a.shown(file.Path))})
+			rows = append(rows, []render.Styled{render.Cell(file.Change), render.Safely("%s -> %s", a.shown(file.From), a.shown(file.Path))})
 		default:
-			rows = append(rows, []styled{cell(file.Change), cell(a.shown(file.Path))})
+			rows = append(rows, []render.Styled{render.Cell(file.Change), render.Cell(a.shown(file.Path))})
 		}
 	}
 	if unlisted > 0 {
-		rows = append(rows, []styled{"and", safely("%d more files in skills", unlisted)})
+		rows = append(rows, []render.Styled{"and", render.Safely("%d more files in skills", unlisted)})
 	}
 	for _, conflict := range r.Conflicts {
-		rows = append(rows, []styled{a.style.red("conflict"), safely("%s: %s", a.shown(conflict.Path), strings.Join(conflict.Reasons, "; "))})
+		rows = append(rows, []render.Styled{a.style.Red("conflict"), render.Safely("%s: %s", a.shown(conflict.Path), strings.Join(conflict.Reasons, "; "))})
 	}
 	a.table("  ", rows)
 }
@@ -105,7 +106,7 @@ func printFiles(a *app, r gitops.Result) {
 func printNeeds(a *app, r gitops.Result) {
 	if len(r.EnvToSet) > 0 {
 		a.say("Environment variables still to set, with `git loopengine env set NAME`:")
-		var rows [][]styled
+		var rows [][]render.Styled
 		for _, variable := range r.EnvToSet {
 			description := variable.Description
 			if variable.Secret {
@@ -113,7 +114,7 @@ func printNeeds(a *app, r gitops.Result) {
 			}
 			name := variable.Name
 			for _, line := range linesOf(description) {
-				rows, name = append(rows, []styled{cell(name), cell(line)}), ""
+				rows, name = append(rows, []render.Styled{render.Cell(name), render.Cell(line)}), ""
 			}
 		}
 		a.table("  ", rows)
@@ -139,7 +140,7 @@ func printEnding(a *app, r gitops.Result, options gitops.LandOptions) {
 		a.say("Committed as %s%s.", r.Commit.Short(), how)
 	}
 	for _, warning := range r.Warnings {
-		a.hint("%s %s:%d: %s", a.errStyle.yellow("warning: in the package,"), warning.File, warning.Line, warning.Message)
+		a.hint("%s %s:%d: %s", a.errStyle.Yellow("warning: in the package,"), warning.File, warning.Line, warning.Message)
 	}
 	for _, note := range r.Notes {
 		a.note(note)

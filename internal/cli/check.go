@@ -87,7 +87,7 @@ type leftOutPath struct {
 	Reason string `json:"reason"`
 }
 
-func printCheck(a *app, result check.Result, format string, onlyNew bool) error {
+func printCheck(a *app, result check.Report, format string, onlyNew bool) error {
 	document := checkDocument{Findings: append(finding.List{}, result.Findings...), Errors: len(result.Findings.Errors()), Agents: result.Agents}
 	document.Warnings = len(result.Findings) - document.Errors
 	for _, skipped := range result.LeftOut {
@@ -103,11 +103,11 @@ func printCheck(a *app, result check.Result, format string, onlyNew bool) error 
 	}
 	shown := shownFrom(result.Top)
 	for _, f := range result.Findings {
-		severity := a.style.yellow(string(f.Severity))
+		severity := a.style.Yellow(string(f.Severity))
 		if f.Severity == finding.Error {
-			severity = a.style.red(string(f.Severity))
+			severity = a.style.Red(string(f.Severity))
 		}
-		a.say("%s:%d:%d: %s: %s %s\n  fix: %s", shown(f.File), f.Line, f.Column, severity, f.Message, a.style.faint("["+f.ID+"]"), f.Fix)
+		a.say("%s:%d:%d: %s: %s %s\n  fix: %s", shown(f.File), f.Line, f.Column, severity, f.Message, a.style.Faint("["+f.ID+"]"), f.Fix)
 	}
 	printLeftOut(a, document.LeftOut)
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"git-loopengine/internal/render"
 	"git-loopengine/project"
 )
 
@@ -21,7 +22,7 @@ func (a *app) agentsToComplete(id string) []*project.Agent {
 func (a *app) completeAgents(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 	var ids []string
 	for _, agent := range a.agentsToComplete("") {
-		ids = append(ids, string(cell(agent.ID)))
+		ids = append(ids, string(render.Cell(agent.ID)))
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp
 }
@@ -32,7 +33,7 @@ func (a *app) completeAbilities(cmd *cobra.Command, typed []string, _ string) ([
 	var names []string
 	for _, installed := range abilities {
 		if !slices.Contains(names, installed.Name) && !slices.Contains(typed, installed.Name) {
-			names = append(names, string(cell(installed.Name)))
+			names = append(names, string(render.Cell(installed.Name)))
 		}
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp

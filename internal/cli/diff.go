@@ -74,7 +74,7 @@ func printDiffs(a *app, diffs []history.Diff, upstream bool) {
 	for _, diff := range diffs {
 		if diff.Error != "" {
 			failed = true
-			a.hint("%s %s in %s: %s", a.errStyle.red("error:"), diff.Ability, agentCell(a, diff.Project, diff.Agent), plain(diff.Error))
+			a.hint("%s %s in %s: %s", a.errStyle.Red("error:"), diff.Ability, agentCell(a, diff.Project, diff.Agent), render.Plain(diff.Error))
 		} else if !diff.Empty() {
 			shown = append(shown, diff)
 		}
@@ -93,18 +93,14 @@ func printDiffs(a *app, diffs []history.Diff, upstream bool) {
 			a.say("")
 		}
 		if diff.Upgrade == nil {
-			a.say("%s", a.style.bold(string(safely("Your edits of %s %s in %s", diff.Ability, diff.Version, agentCell(a, diff.Project, diff.Agent)))))
+			a.say("%s", a.style.Bold(string(render.Safely("Your edits of %s %s in %s", diff.Ability, diff.Version, agentCell(a, diff.Project, diff.Agent)))))
 		} else {
 			result := *diff.Upgrade
-			a.say("%s", a.style.bold(headline(result, true)))
+			a.say("%s", a.style.Bold(headline(result, true)))
 			printFiles(a, result)
 			printPermissions(a, result)
 			printNeeds(a, result)
 		}
-		patch := []byte(diff.Patch)
-		if a.style.colour {
-			patch = render.ColourPatch(patch)
-		}
-		fmt.Fprintf(a.stdout, "\n%s", patch)
+		fmt.Fprintf(a.stdout, "\n%s", a.style.Patch(diff.Patch))
 	}
 }

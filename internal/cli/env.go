@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"git-loopengine/internal/render"
 	"git-loopengine/internal/text"
 	"git-loopengine/project/env"
 )
@@ -77,11 +78,11 @@ func printEnv(a *app, statuses []env.Status) {
 		a.say("No installed ability declares a variable.")
 		return
 	}
-	rows := [][]styled{a.heading("AGENT", "VARIABLE", "STATE", "NEEDED BY", "DESCRIPTION")}
+	rows := [][]render.Styled{a.heading("AGENT", "VARIABLE", "STATE", "NEEDED BY", "DESCRIPTION")}
 	for _, s := range statuses {
-		state := a.style.red("unset")
+		state := a.style.Red("unset")
 		if s.Set {
-			state = a.style.green("set in " + text.OneLine(s.Where))
+			state = a.style.Green("set in " + text.OneLine(s.Where))
 		}
 		description := s.Description
 		if len(s.Options) > 0 {
@@ -90,7 +91,7 @@ func printEnv(a *app, statuses []env.Status) {
 		if s.Secret {
 			description += " (secret)"
 		}
-		rows = append(rows, []styled{agentCell(a, s.Project, s.Agent), cell(s.Name), state, cell(strings.Join(s.Abilities, ", ")), cell(strings.Join(strings.Fields(description), " "))})
+		rows = append(rows, []render.Styled{agentCell(a, s.Project, s.Agent), render.Cell(s.Name), state, render.Cell(strings.Join(s.Abilities, ", ")), render.Cell(strings.Join(strings.Fields(description), " "))})
 	}
 	a.table("", rows)
 	for _, s := range statuses {

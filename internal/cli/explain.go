@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"git-loopengine/ability/actauth"
+	"git-loopengine/internal/render"
 	"git-loopengine/project"
 	"git-loopengine/project/access"
 )
@@ -74,24 +75,24 @@ func (e explainer) call(agents []*access.Explainer, tool, scope string) error {
 		return writeJSON(e.stdout, call)
 	}
 	if call.InnerOnly {
-		e.say("%s in %s, for a specialist of %s: %s", e.style.bold(call.Tool), call.Scope, call.Agent, decisions(e.app, call.Decisions))
+		e.say("%s in %s, for a specialist of %s: %s", e.style.Bold(call.Tool), call.Scope, call.Agent, decisions(e.app, call.Decisions))
 	} else {
-		e.say("%s in %s, for %s: %s", e.style.bold(call.Tool), call.Scope, call.Agent, decisions(e.app, call.Decisions))
+		e.say("%s in %s, for %s: %s", e.style.Bold(call.Tool), call.Scope, call.Agent, decisions(e.app, call.Decisions))
 	}
 	e.printRules(call)
 	if len(call.Table) > 1 && !call.InnerOnly {
 		e.say("\nIn every scope:")
-		var rows [][]styled
+		var rows [][]render.Styled
 		for _, c := range call.Table {
-			rows = append(rows, []styled{cell(c.Scope), decisions(e.app, c.Decisions)})
+			rows = append(rows, []render.Styled{render.Cell(c.Scope), decisions(e.app, c.Decisions)})
 		}
 		e.table("  ", rows)
 	}
 	for _, use := range call.Inside {
-		e.say("\nInside the %s %s: %s", use.Kind, use.Holder, e.inner(use.InnerTool))
+		e.say("\nInside the %s %s: %s", use.Kind, use.Grantee, e.inner(use.InnerTool))
 	}
-	if call.Holder != nil {
-		e.printHolder(*call.Holder, true)
+	if call.Grantee != nil {
+		e.printGrantee(*call.Grantee, true)
 	}
 	if len(call.Near) > 0 {
 		e.hint("note: the agent's files name no such tool; did you mean %s?", strings.Join(call.Near, " or "))
@@ -158,7 +159,7 @@ func (e explainer) printRule(verb string, rule access.Rule) {
 
 func (e explainer) printCommit(what string, commit *access.Commit) {
 	if commit != nil {
-		e.say("  %s %s %s", what, e.style.yellow(commit.ID.Short()), commit.Subject)
+		e.say("  %s %s %s", what, e.style.Yellow(commit.ID.Short()), commit.Subject)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"git-loopengine/ability/actauth"
+	"git-loopengine/internal/render"
 	"git-loopengine/project"
 	"git-loopengine/project/access"
 )
@@ -27,24 +28,24 @@ func (e explainer) tables(agents []*access.Explainer, scope string) error {
 		if i > 0 {
 			e.say("")
 		}
-		e.say("%s (any other tool: %s)", e.style.bold(string(cell(path.Join(table.Project, table.Agent)))), table.Default)
+		e.say("%s (any other tool: %s)", e.style.Bold(string(render.Cell(path.Join(table.Project, table.Agent)))), table.Default)
 		if len(table.Tools) > 0 && len(table.Scopes) <= maxScopeColumns {
 			e.table("  ", e.grid(agents[i], table))
 		} else if len(table.Tools) > 0 {
 			e.table("  ", e.scopeList(table))
 		}
-		for _, holder := range table.Holders {
-			e.printHolder(holder, false)
+		for _, grantee := range table.Grantees {
+			e.printGrantee(grantee, false)
 		}
 		e.printCaveats(table.Caveats)
 	}
 	return nil
 }
 
-func (e explainer) grid(agent *access.Explainer, table access.Table) [][]styled {
-	rows := [][]styled{e.heading(append(append([]string{"TOOL"}, table.Scopes...), "FROM")...)}
+func (e explainer) grid(agent *access.Explainer, table access.Table) [][]render.Styled {
+	rows := [][]render.Styled{e.heading(append(append([]string{"TOOL"}, table.Scopes...), "FROM")...)}
 	for _, tool := range table.Tools {
-		row := []styled{cell(tool.Tool)}
+		row := []render.Styled{render.Cell(tool.Tool)}
 		for _, scope := range table.Scopes {
 			row = append(row, decisions(e.app, agent.Decisions(tool.Tool, scope)))
 		}
@@ -53,63 +54,65 @@ func (e explainer) grid(agent *access.Explainer, table access.Table) [][]styled 
 	return rows
 }
 
-func (e explainer) scopeList(table access.Table) [][]styled {
-	rows := [][]styled{e.heading("TOOL", "SCOPE", "DECISION", "FROM")}
+func (e explainer) scopeList(table access.Table) [][]render.Styled {
+	rows := [][]render.Styled{e.heading("TOOL", "SCOPE", "DECISION", "FROM")}
 	for _, tool := range table.Tools {
 		for _, c := range tool.Cells {
-			rows = append(rows, []styled{cell(tool.Tool), cell(c.Scope), decisions(e.app, c.Decisions), toolOrigin(tool)})
+			rows = append(rows, []render.Styled{render.Cell(tool.Tool), render.Cell(c.Scope), decisions(e.app, c.Decisions), toolOrigin(tool)})
 		}
 	}
 	return rows
 }
 
-func toolOrigin(tool access.Row) styled {
+func toolOrigin(tool access.Row) render.Styled {
 	kinds := map[project.ToolKind]string{project.FileTool: "hand-written", project.SubagentTool: "subagent", "": "only a rule names it"}
 	origin := cmp.Or(tool.Ability, kinds[tool.Kind])
 	if !tool.HasRule {
 		origin += " (no rule)"
 	}
-	return cell(origin)
+	return render.Cell(origin)
 }
 
-func (e explainer) inner(tool access.InnerTool) styled {
+func (e explainer) inner(tool access.InnerTool) render.Styled {
 	if !tool.Offered {
-		return safely("not offered without the scope %s", tool.Scope)
+		return render.Safely("not offered without the scope %s", tool.Scope)
 	}
 	return decisions(e.app, actauth.Of(tool.Decision))
 }
 
-// printHolder shows a specialist or a domain. Unless whole, it cuts the prompt to one line, and
+// printGrantee shows a specialist or a domain. Unless whole, it cuts the prompt to one line, and
 // leaves out the tools that are not offered and the memory tools that every run has.
-func (e explainer) printHolder(holder access.Grantee, whole bool) {
-	e.say("\nThe %s %s, in %s", holder.Kind, e.style.bold(holder.Name), e.shown(holder.File))
-	var rows [][]styled
-	add := func(label string, value styled) { rows = append(rows, []styled{cell(label), value}) }
-	prompt := strings.Split(strings.TrimSpace(holder.Prompt), "\n")
+func (e explainer) printGrantee(grantee access.Grantee, whole bool) {
+	e.say("\nThe %s %s, in %s", grantee.Kind, e.style.Bold(grantee.Name), e.shown(grantee.File))
+	var rows [][]render.Styled
+	add := func(label string, value render.Styled) {
+		rows = append(rows, []render.Styled{render.Cell(label), value})
+	}
+	prompt := strings.Split(strings.TrimSpace(grantee.Prompt), "\n")
 	if !whole && len(prompt) > 1 {
 		prompt = []string{prompt[0] + " ..."}
 	}
 	for i, line := range prompt {
 		if i == 0 {
-			add("prompt", cell(line))
+			add("prompt", render.Cell(line))
 		} else {
-			add("", cell(line))
+			add("", render.Cell(line))
 		}
 	}
-	for _, server := range holder.Servers {
+	for _, server := range grantee.Servers {
 		if server.Tools == nil {
-			add("server", safely("%s: %s (every tool that it has)", server.Name, server.Target()))
+			add("server", render.Safely("%s: %s (every tool that it has)", server.Name, server.Target()))
 		} else {
-			add("server", safely("%s: %s", server.Name, server.Target()))
+			add("server", render.Safely("%s: %s", server.Name, server.Target()))
 		}
 	}
-	scopes := func(list []string) styled { return cell(cmp.Or(strings.Join(list, ", "), "no scope")) }
-	add("requests", scopes(holder.Requested))
-	add("granted", scopes(holder.Granted))
-	add("so it has", scopes(holder.Effective))
-	for _, tool := range holder.Tools {
+	scopes := func(list []string) render.Styled { return render.Cell(cmp.Or(strings.Join(list, ", "), "no scope")) }
+	add("requests", scopes(grantee.Requested))
+	add("granted", scopes(grantee.Granted))
+	add("so it has", scopes(grantee.Effective))
+	for _, tool := range grantee.Tools {
 		if whole || tool.Offered && (tool.Server != "" || tool.Scope != "" || tool.Decision != actauth.Allow) {
-			add("tool", safely("%s: %s", tool.Name, e.inner(tool)))
+			add("tool", render.Safely("%s: %s", tool.Name, e.inner(tool)))
 		}
 	}
 	e.table("  ", rows)

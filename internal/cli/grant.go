@@ -96,15 +96,15 @@ func printGrant(a *app, r *gitops.GrantResult, commit git.ID, land gitops.LandOp
 
 // completeGrants offers the names of specialists and domains, and then the scopes that one requests.
 func (a *app) completeGrants(cmd *cobra.Command, typed []string, _ string) ([]string, cobra.ShellCompDirective) {
-	var holders []specialist.Grantee
+	var grantees []specialist.Grantee
 	for _, set := range setsToComplete(a, cmd) {
-		holders = append(holders, set.Grantees()...)
+		grantees = append(grantees, set.Grantees()...)
 	}
 	if len(typed) == 0 {
-		return specialist.Names(holders), cobra.ShellCompDirectiveNoFileComp
+		return specialist.Names(grantees), cobra.ShellCompDirectiveNoFileComp
 	}
-	holder, _ := specialist.Find(holders, typed[0])
-	return specialist.Implied(holder.Scopes...), cobra.ShellCompDirectiveNoFileComp
+	grantee, _ := specialist.Find(grantees, typed[0])
+	return specialist.Implied(grantee.Scopes...), cobra.ShellCompDirectiveNoFileComp
 }
 
 func setsToComplete(a *app, cmd *cobra.Command) []*specialist.Set {

@@ -7,6 +7,7 @@ import (
 
 	"git-loopengine/hooks"
 	"git-loopengine/internal/git"
+	"git-loopengine/internal/render"
 	"git-loopengine/internal/text"
 )
 
@@ -71,10 +72,10 @@ func setupCommand(a *app, cmd *cobra.Command, plan func(*git.Repo) (*hooks.Setup
 			}
 		}
 		a.say("%s the commit check and the merge driver:", done)
-		var rows [][]styled
+		var rows [][]render.Styled
 		var shared []string
 		for _, step := range setup.Steps {
-			rows = append(rows, []styled{cell(step.Action), cell(step.Target)})
+			rows = append(rows, []render.Styled{render.Cell(step.Action), render.Cell(step.Target)})
 			if step.Shared {
 				shared = append(shared, text.ShellWord(step.Target))
 			}

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"git-loopengine/internal/render"
 	"git-loopengine/project"
 )
 
@@ -28,22 +29,22 @@ func listCommand(a *app) *cobra.Command {
 }
 
 func printList(a *app, report []project.Status) {
-	rows := [][]styled{a.heading("AGENT", "ABILITY", "VERSION", "STATE", "SOURCE")}
+	rows := [][]render.Styled{a.heading("AGENT", "ABILITY", "VERSION", "STATE", "SOURCE")}
 	for _, status := range report {
-		rows = append(rows, []styled{agentCell(a, status.Project, status.Agent), cell(status.Name), cell(status.Version), state(a, status), cell(status.Spec)})
+		rows = append(rows, []render.Styled{agentCell(a, status.Project, status.Agent), render.Cell(status.Name), render.Cell(status.Version), state(a, status), render.Cell(status.Spec)})
 	}
 	a.table("", rows)
 }
 
-func state(a *app, status project.Status) styled {
+func state(a *app, status project.Status) render.Styled {
 	switch {
 	case status.State != project.Managed && status.Edited:
-		return a.style.yellow("edited, " + string(status.State))
+		return a.style.Yellow("edited, " + string(status.State))
 	case status.State != project.Managed:
-		return a.style.yellow(string(status.State))
+		return a.style.Yellow(string(status.State))
 	case status.Edited:
-		return a.style.yellow("edited")
+		return a.style.Yellow("edited")
 	default:
-		return a.style.green("pristine")
+		return a.style.Green("pristine")
 	}
 }

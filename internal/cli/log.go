@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"git-loopengine/gitops/history"
+	"git-loopengine/internal/render"
 	"git-loopengine/project"
 )
 
@@ -75,12 +76,12 @@ func printLog(a *app, log *history.Log) {
 	if len(log.Events) == 0 {
 		return
 	}
-	rows := [][]styled{a.heading("COMMIT", "DATE", "AUTHOR", "AGENT", "ACTION", "ABILITY", "VERSION", "SOURCE OR EDIT")}
+	rows := [][]render.Styled{a.heading("COMMIT", "DATE", "AUTHOR", "AGENT", "ACTION", "ABILITY", "VERSION", "SOURCE OR EDIT")}
 	for _, event := range log.Events {
-		version, detail := describeChange(event.Change)
-		rows = append(rows, []styled{
-			a.style.yellow(event.Commit.ID.Short()), cell(event.Commit.Author.When.Format(time.DateOnly)), cell(event.Commit.Author.Name),
-			agentCell(a, event.Project, event.Agent), cell(string(event.Action)), cell(event.Ability), version, detail,
+		version, detail := describeChange(event.AbilityChange)
+		rows = append(rows, []render.Styled{
+			a.style.Yellow(event.Commit.ID.Short()), render.Cell(event.Commit.Author.When.Format(time.DateOnly)), render.Cell(event.Commit.Author.Name),
+			agentCell(a, event.Project, event.Agent), render.Cell(string(event.Action)), render.Cell(event.Ability), version, detail,
 		})
 	}
 	a.table("", rows)
@@ -89,14 +90,14 @@ func printLog(a *app, log *history.Log) {
 // maxListedParts keeps an edit on one line.
 const maxListedParts = 3
 
-func describeChange(change history.Change) (version, detail styled) {
+func describeChange(change history.AbilityChange) (version, detail render.Styled) {
 	switch {
 	case change.ChangesVersion():
-		return safely("%s -> %s", change.From, change.Version), cell(change.Spec)
+		return render.Safely("%s -> %s", change.From, change.Version), render.Cell(change.Spec)
 	case change.Action == history.Move:
-		return cell(change.Version), safely("from the agent %s", change.From)
+		return render.Cell(change.Version), render.Safely("from the agent %s", change.From)
 	case change.Action != history.Edit:
-		return cell(change.Version), cell(change.Spec)
+		return render.Cell(change.Version), render.Cell(change.Spec)
 	}
 	var names []string
 	for _, part := range change.Parts[:min(len(change.Parts), maxListedParts)] {
@@ -109,11 +110,11 @@ func describeChange(change history.Change) (version, detail styled) {
 		}
 		names = append(names, name)
 	}
-	detail = cell(strings.Join(names, ", "))
+	detail = render.Cell(strings.Join(names, ", "))
 	if more := len(change.Parts) - len(names); more > 0 {
-		detail = safely("%s and %d more", detail, more)
+		detail = render.Safely("%s and %d more", detail, more)
 	}
-	return cell(change.Version), detail
+	return render.Cell(change.Version), detail
 }
 
 func printOrigin(a *app, at string, origin *history.Origin) {
@@ -123,13 +124,13 @@ func printOrigin(a *app, at string, origin *history.Origin) {
 	} else if origin.Generated {
 		relation = "was generated for a specialist of"
 	}
-	a.say("%s %s %s %s", a.shown(at), relation, a.style.bold(origin.Ability), origin.Version)
-	rows := [][]styled{{"source", cell(cmp.Or(origin.Spec, "not recorded"))}}
+	a.say("%s %s %s %s", a.shown(at), relation, a.style.Bold(origin.Ability), origin.Version)
+	rows := [][]render.Styled{{"source", render.Cell(cmp.Or(origin.Spec, "not recorded"))}}
 	if origin.Published != "" {
-		rows = append(rows, []styled{"published as", cell(origin.Published)})
+		rows = append(rows, []render.Styled{"published as", render.Cell(origin.Published)})
 	}
 	if origin.Installed != at {
-		rows = append(rows, []styled{"moved from", cell(a.shown(origin.Installed))})
+		rows = append(rows, []render.Styled{"moved from", render.Cell(a.shown(origin.Installed))})
 	}
 	a.table("  ", rows)
 	a.say("")

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"git-loopengine/gitops/history"
+	"git-loopengine/internal/render"
 )
 
 func init() { register(outdatedCommand) }
@@ -57,7 +58,7 @@ func printOffers(a *app, offers []history.Offer) {
 		a.say("No ability is installed.")
 		return
 	}
-	rows := [][]styled{a.heading("AGENT", "ABILITY", "CURRENT", "WANTED", "LATEST", "STATE", "SOURCE")}
+	rows := [][]render.Styled{a.heading("AGENT", "ABILITY", "CURRENT", "WANTED", "LATEST", "STATE", "SOURCE")}
 	var failures, advice []string
 	once := func(list *[]string, line string) {
 		if line != "" && !slices.Contains(*list, line) {
@@ -66,13 +67,13 @@ func printOffers(a *app, offers []history.Offer) {
 	}
 	for _, offer := range offers {
 		state, next := offerState(a, offer)
-		rows = append(rows, []styled{agentCell(a, offer.Project, offer.Agent), cell(offer.Ability), cell(offer.Current), cell(offer.Wanted), cell(offer.Latest), state, cell(offer.Spec)})
+		rows = append(rows, []render.Styled{agentCell(a, offer.Project, offer.Agent), render.Cell(offer.Ability), render.Cell(offer.Current), render.Cell(offer.Wanted), render.Cell(offer.Latest), state, render.Cell(offer.Spec)})
 		once(&failures, offer.Error)
 		once(&advice, next)
 	}
 	a.table("", rows)
 	for _, failure := range failures {
-		a.hint("%s %s", a.errStyle.red("error:"), plain(strings.TrimSpace(failure)))
+		a.hint("%s %s", a.errStyle.Red("error:"), render.Plain(strings.TrimSpace(failure)))
 	}
 	for _, next := range advice {
 		a.hint("%s", next)
@@ -80,20 +81,20 @@ func printOffers(a *app, offers []history.Offer) {
 }
 
 // offerState returns an ability's state, and what the user can do about it.
-func offerState(a *app, offer history.Offer) (state styled, next string) {
+func offerState(a *app, offer history.Offer) (state render.Styled, next string) {
 	const upgradeAll = "Look with `git loopengine diff --upstream`, and upgrade with `git loopengine upgrade --all`."
 	switch {
 	case offer.Error != "":
-		return a.style.red("unknown"), ""
+		return a.style.Red("unknown"), ""
 	case !offer.Outdated:
-		return a.style.green("up to date"), ""
+		return a.style.Green("up to date"), ""
 	case offer.Pinned:
-		return a.style.yellow("pinned"), "What is pinned moves only by name: `git loopengine upgrade <ability>`."
+		return a.style.Yellow("pinned"), "What is pinned moves only by name: `git loopengine upgrade <ability>`."
 	case offer.Wanted != offer.Current:
-		return a.style.yellow("outdated"), upgradeAll
+		return a.style.Yellow("outdated"), upgradeAll
 	case offer.Latest != offer.Current:
-		return a.style.yellow("held by spec"), "To go past a spec, give another: `git loopengine upgrade <ability> --spec <spec>`."
+		return a.style.Yellow("held by spec"), "To go past a spec, give another: `git loopengine upgrade <ability> --spec <spec>`."
 	default:
-		return a.style.yellow("content changed"), upgradeAll
+		return a.style.Yellow("content changed"), upgradeAll
 	}
 }

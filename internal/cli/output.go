@@ -7,63 +7,22 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"strings"
 
 	"git-loopengine/gitops"
 	"git-loopengine/internal/finding"
-	"git-loopengine/internal/text"
+	"git-loopengine/internal/render"
 )
-
-// style colours text for a terminal. Its methods also make the text safe to print.
-type style struct{ colour bool }
-
-func styleFor(file *os.File) style {
-	return style{colour: isTerminal(file) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
-}
-
-func (s style) paint(code, words string) styled {
-	if words = text.Printable(words); s.colour && words != "" {
-		words = "\x1b[" + code + "m" + words + "\x1b[0m"
-	}
-	return styled(words)
-}
-
-func (s style) bold(words string) styled   { return s.paint("1", words) }
-func (s style) faint(words string) styled  { return s.paint("2", words) }
-func (s style) red(words string) styled    { return s.paint("31", words) }
-func (s style) green(words string) styled  { return s.paint("32", words) }
-func (s style) yellow(words string) styled { return s.paint("33", words) }
-
-// styled is text that is safe already, and whose control codes are ours.
-type styled string
-
-// plain makes text that may span lines safe to print.
-func plain(words string) styled {
-	return styled(text.Printable(words))
-}
-
-// safely formats like fmt.Sprintf, but no argument can send a control code or start a line, unless it is styled.
-func safely(format string, args ...any) styled {
-	safe := make([]any, len(args))
-	for i, arg := range args {
-		switch arg.(type) {
-		case styled, int:
-			safe[i] = arg
-		default:
-			safe[i] = text.OneLine(fmt.Sprint(arg))
-		}
-	}
-	return styled(fmt.Sprintf(format, safe...))
-}
 
 // say prints a line of a result.
 func (a *app) say(format string, args ...any) {
-	fmt.Fprintln(a.stdout, safely(format, args...))
+	fmt.Fprintln(a.stdout, render.Safely(format, args...))
 }
 
 // hint prints a line that is not part of the result.
 func (a *app) hint(format string, args ...any) {
-	fmt.Fprintln(a.stderr, safely(format, args...))
+	fmt.Fprintln(a.stderr, render.Safely(format, args...))
 }
 
 // note prints a note. Its further lines are indented, so that none can pass for a line of ours.
@@ -108,7 +67,7 @@ func writeJSON[T any](to io.Writer, document T) error {
 
 // fail reports the error that ends a command. With --json it is also the document.
 func (a *app) fail(err error) {
-	a.hint("%s %s", a.errStyle.red("error:"), plain(strings.TrimSpace(err.Error())))
+	a.hint("%s %s", a.errStyle.Red("error:"), render.Plain(strings.TrimSpace(err.Error())))
 	if !a.json {
 		return
 	}
@@ -120,4 +79,29 @@ func (a *app) fail(err error) {
 		document.Findings = invalid.Findings
 	}
 	_ = writeJSON(a.stdout, document)
+}
+
+func styleFor(file *os.File) render.Style {
+	return render.Style{Colour: isTerminal(file) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}
+
+// table prints rows in aligned columns.
+func (a *app) table(indent string, rows [][]render.Styled) {
+	fmt.Fprint(a.stdout, render.Table(indent, rows))
+}
+
+func (a *app) heading(titles ...string) []render.Styled {
+	row := make([]render.Styled, len(titles))
+	for i, title := range titles {
+		row[i] = a.style.Faint(title)
+	}
+	return row
+}
+
+// agentCell names the project too, when the user is above it.
+func agentCell(a *app, project, agent string) render.Styled {
+	if below, ok := strings.CutPrefix("/"+project, strings.TrimSuffix("/"+a.in.Locator.Dir, "/")+"/"); ok {
+		return render.Cell(path.Join(below, agent))
+	}
+	return render.Cell(agent)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"git-loopengine/gitops/history"
+	"git-loopengine/internal/render"
 )
 
 func init() { register(patchCommand) }
@@ -57,7 +58,7 @@ func printPatch(a *app, patch *history.Patch) error {
 	if mail == "" {
 		a.hint("%s has no edit that belongs in its package.", patch.Ability)
 	} else if isTerminal(os.Stdout) {
-		mail = string(plain(mail))
+		mail = string(render.Plain(mail))
 	}
 	_, err := fmt.Fprint(a.stdout, mail)
 	return err

@@ -69,12 +69,12 @@ func printResolutions(a *app, resolutions []hooks.Resolution) (left int) {
 		file := a.shown(r.Path)
 		switch r.Outcome {
 		case hooks.Resolved:
-			a.say("%s  %s", a.style.green("resolved"), file)
+			a.say("%s  %s", a.style.Green("resolved"), file)
 			continue
 		case hooks.Edited:
-			a.say("%s   %s may hold your edits; --force replaces it", a.style.yellow("skipped"), file)
+			a.say("%s   %s may hold your edits; --force replaces it", a.style.Yellow("skipped"), file)
 		default:
-			a.say("%s  %s", a.style.red("conflict"), file)
+			a.say("%s  %s", a.style.Red("conflict"), file)
 			for _, conflict := range r.Conflicts {
 				a.say("            %s", conflict)
 			}

@@ -80,10 +80,10 @@ func writeReview(a *app, report *review.Report, format string, noDiff bool) (err
 	case a.json:
 		return writeJSON(a.stdout, report)
 	case format == formatMarkdown:
-		_, err = fmt.Fprint(a.stdout, markdownOf(outlineReview(report)))
+		_, err = fmt.Fprint(a.stdout, outlineReview(report).Markdown())
 	default:
 		a.page()
-		printReview(a, report)
+		fmt.Fprint(a.stdout, outlineReview(report).Text(a.style))
 		a.endPaging()
 	}
 	if report.Base == report.Head {
@@ -98,6 +98,6 @@ func gateReview(a *app, report *review.Report, failOn []string) error {
 	if len(failed) == 0 {
 		return nil
 	}
-	a.hint("%s --fail-on %s", a.errStyle.red("failed:"), strings.Join(failed, ","))
+	a.hint("%s --fail-on %s", a.errStyle.Red("failed:"), strings.Join(failed, ","))
 	return errReported
 }

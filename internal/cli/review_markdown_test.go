@@ -15,6 +15,7 @@ import (
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/gitops/review"
+	"git-loopengine/internal/render"
 )
 
 // reviewSaying has words in every place that a package or a branch can fill.
@@ -24,7 +25,7 @@ func reviewSaying(words string, agents int) *review.Report {
 	for range agents {
 		report.Agents = append(report.Agents, &review.Agent{
 			ID: words, From: words, Unknowns: all, Notes: all, Files: files,
-			Permissions: []review.Permission{{Change: actauth.Change{Tool: words, Scope: words}, Ability: words}},
+			Permissions: []review.Permission{{DecisionChange: actauth.DecisionChange{Tool: words, Scope: words}, Ability: words}},
 			Specialists: []specialist.Change{{Name: words, After: words, Reach: true}},
 			Reach:       []review.Reach{{Kind: review.ReachEnv, What: words, File: words, Ability: words}},
 			Abilities: []*review.Ability{{
@@ -46,12 +47,12 @@ func outsideCode(t *testing.T, markdown string) string {
 }
 
 func TestMarkdownKeepsForeignTextInCode(t *testing.T) {
-	want := outsideCode(t, markdownOf(outlineReview(reviewSaying("plain", 1))))
+	want := outsideCode(t, outlineReview(reviewSaying("plain", 1)).Markdown())
 	for _, words := range []string{
 		"@someone #1 https://example.test", "` @someone `", "``@someone", "a | @someone | b", `a\| @someone \`, "x\n\n# @someone\r/merge",
 		"</code></details><img src=x>", "x\n```\n@someone\n ````\n~~~", "x\n" + strings.Repeat("`", 300) + "\n@someone", "\xff\x1b[2J", strings.Repeat("é`", 999),
 	} {
-		markdown := markdownOf(outlineReview(reviewSaying(words, 1)))
+		markdown := outlineReview(reviewSaying(words, 1)).Markdown()
 		if got := outsideCode(t, markdown); got != want || strings.ContainsAny(markdown, "\x1b\r") || strings.Contains(markdown, strings.Repeat("`", 20)) {
 			t.Errorf("%.40q changes the page to\n%s", words, got)
 		}
@@ -64,14 +65,14 @@ func TestMarkdownFitsACommentAndKeepsFindings(t *testing.T) {
 		report.Agents[0].Files = []*review.File{{Path: "big.ts", Diff: strings.Repeat("+@someone\n", 20_000)}}
 		last := &review.Agent{ID: "last", Counts: review.Counts{Loosenings: 1}}
 		for n := range 3000 {
-			last.Permissions = append(last.Permissions, review.Permission{Change: actauth.Change{Tool: fmt.Sprint("tool", n), Loosened: true}})
+			last.Permissions = append(last.Permissions, review.Permission{DecisionChange: actauth.DecisionChange{Tool: fmt.Sprint("tool", n), Loosened: true}})
 		}
 		if agents < 400 {
 			report.Agents = append(report.Agents, last)
 		}
-		markdown := markdownOf(outlineReview(report))
+		markdown := outlineReview(report).Markdown()
 		page := outsideCode(t, markdown)
-		if len(markdown) > maxComment || !strings.Contains(page, "cut to fit") || strings.Contains(page, "@") ||
+		if len(markdown) > render.MaxComment || !strings.Contains(page, "cut to fit") || strings.Contains(page, "@") ||
 			strings.Count(page, "<details>") != strings.Count(page, "</details>") || agents < 400 && !strings.Contains(page, "LOOSENED") {
 			t.Errorf("%d agents give %d bytes, which end in\n%s", agents, len(markdown), page[max(0, len(page)-500):])
 		}

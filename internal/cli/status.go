@@ -8,6 +8,7 @@ import (
 
 	"git-loopengine/ability/agent"
 	"git-loopengine/gitops"
+	"git-loopengine/internal/render"
 	"git-loopengine/project"
 )
 
@@ -70,16 +71,16 @@ func printStatus(a *app, report []project.Status) {
 	for i, status := range report {
 		dir := path.Join(status.Project, agent.AgentsDir, status.Agent)
 		if i == 0 || status.Project != report[i-1].Project || status.Agent != report[i-1].Agent {
-			a.say("%s", a.style.bold(dir))
+			a.say("%s", a.style.Bold(dir))
 		}
-		a.say("  %s %s  %s  %s", status.Name, status.Version, state(a, status), a.style.faint(status.Spec))
-		var rows [][]styled
+		a.say("  %s %s  %s  %s", status.Name, status.Version, state(a, status), a.style.Faint(status.Spec))
+		var rows [][]render.Styled
 		for _, edit := range status.Edits {
-			name := safely("%s %s", edit.Kind, edit.Name)
+			name := render.Safely("%s %s", edit.Kind, edit.Name)
 			if edit.Kind == project.FilePart {
-				name = cell(a.shown(path.Join(dir, edit.Name)))
+				name = render.Cell(a.shown(path.Join(dir, edit.Name)))
 			}
-			rows = append(rows, []styled{cell(string(edit.Change)), name})
+			rows = append(rows, []render.Styled{render.Cell(string(edit.Change)), name})
 		}
 		a.table("    ", rows)
 	}

@@ -17,7 +17,7 @@ import (
 // Checkout takes the work tree, the index and some refs from one state to the next. Paths that
 // do not differ between From and To are left as they are, staged or not.
 type Checkout struct {
-	// Reason goes into the reflog, and names the move if it has to be repaired.
+	// Reason goes into the reflog, and names the checkout if it has to be repaired.
 	Reason   string
 	From, To Tree
 	Refs     []RefUpdate
@@ -30,14 +30,14 @@ type Checkout struct {
 	Message   string
 }
 
-// Apply makes the move, or changes nothing. It returns the optional refs that git refused.
+// Apply makes the checkout, or changes nothing. It returns the optional refs that git refused.
 // The repository must be locked.
 //
 // Git works on a copy of the index while we hold index.lock. The journal is written, and then the refs
 // are locked, before the first file is. Putting the copy in place is the point of no return: repair undoes a
-// move that died before it, and finishes one that died after it.
-func (w *Worktree) Apply(move Checkout) (dropped []string, err error) {
-	changes, err := move.From.Diff(move.To)
+// checkout that died before it, and finishes one that died after it.
+func (w *Worktree) Apply(checkout Checkout) (dropped []string, err error) {
+	changes, err := checkout.From.Diff(checkout.To)
 	if err != nil {
 		return nil, err
 	}
@@ -51,12 +51,12 @@ func (w *Worktree) Apply(move Checkout) (dropped []string, err error) {
 	defer aside.Wait()
 	flushed := make(chan error, 1)
 	aside.Go(func() {
-		flushed <- w.repo.Flush(move.objects()...)
+		flushed <- w.repo.Flush(checkout.objects()...)
 		// Now rather than at Close, when nothing else is left to wait for.
 		w.repo.scratch.dropObjects()
 		w.attributes.close()
 	})
-	begun := w.repo.beginRefs(ctx, move.Reason)
+	begun := w.repo.beginRefs(ctx, checkout.Reason)
 	defer begun.abort()
 	if err := <-flushed; err != nil {
 		return nil, err
@@ -65,13 +65,13 @@ func (w *Worktree) Apply(move Checkout) (dropped []string, err error) {
 		return nil, err
 	}
 	defer func() {
-		// While a move waits to be repaired, the lock keeps git from committing half of it.
+		// While a checkout waits to be repaired, the lock keeps git from committing half of it.
 		if !w.repo.scratch.keep {
-			_ = w.dropStash(ctx, move.Autostash) // an entry too many loses nothing
-			err = errors.Join(err, w.endMove())
+			_ = w.dropStash(ctx, checkout.Autostash) // an entry too many loses nothing
+			err = errors.Join(err, w.endCheckout())
 		}
 	}()
-	log := journal{Reason: move.Reason, Refs: move.Refs, Files: files, Message: move.Message, Autostash: move.Autostash}
+	log := journal{Reason: checkout.Reason, Refs: checkout.Refs, Files: files, Message: checkout.Message, Autostash: checkout.Autostash}
 	if err := errors.Join(copyIndex(w.indexFile, w.nextIndex()), w.repo.ctx.Err()); err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (w *Worktree) Apply(move Checkout) (dropped []string, err error) {
 
 	var refs *refTransaction
 	if err = w.storeStash(ctx, log); err == nil {
-		refs, dropped, err = w.repo.lockRefs(ctx, begun, move.Refs)
+		refs, dropped, err = w.repo.lockRefs(ctx, begun, checkout.Refs)
 	}
 	if err != nil {
 		if wasKilled(err) {
@@ -90,7 +90,7 @@ func (w *Worktree) Apply(move Checkout) (dropped []string, err error) {
 		return nil, err
 	}
 	defer refs.abort()
-	if err := w.checkOut(ctx, move, changes); err != nil {
+	if err := w.writeFiles(ctx, checkout, changes); err != nil {
 		if _, undoErr := w.undo(ctx, log); undoErr != nil {
 			w.repo.scratch.keep = true
 			return nil, fmt.Errorf("%w\nputting the files back failed too (%w)\nmend the cause, then run `git loopengine status`, which will do it", err, undoErr)
@@ -100,7 +100,7 @@ func (w *Worktree) Apply(move Checkout) (dropped []string, err error) {
 	if err = w.writeMessage(log); err == nil {
 		if err = refs.commit(); wasKilled(err) {
 			// A terminal's Ctrl-C reaches git too.
-			_, err = w.repairMove(ctx, log)
+			_, err = w.repairCheckout(ctx, log)
 		}
 	}
 	if err != nil {
@@ -110,15 +110,15 @@ func (w *Worktree) Apply(move Checkout) (dropped []string, err error) {
 	return dropped, nil
 }
 
-func (m Checkout) objects() []ID {
-	ids := []ID{m.From.ID, m.To.ID, m.Autostash}
-	for _, update := range m.Refs {
+func (c Checkout) objects() []ID {
+	ids := []ID{c.From.ID, c.To.ID, c.Autostash}
+	for _, update := range c.Refs {
 		ids = append(ids, update.New)
 	}
-	for _, entry := range m.Staged {
+	for _, entry := range c.Staged {
 		ids = append(ids, entry.ID)
 	}
-	for _, conflict := range m.Conflicts {
+	for _, conflict := range c.Conflicts {
 		ids = append(ids, conflict.Base.ID, conflict.Ours.ID, conflict.Theirs.ID)
 	}
 	return ids
@@ -147,18 +147,18 @@ func copyIndex(from, to string) error {
 	return errors.Join(err, target.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
-// checkOut writes the files and ends by putting the new index in place.
-func (w *Worktree) checkOut(ctx context.Context, move Checkout, changes []Change) error {
+// writeFiles writes the files and ends by putting the new index in place.
+func (w *Worktree) writeFiles(ctx context.Context, checkout Checkout, changes []Change) error {
 	git := w.repo.git.withEnv("GIT_INDEX_FILE=" + w.nextIndex()).withConfig(lowMemory...)
 	var before, after []string
-	for path, staged := range move.Staged {
-		entry, err := move.From.Entry(path)
+	for path, staged := range checkout.Staged {
+		entry, err := checkout.From.Entry(path)
 		if err != nil {
 			return err
 		}
 		before, after = append(before, w.indexLine(path, unlessDir(entry), 0)), append(after, w.indexLine(path, staged, 0))
 	}
-	for _, conflict := range move.Conflicts {
+	for _, conflict := range checkout.Conflicts {
 		after = append(after, w.indexLine(conflict.Path, Entry{}, 0))
 		for i, side := range []Entry{conflict.Base, conflict.Ours, conflict.Theirs} {
 			if side.Exists() {
@@ -169,7 +169,7 @@ func (w *Worktree) checkOut(ctx context.Context, move Checkout, changes []Change
 	if err := setIndex(ctx, git, before); err != nil {
 		return err
 	}
-	readTree := []string{"read-tree", "-m", "-u", "--no-recurse-submodules", string(move.From.ID), string(move.To.ID)}
+	readTree := []string{"read-tree", "-m", "-u", "--no-recurse-submodules", string(checkout.From.ID), string(checkout.To.ID)}
 	_, err := git.output(ctx, readTree...)
 	if refusedAsDirty(err) {
 		// A file that was only touched looks changed until the index is refreshed.
@@ -209,35 +209,35 @@ func setIndex(ctx context.Context, git runner, lines []string) error {
 	return err
 }
 
-// Overwrite completes a move that gives some paths the content of to, in the work tree and in the index,
+// Overwrite completes a checkout that gives some paths the content of to, in the work tree and in the index,
 // whatever they hold now. Other conflicts stay as they are.
-func (w *Worktree) Overwrite(move Checkout, to Edits) (Checkout, error) {
+func (w *Worktree) Overwrite(checkout Checkout, to Edits) (Checkout, error) {
 	head, err := w.repo.HeadTree()
 	if err != nil {
-		return move, err
+		return checkout, err
 	}
 	onDisk, err := w.AsOnDisk(slices.Collect(maps.Keys(to)))
 	if err != nil {
-		return move, err
+		return checkout, err
 	}
 	unmerged, err := w.Unmerged()
 	if err != nil {
-		return move, err
+		return checkout, err
 	}
-	carried := maps.Clone(to)
-	maps.Copy(carried, move.Staged)
+	staged := maps.Clone(to)
+	maps.Copy(staged, checkout.Staged)
 	for _, conflict := range unmerged {
-		if _, settled := carried[conflict.Path]; !settled {
+		if _, settled := staged[conflict.Path]; !settled {
 			// Git moves no index that has a conflict, so it is taken out and put back.
-			carried[conflict.Path], move.Conflicts = Entry{}, append(move.Conflicts, conflict)
+			staged[conflict.Path], checkout.Conflicts = Entry{}, append(checkout.Conflicts, conflict)
 		}
 	}
-	move.Staged = carried
-	if move.From, err = head.Edit(onDisk); err != nil {
-		return move, err
+	checkout.Staged = staged
+	if checkout.From, err = head.Edit(onDisk); err != nil {
+		return checkout, err
 	}
-	move.To, err = head.Edit(to)
-	return move, err
+	checkout.To, err = head.Edit(to)
+	return checkout, err
 }
 
 // UpdateRefs makes all of the updates or none, and returns the optional ones that it dropped.
@@ -258,5 +258,5 @@ func (w *Worktree) UpdateRefs(reason string, updates []RefUpdate) (dropped []str
 	if wasKilled(err) {
 		w.removeRefLocks(ctx, log)
 	}
-	return dropped, errors.Join(err, w.endMove())
+	return dropped, errors.Join(err, w.endCheckout())
 }

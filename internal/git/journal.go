@@ -16,7 +16,7 @@ import (
 	"strings"
 )
 
-// journal describes a move that is under way, so that the next command can repair it.
+// journal describes a checkout that is under way, so that the next command can repair it.
 type journal struct {
 	Reason  string
 	Refs    []RefUpdate
@@ -24,7 +24,7 @@ type journal struct {
 	Message string
 	// Autostash is the stash entry that holds the uncommitted work meanwhile.
 	Autostash ID `json:",omitempty"`
-	// RefsOnly marks a move that leaves the index and the files alone, and so can leave nothing but locks.
+	// RefsOnly marks a checkout that leaves the index and the files alone, and so can leave nothing but locks.
 	RefsOnly bool `json:",omitempty"`
 }
 
@@ -94,21 +94,21 @@ func (w *Worktree) repair() (repaired string, err error) {
 	// Without a whole journal, no file had been touched yet.
 	var log journal
 	if json.Unmarshal(data, &log) == nil {
-		if repaired, err = w.repairMove(w.repo.ctx, log); err != nil {
+		if repaired, err = w.repairCheckout(w.repo.ctx, log); err != nil {
 			return "", fmt.Errorf("%q was interrupted, and repairing that failed: %w\nmend the cause and run this again", log.Reason, err)
 		}
 	} else if w.holdsIndexLock() {
 		repaired = "a git loopengine command was interrupted before it changed anything; its lock was removed"
 	}
-	if err := w.endMove(); err != nil {
+	if err := w.endCheckout(); err != nil {
 		return "", err
 	}
 	return repaired, os.RemoveAll(w.workDir())
 }
 
-// endMove deletes the journal before anything else: without the index beside it, it would
-// describe a move that must be finished.
-func (w *Worktree) endMove() error {
+// endCheckout deletes the journal before anything else: without the index beside it, it would
+// describe a checkout that must be finished.
+func (w *Worktree) endCheckout() error {
 	if err := os.Remove(w.journalFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -116,7 +116,7 @@ func (w *Worktree) endMove() error {
 	return nil
 }
 
-func (w *Worktree) repairMove(ctx context.Context, log journal) (string, error) {
+func (w *Worktree) repairCheckout(ctx context.Context, log journal) (string, error) {
 	w.removeRefLocks(ctx, log)
 	if log.RefsOnly {
 		return fmt.Sprintf("%q was interrupted; its locks were removed, and `git branch` shows whether it landed", log.Reason), nil
@@ -131,7 +131,7 @@ func (w *Worktree) repairMove(ctx context.Context, log journal) (string, error) 
 	return repaired + "\nyour uncommitted work as it was before is in `git stash list`", nil
 }
 
-// undoOrFinish also says whether the work tree is now wholly as before the move, or as after it.
+// undoOrFinish also says whether the work tree is now wholly as before the checkout, or as after it.
 func (w *Worktree) undoOrFinish(ctx context.Context, log journal) (repaired string, whole bool, err error) {
 	objects := newObjects(ctx, w.repo.git)
 	defer objects.Close()
@@ -185,7 +185,7 @@ func (w *Worktree) stagesAny(files []journalFile) (bool, error) {
 	return slices.ContainsFunc(files, func(file journalFile) bool { return staged[file.Path] }), err
 }
 
-// undo puts back the files that a move wrote, wholly or in part. It returns those that it
+// undo puts back the files that a checkout wrote, wholly or in part. It returns those that it
 // left alone because somebody has edited them since.
 func (w *Worktree) undo(ctx context.Context, log journal) (kept []string, err error) {
 	// These reads must work after Ctrl-C has ended the repository's own reader.

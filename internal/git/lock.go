@@ -122,7 +122,7 @@ func exists(name string) bool {
 	return err == nil
 }
 
-// lockingTime is more than git takes, after the journal is written, to lock what a move changes.
+// lockingTime is more than git takes, after the journal is written, to lock what a checkout changes.
 const lockingTime = 10 * time.Second
 
 // removeRefLocks clears up after a git that was killed along with us. While our index.lock is there,
@@ -148,7 +148,7 @@ func (w *Worktree) removeRefLocks(ctx context.Context, log journal) {
 	}
 }
 
-// refLocks returns the files that git may hold for a move.
+// refLocks returns the files that git may hold for a checkout.
 func (w *Worktree) refLocks(ctx context.Context, log journal) []string {
 	common := func(name string) string { return filepath.Join(w.repo.CommonDir, name) }
 	locks := []string{common("reftable/tables.list.lock"), filepath.Join(w.repo.GitDir, "reftable", "tables.list.lock")}

@@ -119,27 +119,27 @@ func (r *Repo) mergeTree(sides TreeSides, settings ...string) (treeMerge, error)
 }
 
 // MergeLines merges three texts by line. It is the Lines of merging.Options.
-func (r *Repo) MergeLines(sides merging.Sides, labels merging.Labels) (merging.Result, error) {
+func (r *Repo) MergeLines(sides merging.Sides, labels merging.Labels) (merging.Merged, error) {
 	parent, err := r.ScratchDir()
 	if err != nil {
-		return merging.Result{}, err
+		return merging.Merged{}, err
 	}
 	dir, err := os.MkdirTemp(parent, "lines")
 	if err != nil {
-		return merging.Result{}, err
+		return merging.Merged{}, err
 	}
 	args := []string{"merge-file", "--stdout", "--diff3", "-L", labels.Ours, "-L", labels.Base, "-L", labels.Theirs, "--"}
 	for i, side := range [][]byte{sides.Ours, sides.Base, sides.Theirs} {
 		file := filepath.Join(dir, fmt.Sprint(i))
 		if err := os.WriteFile(file, side, 0o600); err != nil {
-			return merging.Result{}, err
+			return merging.Merged{}, err
 		}
 		args = append(args, file)
 	}
 	out, err := r.git.output(r.ctx, args...)
 	// The status counts the conflicts, up to 127.
 	if count := ExitCode(err); count > 0 && count < 128 {
-		return merging.Result{Text: out, Conflicts: []string{"both sides changed the same lines"}}, nil
+		return merging.Merged{Text: out, Conflicts: []string{"both sides changed the same lines"}}, nil
 	}
-	return merging.Result{Text: bytes.Clone(out)}, err
+	return merging.Merged{Text: bytes.Clone(out)}, err
 }

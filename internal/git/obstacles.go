@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// UncommittedError names the files that a move would change and that have uncommitted changes.
+// UncommittedError names the files that a checkout would change and that have uncommitted changes.
 type UncommittedError struct{ Paths []string }
 
 func (e *UncommittedError) Error() string {
@@ -18,7 +18,7 @@ func (e *UncommittedError) Error() string {
 		"\ncommit them, or pass --autostash to carry them across"
 }
 
-// UntrackedError names the files that git does not track and that a move would overwrite.
+// UntrackedError names the files that git does not track and that a checkout would overwrite.
 type UntrackedError struct{ Paths []string }
 
 func (e *UntrackedError) Error() string {
@@ -27,8 +27,8 @@ func (e *UntrackedError) Error() string {
 }
 
 // CanApply returns the refusal that Apply would give, without changing anything.
-func (w *Worktree) CanApply(move Checkout) error {
-	changes, err := move.From.Diff(move.To)
+func (w *Worktree) CanApply(checkout Checkout) error {
+	changes, err := checkout.From.Diff(checkout.To)
 	if err != nil {
 		return err
 	}
@@ -36,12 +36,12 @@ func (w *Worktree) CanApply(move Checkout) error {
 		return err
 	}
 	return w.uncommittedAmong(slices.DeleteFunc(changes, func(change Change) bool {
-		_, carried := move.Staged[change.Path]
-		return carried
+		_, staged := checkout.Staged[change.Path]
+		return staged
 	}), nil)
 }
 
-// checkObstacles notes how each path looks before a move. It refuses what read-tree lets pass: an ignored
+// checkObstacles notes how each path looks before a checkout. It refuses what read-tree lets pass: an ignored
 // file in the way, a link in place of a folder, and a deletion that is not committed.
 func (w *Worktree) checkObstacles(changes []Change) ([]journalFile, error) {
 	leaving := map[string]bool{}

@@ -147,7 +147,7 @@ func (r *Repo) WriteState(name string, data []byte) error {
 }
 
 // EnableFsync makes the objects and the journal that are written from now on reach the disk before
-// a move touches a file. Git by default does not wait for that, and neither do we, unless the
+// a checkout touches a file. Git by default does not wait for that, and neither do we, unless the
 // move rewrites uncommitted work, of which they are then the only copy.
 func (r *Repo) EnableFsync() {
 	config, _ := r.Config() // its error comes again when the commit is made

@@ -9,7 +9,7 @@ import (
 
 // Guard stands behind a structural merge: each word that a person added is in the result, or the
 // result is a conflict. words reads a file of the kind that was merged.
-func Guard(sides Sides, merged Result, options Options, words func([]byte) Words) (Result, error) {
+func Guard(sides Sides, merged Merged, options Options, words func([]byte) Words) (Merged, error) {
 	results := []Words{words(merged.Text)}
 	if len(merged.Conflicts) > 0 {
 		split := Split(merged.Text, "")
@@ -28,13 +28,13 @@ func Guard(sides Sides, merged Result, options Options, words func([]byte) Words
 		// A merge by line drops nothing. It is trusted only as far as it agrees with the structural one.
 		byLine, err := options.Lines(sides, options.Labels)
 		if err != nil || len(byLine.Conflicts) > 0 {
-			return Result{Text: byLine.Text, Conflicts: reasons}, err
+			return Merged{Text: byLine.Text, Conflicts: reasons}, err
 		}
 		if slices.Equal(words(byLine.Text).Code, results[0].Code) {
 			return byLine, nil
 		}
 	}
-	return Result{Text: []byte(options.Labels.MarkDifference(string(sides.Ours), string(sides.Base), string(sides.Theirs))), Conflicts: reasons}, nil
+	return Merged{Text: []byte(options.Labels.MarkDifference(string(sides.Ours), string(sides.Base), string(sides.Theirs))), Conflicts: reasons}, nil
 }
 
 // Quote shows the first few of some words in a message.

@@ -21,10 +21,10 @@ func TestGuard(t *testing.T) {
 		"both added the same":       {"a", "a b", "a b", "a b", false, ""},
 	} {
 		// This merge by line keeps both sides whole, and so never agrees with one that lost a word.
-		options := Options{Upgrade: c.upgrade, Lines: func(sides Sides, _ Labels) (Result, error) {
-			return Result{Text: append(append(sides.Ours, ' '), sides.Theirs...)}, nil
+		options := Options{Upgrade: c.upgrade, Lines: func(sides Sides, _ Labels) (Merged, error) {
+			return Merged{Text: append(append(sides.Ours, ' '), sides.Theirs...)}, nil
 		}}
-		got, err := Guard(Sides{[]byte(c.base), []byte(c.ours), []byte(c.theirs)}, Result{Text: []byte(c.merged)}, options, words)
+		got, err := Guard(Sides{[]byte(c.base), []byte(c.ours), []byte(c.theirs)}, Merged{Text: []byte(c.merged)}, options, words)
 		sides := Split(got.Text, "")
 		switch {
 		case err != nil:

@@ -13,8 +13,8 @@ type Labels struct {
 	Base, Ours, Theirs string
 }
 
-// Result is a merged file. Text holds conflict markers exactly when Conflicts is not empty.
-type Result struct {
+// Merged is a merged file. Text holds conflict markers exactly when Conflicts is not empty.
+type Merged struct {
 	Text []byte
 	// Conflicts says in one sentence each what clashed.
 	Conflicts []string
@@ -29,22 +29,22 @@ type Options struct {
 	Successors map[string][]string
 	// Lines merges by line, as git merge-file --diff3 does. It starts a process, so it is
 	// only for text outside the structure that both sides changed.
-	Lines func(Sides, Labels) (Result, error)
+	Lines func(Sides, Labels) (Merged, error)
 }
 
 // OneSided settles a merge in which at most one side changed anything.
-func OneSided(sides Sides) (Result, bool) {
+func OneSided(sides Sides) (Merged, bool) {
 	if bytes.Equal(sides.Base, sides.Theirs) || bytes.Equal(sides.Ours, sides.Theirs) {
-		return Result{Text: sides.Ours}, true
+		return Merged{Text: sides.Ours}, true
 	}
-	return Result{Text: sides.Theirs}, bytes.Equal(sides.Base, sides.Ours)
+	return Merged{Text: sides.Theirs}, bytes.Equal(sides.Base, sides.Ours)
 }
 
 // ByLine is the merge for a file whose structure cannot be read.
-func ByLine(sides Sides, options Options) (Result, error) {
+func ByLine(sides Sides, options Options) (Merged, error) {
 	if options.Lines == nil {
 		text := options.Labels.MarkDifference(string(sides.Ours), string(sides.Base), string(sides.Theirs))
-		return Result{Text: []byte(text), Conflicts: []string{"both sides changed text outside the entries"}}, nil
+		return Merged{Text: []byte(text), Conflicts: []string{"both sides changed text outside the entries"}}, nil
 	}
 	return options.Lines(sides, options.Labels)
 }

@@ -59,7 +59,7 @@ func (a Access) RuleFindings() finding.List {
 // Changes are the differences in what an agent can do.
 type Changes struct {
 	// Rules are the decisions that change. Inner are those that change only inside a specialist's run.
-	Rules, Inner []actauth.Change
+	Rules, Inner []actauth.DecisionChange
 	Specialists  []specialist.Change
 }
 
@@ -73,7 +73,7 @@ func Compare(before, after Access) Changes {
 	if len(after.Specialists.Grantees()) > 0 {
 		// Inside a run, a tool whose last rule goes is allowed.
 		changes.Inner = slices.DeleteFunc(actauth.Compare(after.Name, was.Inside(after.Rules), after.Rules.Inside(was)),
-			func(change actauth.Change) bool { return !after.IsInner(change.Tool) })
+			func(change actauth.DecisionChange) bool { return !after.IsInner(change.Tool) })
 	}
 	return changes
 }

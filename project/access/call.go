@@ -26,8 +26,8 @@ type Call struct {
 	Losers  []Rule   `json:"losers"`
 	// Table has the tool's decisions in every scope.
 	Table []actauth.Cell `json:"table"`
-	// Holder is set when the tool is a specialist or the name is a domain's.
-	Holder *Grantee `json:"specialist,omitempty"`
+	// Grantee is set when the tool is a specialist or the name is a domain's.
+	Grantee *Grantee `json:"specialist,omitempty"`
 	// Inside lists the specialists and domains whose runs have a tool of this name.
 	Inside  []Use    `json:"inside,omitempty"`
 	Caveats []string `json:"caveats"`
@@ -69,20 +69,20 @@ func (a *Explainer) Call(tool, scope string) (Call, error) {
 		Table: a.Rules.Table(a.Name, tool), Caveats: a.Caveats(),
 	}
 	names := a.knownNames()
-	for _, holder := range a.Holders(scope) {
-		if holder.Name == tool && call.Holder == nil {
-			call.Holder = &holder
+	for _, grantee := range a.Grantees(scope) {
+		if grantee.Name == tool && call.Grantee == nil {
+			call.Grantee = &grantee
 		}
-		for _, inner := range holder.Tools {
+		for _, inner := range grantee.Tools {
 			if inner.Name == tool || inner.Remote == tool {
-				call.Inside = append(call.Inside, Use{holder.Kind, holder.Name, inner})
+				call.Inside = append(call.Inside, Use{grantee.Kind, grantee.Name, inner})
 			}
 		}
 	}
 	if call.Known = slices.Contains(names, tool) || a.Specialists.IsInnerTool(tool); !call.Known {
 		call.Near = text.Near(tool, names)
 	}
-	call.InnerOnly = call.Holder == nil && !slices.Contains(a.tools.Names(), tool) && a.Specialists.IsInnerTool(tool)
+	call.InnerOnly = call.Grantee == nil && !slices.Contains(a.tools.Names(), tool) && a.Specialists.IsInnerTool(tool)
 	if call.InnerOnly {
 		verdict.Default = verdict.Default && len(verdict.Winners)+len(verdict.Losers) > 0
 		call.Decisions = actauth.Of(a.Rules.Strictest(a.Name, scope, tool))

@@ -83,9 +83,9 @@ func (a *Explainer) faultsHiding(name string, unknown bool) (faults finding.List
 // knownNames returns the tools, specialists, domains and inner tools that the agent's files name.
 func (a *Explainer) knownNames() []string {
 	names := a.tools.Names()
-	for _, holder := range a.Specialists.ExplainAll() {
-		names = append(names, holder.Name)
-		for _, inner := range holder.Tools {
+	for _, grantee := range a.Specialists.ExplainAll() {
+		names = append(names, grantee.Name)
+		for _, inner := range grantee.Tools {
 			names = append(names, inner.Name)
 		}
 	}

@@ -16,10 +16,10 @@ type Table struct {
 	Project string           `json:"project"`
 	Default actauth.Decision `json:"default"`
 	// Scopes are the columns. A call takes the most specific one that matches it.
-	Scopes  []string  `json:"scopes"`
-	Tools   []Row     `json:"tools"`
-	Holders []Grantee `json:"specialists"`
-	Caveats []string  `json:"caveats"`
+	Scopes   []string  `json:"scopes"`
+	Tools    []Row     `json:"tools"`
+	Grantees []Grantee `json:"specialists"`
+	Caveats  []string  `json:"caveats"`
 }
 
 // Row is one tool of a Table.
@@ -35,7 +35,7 @@ type Row struct {
 
 // Table returns the decisions in every scope, or only in the one given.
 func (a *Explainer) Table(scope string) Table {
-	table := Table{Agent: a.ID, Project: cmp.Or(a.Project, "."), Default: a.Rules.Default, Tools: []Row{}, Holders: a.Holders(cmp.Or(scope, a.usualScope())), Caveats: a.Caveats()}
+	table := Table{Agent: a.ID, Project: cmp.Or(a.Project, "."), Default: a.Rules.Default, Tools: []Row{}, Grantees: a.Grantees(cmp.Or(scope, a.usualScope())), Caveats: a.Caveats()}
 	rows := map[string]Row{}
 	for _, tool := range a.tools.Tools {
 		rows[tool.Name] = Row{Kind: tool.Kind, Ability: tool.Ability}

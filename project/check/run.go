@@ -35,8 +35,8 @@ type Options struct {
 	New bool
 }
 
-// Result is what a check found.
-type Result struct {
+// Report is what a check found.
+type Report struct {
 	// Top is the folder that the paths are relative to: the repository's, if there is one.
 	Top      string
 	Findings finding.List
@@ -48,7 +48,7 @@ type Result struct {
 }
 
 // Run checks the project around a folder, or all of those below it, or the ability that it holds.
-func Run(ctx context.Context, options Options) (Result, error) {
+func Run(ctx context.Context, options Options) (Report, error) {
 	dir := options.Dir
 	if filepath.IsAbs(options.Folder) {
 		dir = options.Folder
@@ -56,14 +56,14 @@ func Run(ctx context.Context, options Options) (Result, error) {
 		dir = filepath.Join(dir, options.Folder)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return Result{}, fmt.Errorf("%s is not a folder\nname a project's or an ability's folder", text.OneLine(options.Folder))
+		return Report{}, fmt.Errorf("%s is not a folder\nname a project's or an ability's folder", text.OneLine(options.Folder))
 	}
 	if options.Staged || options.New {
 		return runStaged(ctx, dir, options)
 	}
 	l, err := project.Open(ctx, dir)
 	if err != nil {
-		return Result{}, err
+		return Report{}, err
 	}
 	defer l.Close()
 	c := newChecker(l.Disk)
@@ -73,14 +73,14 @@ func Run(ctx context.Context, options Options) (Result, error) {
 		return runPackage(l)
 	}
 	if err != nil {
-		return Result{}, err
+		return Report{}, err
 	}
 	agents, err := agentsMeant(l, c.Snapshot, options)
 	if err != nil {
-		return Result{}, err
+		return Report{}, err
 	}
 	found, err := c.check(agents)
-	return Result{Top: l.Top, Findings: found, Agents: len(agents)}, err
+	return Report{Top: l.Top, Findings: found, Agents: len(agents)}, err
 }
 
 func newChecker(s *project.Snapshot) *checker {
@@ -116,24 +116,24 @@ func atRevision(l *project.Locator, revision string) (*project.Snapshot, error) 
 }
 
 // runStaged checks the index. With New it covers every project that the commit touches, wherever the user is.
-func runStaged(ctx context.Context, dir string, options Options) (Result, error) {
+func runStaged(ctx context.Context, dir string, options Options) (Report, error) {
 	// Most commits touch no agent, and this one process tells.
 	staged, unread := git.ReadStaged(ctx, dir)
 	var touched []string
 	if options.New && unread == nil {
 		if touched, unread = touchedBy(ctx, dir, staged); unread == nil && len(touched) == 0 {
-			return Result{Top: dir}, nil
+			return Report{Top: dir}, nil
 		}
 	}
 	go typescript.PrepareParser()
 	l, err := project.Open(ctx, dir)
 	if err != nil {
-		return Result{}, err
+		return Report{}, err
 	}
 	defer l.Close()
 	index, err := l.Index(staged)
 	if err = cmp.Or(err, unread); err != nil {
-		return Result{}, err
+		return Report{}, err
 	}
 	c := newChecker(index)
 	c.stagedEnv = slices.DeleteFunc(sets.SortedKeys(staged.Edits), func(file string) bool { return !dotenv.IsFile(file) })
@@ -144,13 +144,13 @@ func runStaged(ctx context.Context, dir string, options Options) (Result, error)
 		agents, err = agentsMeant(l, index, options)
 	}
 	if err != nil {
-		return Result{}, err
+		return Report{}, err
 	}
 	found, err := c.check(agents)
 	if err == nil && options.New {
 		found, err = c.onlyNew(found, touched)
 	}
-	return Result{Top: l.Top, Findings: withUnmerged(found, staged, agents), Agents: len(agents)}, err
+	return Report{Top: l.Top, Findings: withUnmerged(found, staged, agents), Agents: len(agents)}, err
 }
 
 // isPackage also takes a named folder for an ability when it lacks only the manifest.
@@ -163,10 +163,10 @@ func isPackage(l *project.Locator, named bool) bool {
 		!slices.ContainsFunc(projects, func(project string) bool { return files.Within(project, l.Dir) })
 }
 
-func runPackage(l *project.Locator) (Result, error) {
+func runPackage(l *project.Locator) (Report, error) {
 	found, leftOut, err := checkPackage(l.Path(l.Dir))
 	for i := range found {
 		found[i].File = path.Join(l.Dir, found[i].File)
 	}
-	return Result{Top: l.Top, Findings: found, IsPackage: true, LeftOut: leftOut}, err
+	return Report{Top: l.Top, Findings: found, IsPackage: true, LeftOut: leftOut}, err
 }

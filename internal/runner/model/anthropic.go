@@ -49,7 +49,7 @@ func newAnthropic(m *Model, system, task string, tools []tool.Tool) *anthropicCo
 	return c
 }
 
-func (c *anthropicConversation) Next(ctx context.Context, results []Result) (Reply, error) {
+func (c *anthropicConversation) Next(ctx context.Context, results []ToolResult) (Reply, error) {
 	if len(results) > 0 {
 		var blocks []anthropic.ContentBlockParamUnion
 		for _, result := range results {

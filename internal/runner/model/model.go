@@ -92,7 +92,7 @@ func (m *Model) secret() string { return cmp.Or(m.key, m.token) }
 // Conversation is one exchange with a model, from a task to an answer.
 type Conversation interface {
 	// Next sends the results of the last reply's calls, none at first, and returns the next reply.
-	Next(ctx context.Context, results []Result) (Reply, error)
+	Next(ctx context.Context, results []ToolResult) (Reply, error)
 }
 
 // Start begins a conversation that holds nothing but a system prompt and a task.
@@ -117,8 +117,8 @@ type Call struct {
 	Arguments string `json:"arguments"`
 }
 
-// Result answers a Call.
-type Result struct {
+// ToolResult answers a Call.
+type ToolResult struct {
 	ID     string `json:"id"`
 	Output string `json:"output"`
 	Failed bool   `json:"failed"`

@@ -48,7 +48,7 @@ func newOpenAI(m *Model, system, task string, tools []tool.Tool) *openAIConversa
 	return c
 }
 
-func (c *openAIConversation) Next(ctx context.Context, results []Result) (Reply, error) {
+func (c *openAIConversation) Next(ctx context.Context, results []ToolResult) (Reply, error) {
 	for _, result := range results {
 		if result.Failed { // this API has no flag for it
 			result.Output = "Error: " + result.Output

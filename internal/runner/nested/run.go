@@ -81,10 +81,10 @@ type Transcript struct {
 
 // Turn is one reply of the model, and the results of its calls.
 type Turn struct {
-	Text    string         `json:"text"`
-	Calls   []model.Call   `json:"calls,omitempty"`
-	Results []model.Result `json:"results,omitempty"`
-	Usage   model.Usage    `json:"usage"`
+	Text    string             `json:"text"`
+	Calls   []model.Call       `json:"calls,omitempty"`
+	Results []model.ToolResult `json:"results,omitempty"`
+	Usage   model.Usage        `json:"usage"`
 }
 
 // NewResult returns the result of a run that has done nothing yet.
@@ -132,20 +132,20 @@ func (r *run) progress(format string, args ...any) {
 }
 
 func (r *run) start(ctx context.Context, a *Agent) error {
-	holder, err := a.View.Grantee(specialist.KindSpecialist, r.call.Specialist)
+	grantee, err := a.View.Grantee(specialist.KindSpecialist, r.call.Specialist)
 	if err != nil {
 		return err
 	}
-	r.Specialist = holder.Name
+	r.Specialist = grantee.Name
 	switch {
-	case a.Denies(holder.Name):
-		return fmt.Errorf("%s is refused: the rules in actauth.yml deny it; see `git loopengine explain %[1]s`", holder.Name)
+	case a.Denies(grantee.Name):
+		return fmt.Errorf("%s is refused: the rules in actauth.yml deny it; see `git loopengine explain %[1]s`", grantee.Name)
 	case strings.TrimSpace(r.call.Task) == "":
 		return errors.New("the task is empty")
 	case len(r.call.Task) > MaxTask:
 		return errors.New("the task is longer than the limit of 4 MiB")
 	}
-	access, err := a.View.Access(holder)
+	access, err := a.View.Access(grantee)
 	if err != nil {
 		return err
 	}
@@ -173,7 +173,7 @@ func (r *run) start(ctx context.Context, a *Agent) error {
 	defer box.Close()
 	r.Notes, r.tools, r.gate = append(r.Notes, box.Notes...), slices.Concat(box.Tools, box.Closed), Gate{a, access.Scopes, r.call.Approve}
 
-	definition, _ := specialist.Find(a.View.Work.Specialists, holder.Name)
+	definition, _ := specialist.Find(a.View.Work.Specialists, grantee.Name)
 	parts := slices.DeleteFunc([]string{strings.TrimSpace(soul), strings.TrimSpace(definition.Prompt), closing}, func(part string) bool { return part == "" })
 	r.Transcript = Transcript{System: strings.Join(parts, "\n\n"), Task: r.call.Task}
 	offered := r.gate.Offered(box.Tools)
@@ -185,7 +185,7 @@ func (r *run) start(ctx context.Context, a *Agent) error {
 
 func (r *run) converse(ctx context.Context, conversation model.Conversation) error {
 	limits := r.gate.Agent.request.Limits
-	var results []model.Result
+	var results []model.ToolResult
 	output := 0
 	for {
 		r.progress("turn %d", r.Turns+1)
@@ -223,7 +223,7 @@ func (r *run) converse(ctx context.Context, conversation model.Conversation) err
 }
 
 // use runs one call. Whatever goes wrong is for the model to deal with.
-func (r *run) use(ctx context.Context, call model.Call) model.Result {
+func (r *run) use(ctx context.Context, call model.Call) model.ToolResult {
 	r.ToolCalls++
 	r.progress("calling %s", tool.Cut(call.Name, 64))
 	output, err := "", fmt.Errorf("there is no tool %q", tool.Cut(call.Name, 64))
@@ -233,5 +233,5 @@ func (r *run) use(ctx context.Context, call model.Call) model.Result {
 	if _, ok := errors.AsType[stopped](err); ok && !slices.Contains(r.Notes, err.Error()) {
 		r.Notes = append(r.Notes, err.Error())
 	}
-	return model.Result{ID: call.ID, Output: Told(output, err), Failed: err != nil}
+	return model.ToolResult{ID: call.ID, Output: Told(output, err), Failed: err != nil}
 }

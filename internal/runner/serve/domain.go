@@ -32,11 +32,11 @@ func (d *domain) tools(agent *nested.Agent) (scopes []string, tools []tool.Tool)
 	if d.box == nil {
 		return nil, nil
 	}
-	holder, err := agent.View.Grantee(specialist.KindDomain, d.name)
+	grantee, err := agent.View.Grantee(specialist.KindDomain, d.name)
 	if err != nil {
 		return nil, nil
 	}
-	access, err := agent.View.Access(holder)
+	access, err := agent.View.Access(grantee)
 	if err != nil || !specialist.SameServers(d.servers, access.Servers) {
 		return nil, nil
 	}
@@ -58,11 +58,11 @@ func (s *server) load(ctx context.Context) (*nested.Agent, error) {
 
 // turnOn starts a domain's servers, and ends the domain that was on.
 func (s *server) turnOn(agent *nested.Agent, name string) error {
-	holder, err := agent.View.Grantee(specialist.KindDomain, name)
+	grantee, err := agent.View.Grantee(specialist.KindDomain, name)
 	if err != nil {
 		return err
 	}
-	access, err := agent.View.Access(holder)
+	access, err := agent.View.Access(grantee)
 	if err != nil {
 		return err
 	}
@@ -73,10 +73,10 @@ func (s *server) turnOn(agent *nested.Agent, name string) error {
 	for _, note := range slices.Concat(access.Notes, box.Notes) {
 		s.Log(note)
 	}
-	definition, _ := specialist.Find(agent.View.Work.Domains, holder.Name)
+	definition, _ := specialist.Find(agent.View.Work.Domains, grantee.Name)
 	s.mu.Lock()
 	previous := s.domain
-	s.domain = &domain{holder.Name, strings.TrimSpace(definition.Prompt), access.Servers, box}
+	s.domain = &domain{grantee.Name, strings.TrimSpace(definition.Prompt), access.Servers, box}
 	s.mu.Unlock()
 	previous.close()
 	return nil

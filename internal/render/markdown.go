@@ -1,4 +1,4 @@
-package cli
+package render
 
 import (
 	"fmt"
@@ -10,29 +10,29 @@ import (
 )
 
 const (
-	// maxComment is GitHub's limit on a comment. It counts characters, and we count bytes.
-	maxComment = 65536
+	// MaxComment is GitHub's limit on a comment. It counts characters, and we count bytes.
+	MaxComment = 65536
 	// maxPhrase keeps one long name from taking the room of the rest.
 	maxPhrase = 400
 	cutNotice = "\n**This is cut to fit a comment.** The counts at the top cover everything; `git loopengine review` shows it all.\n"
 )
 
-// markdownOf lays out a review. Room goes first to the findings, then to the other tables, and
+// Markdown lays the document out as a comment for GitHub. Room goes first to the findings, then to the other tables, and
 // what is left is shared among the folded texts.
-func markdownOf(blocks []block) string {
+func (blocks Document) Markdown() string {
 	whole, parts := make([]string, len(blocks)), make([]string, len(blocks))
 	var urgent, others, folded []int
 	for i, b := range blocks {
 		switch whole[i] = b.markdown(math.MaxInt); {
-		case b.body != "":
+		case b.Body != "":
 			folded = append(folded, i)
-		case b.urgent:
+		case b.Urgent:
 			urgent = append(urgent, i)
 		default:
 			others = append(others, i)
 		}
 	}
-	room, cut := maxComment-len(cutNotice), false
+	room, cut := MaxComment-len(cutNotice), false
 	place := func(i, share int) bool {
 		if parts[i] = whole[i]; len(whole[i]) > share {
 			parts[i], cut = blocks[i].markdown(share), true
@@ -54,23 +54,23 @@ func markdownOf(blocks []block) string {
 }
 
 // markdown returns as many whole lines of the block as fit the limit, or "" if that is none.
-func (b block) markdown(limit int) string {
+func (b Block) markdown(limit int) string {
 	var head, tail string
 	var lines []string
-	if b.body != "" {
-		body, fence := fenced(text.Printable(strings.TrimSuffix(b.body, "\n"))+"\n", 3)
+	if b.Body != "" {
+		body, fence := fenced(text.Printable(strings.TrimSuffix(b.Body, "\n"))+"\n", 3)
 		lines = slices.Collect(strings.Lines(body))
-		head = fmt.Sprintf("\n<details><summary>%s (%s)</summary>\n\n%s%s\n", b.title[0].text, text.Count(len(lines), "line"), fence, b.language)
+		head = fmt.Sprintf("\n<details><summary>%s (%s)</summary>\n\n%s%s\n", b.Title[0].text, text.Count(len(lines), "line"), fence, b.Language)
 		tail = fence + "\n\n</details>\n"
 	} else {
-		head = "\n" + strings.Repeat("#", b.depth+1) + " " + b.title.markdown() + "\n"
-		if len(b.rows) > 0 {
+		head = "\n" + strings.Repeat("#", b.Depth+1) + " " + b.Title.markdown() + "\n"
+		if len(b.Rows) > 0 {
 			head += "\n"
 		}
-		if b.columns != nil {
-			head += "| " + strings.Join(b.columns, " | ") + " |\n" + strings.Repeat("|---", len(b.columns)) + "|\n"
+		if b.Columns != nil {
+			head += "| " + strings.Join(b.Columns, " | ") + " |\n" + strings.Repeat("|---", len(b.Columns)) + "|\n"
 		}
-		for _, row := range b.rows {
+		for _, row := range b.Rows {
 			lines = append(lines, b.markdownRow(row))
 		}
 	}
@@ -88,12 +88,12 @@ func (b block) markdown(limit int) string {
 	return head + strings.Join(lines[:fitting], "") + fmt.Sprintf("\n... and %d more\n", len(lines)-fitting) + tail
 }
 
-func (b block) markdownRow(row []phrases) string {
+func (b Block) markdownRow(row []Phrases) string {
 	cells := make([]string, len(row))
 	for i, value := range row {
 		cells[i] = value.markdown()
 	}
-	if b.columns == nil {
+	if b.Columns == nil {
 		return "- " + strings.Join(cells, ": ") + "\n"
 	}
 	// Renderers disagree on a backslash before an escaped bar, so the bar is spelled out.
@@ -104,7 +104,7 @@ func (b block) markdownRow(row []phrases) string {
 }
 
 // markdown puts all foreign text in code spans, where it makes no link, mention or tag.
-func (p phrases) markdown() string {
+func (p Phrases) markdown() string {
 	var out strings.Builder
 	for _, each := range p {
 		switch words := text.OneLine(each.text); {

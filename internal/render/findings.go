@@ -1,4 +1,4 @@
-// Package render writes findings for code scanning and for CI.
+// Package render lays out what the commands say: for a terminal, as Markdown, and for code scanning and CI.
 package render
 
 import (

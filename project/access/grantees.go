@@ -20,21 +20,21 @@ type InnerTool struct {
 
 // Use is a tool in one specialist's or domain's run.
 type Use struct {
-	Kind   specialist.Kind `json:"kind"`
-	Holder string          `json:"holder"`
+	Kind    specialist.Kind `json:"kind"`
+	Grantee string          `json:"holder"`
 	InnerTool
 }
 
-// Holders returns the agent's specialists and domains, with the decisions in scope.
-func (a *Explainer) Holders(scope string) []Grantee {
-	holders := []Grantee{}
+// Grantees returns the agent's specialists and domains, with the decisions in scope.
+func (a *Explainer) Grantees(scope string) []Grantee {
+	grantees := []Grantee{}
 	for _, explanation := range a.Specialists.ExplainAll() {
-		holder := Grantee{Explanation: explanation}
-		holder.File = a.Path(holder.File)
+		grantee := Grantee{Explanation: explanation}
+		grantee.File = a.Path(grantee.File)
 		for _, tool := range explanation.Tools {
-			holder.Tools = append(holder.Tools, InnerTool{tool, a.Rules.Strictest(a.Name, scope, tool.Name, tool.Remote)})
+			grantee.Tools = append(grantee.Tools, InnerTool{tool, a.Rules.Strictest(a.Name, scope, tool.Name, tool.Remote)})
 		}
-		holders = append(holders, holder)
+		grantees = append(grantees, grantee)
 	}
-	return holders
+	return grantees
 }
