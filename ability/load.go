@@ -34,11 +34,11 @@ type Ability struct {
 	MCP          *record.MCP
 	Env          []agent.EnvVar
 	Dependencies []Dependency
-	// generated holds each release's version of the tool files that we write, the newest first.
+	// generated holds the tool files that we write, as each release wrote them, the newest first.
 	generated map[string][]source.File
 }
 
-// Contents returns what an install of this package may have had for a published path.
+// Contents returns each content that an install of this package may have written for a published path.
 func (a *Ability) Contents(published string) []source.File {
 	if file, found := a.File(published); found && a.generated[published] == nil {
 		return []source.File{file}

@@ -127,7 +127,7 @@ func (a *Ability) importedFile(from, specifier string) (string, bool) {
 	return "", false
 }
 
-// staysImportable says whether the specifier leads to target from tools/ too, under published names.
+// staysImportable says whether an import still leads to target once the tool is copied into tools/.
 func (a *Ability) staysImportable(specifier, target string) bool {
 	reached := path.Dir(path.Join(ToolsDir, specifier))
 	if slices.ContainsFunc(a.Tools, func(tool Tool) bool { return tool.File.Path == target }) {

@@ -125,7 +125,7 @@ func (i *Lock) ruleKeys() []string {
 	return ruleKeys(i.Name, published)
 }
 
-// Matches says whether the record still describes this install, or another installer has moved it on.
+// Matches says whether the record still agrees with this lock. If not, another installer has changed the ability.
 func (i *Lock) Matches(entry record.Entry) bool {
 	listed := i.Listed(record.Entry{})
 	sameSet := func(a, b []string) bool {
@@ -135,7 +135,7 @@ func (i *Lock) Matches(entry record.Entry) bool {
 		sameSet(entry.Tools, listed.Tools) && sameSet(entry.Skills, listed.Skills) && sameSet(entry.ActauthRules, listed.ActauthRules)
 }
 
-// Listed returns a record entry with this install's version, spec and installed names.
+// Listed returns a record entry with this lock's version, spec and installed names.
 func (i *Lock) Listed(entry record.Entry) record.Entry {
 	entry.Version, entry.Spec, entry.Tools, entry.Skills, entry.ActauthRules = i.Version, i.NpmSpec(), nil, nil, nil
 	for _, tool := range i.Tools() {
@@ -150,7 +150,8 @@ func (i *Lock) Listed(entry record.Entry) record.Entry {
 	return entry
 }
 
-// Unproven says that it was adopted from history, whose first commit of a rule or an asset may have held an edit already.
+// Unproven says that the lock was made from the project's history, not from the package.
+// What it has for a rule or an asset may then be an edit of the user's.
 func (i *Lock) Unproven() bool {
 	return i.Name != "" && i.Resolved == ""
 }

@@ -134,8 +134,8 @@ func RecordedTools(entry record.Entry) []string {
 	return slices.Concat(entry.Tools, mcpNames(entry.MCP))
 }
 
-// placeMCP chooses among the server's tools. What the agent had stays, and what it had turned down stays off.
-// Of the rest it gets all, or from a generated ability, which lists all that its server has, those that are allowed.
+// placeMCP chooses which of the server's tools the agent gets. Its earlier choices stay.
+// It gets every new tool, unless the ability was generated from a server's whole list: then only those with an allow.
 func (p *placer) placeMCP() {
 	offer, generated := p.Ability.MCP, present(p.Ability.Manifest.GeneratedFrom)
 	if offer == nil {
@@ -162,7 +162,7 @@ func (p *placer) placeMCP() {
 	}
 }
 
-// Choosing returns the install with the choice of MCP tools that the record has.
+// Choosing returns the lock with the choice of MCP tools that the record has.
 func (i *Lock) Choosing(recorded *record.MCP) *Lock {
 	if i.MCP == nil || recorded == nil {
 		return i

@@ -77,7 +77,7 @@ func plainName(segment string) string {
 // shortName matches what Windows also calls .gitmodules and .gitattributes, as git's fsck does.
 var shortName = text.Pattern(`^((gitmod|gitatt)~[1-4]|(g(i(7(e(ba?)?|d(29?)?)?)?)?)?~[1-9][0-9]*)$`)
 
-// unwantedInSkill says why a package may not bring a path, or "". A trailer file may still list it, so that it can be removed.
+// unwantedInSkill says why a package may not bring a path, or "". A lock may still list it, so that it can be removed.
 func unwantedInSkill(at string) string {
 	for segment := range strings.SplitSeq(at, "/") {
 		name, _, _ := strings.Cut(segment, ":") // Windows takes the rest for a stream of that file

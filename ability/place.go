@@ -31,7 +31,7 @@ type TakenNames interface {
 type Placement struct {
 	Lock
 	Ability *Ability
-	// Content has the package's file for each of Install.Files.
+	// Content has the package's file for each of Lock.Files.
 	Content []source.File
 	// Notes say what had to go under the ability's name and why, and which new MCP tools stay off.
 	Notes []string
@@ -125,7 +125,7 @@ func (p *placer) placeTools() {
 		if name == "" {
 			name = p.choose("tool", tool.Name, namespaced(p.Name, tool.Name), p.taken.Tool, p.Namespace)
 		}
-		// The last tool of a name wins at run time, so one that calls itself by another's would replace it.
+		// At run time the last tool of a name wins. A tool that gives itself another tool's name would replace it.
 		if calls := tool.Script.ToolNames; name == tool.Name && len(calls) > 0 && !slices.Contains(calls, name) {
 			if owner := p.taken.Tool(calls[0]); owner != "" {
 				p.clash("name that "+tool.File.Path+" gives itself,", calls[0]+",", owner)
@@ -140,7 +140,7 @@ func (p *placer) placeSkills() {
 	for _, skill := range p.previous.Skills() {
 		before[skill.ID] = skill.Dir
 	}
-	// The runtime does not look for skills inside a skill, which skills/<ability>/ may be.
+	// skills/<ability>/ may itself be a skill, and the runtime does not look for skills inside one.
 	own := path.Join(SkillsDir, p.Name)
 	if p.taken.Path(own+"/"+SkillFile) != "" || !p.Namespace && slices.ContainsFunc(p.Ability.Skills, func(s Skill) bool { return s.ID == p.Name }) || before[p.Name] == own {
 		own += "-ability"

@@ -9,13 +9,13 @@ import (
 	"git-loopengine/ability/record"
 )
 
-// PlaceAgain places an ability under the names of an install, whatever else its agent has.
+// PlaceAgain places an ability under the names that a lock gives, whatever else its agent has.
 func PlaceAgain(a *Ability, lock *Lock) (*Placement, error) {
 	return Place(a, lock, unoccupied{}, lock.Namespace)
 }
 
 // PlaceAsRecorded places an ability under the names that another installer gave it. What the
-// entry does not list gets its plain name. previous is an earlier trailer file, or nil.
+// entry does not list gets its plain name. previous is an earlier lock, or nil.
 func PlaceAsRecorded(a *Ability, entry record.Entry, previous *Lock) (*Placement, error) {
 	named := (&Lock{Pin: a.Pin, MCP: a.MCP}).Choosing(entry.MCP)
 	if previous != nil {

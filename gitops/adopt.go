@@ -152,7 +152,7 @@ func (in *Installer) adopt(ctx context.Context, installed project.Ability, spec 
 	return step{result: result, form: form, ability: installed, tree: after.Tree(), message: message, vendor: published.Tree(), vendorMessage: message}, nil
 }
 
-// checkRecorded holds what was taken from the record, which anybody can edit, to the rules of a lock.
+// checkRecorded validates a lock that was made from the record, which anybody can edit.
 func checkRecorded(a *project.Agent, lock *ability.Lock) error {
 	if err := lock.Validate(); err != nil {
 		return fmt.Errorf("the entry of %s in %s is damaged, so nothing was changed: %w\nmend it, commit, and run this again",
@@ -161,8 +161,8 @@ func checkRecorded(a *project.Agent, lock *ability.Lock) error {
 	return nil
 }
 
-// mendRules gives the rules what `npx loopengine` leaves out of them: their conditions, and the
-// installed name of a namespaced tool. Left as they are, they would pass for hand edits for ever.
+// mendRules adds what `npx loopengine` leaves out of rules: their conditions, and the installed name
+// of a namespaced tool. Otherwise they would count as hand edits for ever.
 func mendRules(a *project.Agent, lock *ability.Lock, ours []byte) ([]byte, error) {
 	wanted := lock.InstalledRules()
 	written := make([]actauth.Rule, len(wanted))

@@ -26,9 +26,8 @@ type adoptedBase struct {
 	notes  []string
 }
 
-// baseSearch weighs the source against the project's own history. `npx loopengine` upgrades
-// only tools and SKILL.md, never installs new ones, and records the hash of what it merged, so
-// neither the recorded version nor the hashes alone say what the agent was given.
+// baseSearch finds an adoptedBase, from the source and from the project's history. The record alone is not enough.
+// `npx loopengine` upgrades only tools and SKILL.md, never installs new ones, and records the hash of what it merged.
 type baseSearch struct {
 	adoptedBase
 	ctx       context.Context
@@ -37,7 +36,7 @@ type baseSearch struct {
 	head      git.ID
 	installed project.Ability
 	changes   []recordChange
-	// past is what history shows was installed. Its assets are proven when a package or a trailer file gave them.
+	// past is what history shows was installed. Its assets are proven only if a package or a lock confirms them.
 	past         recordedParts
 	assetsProven bool
 }
@@ -134,7 +133,7 @@ func (s *baseSearch) readPast(spec string) (err error) {
 	if s.past, err = readRecordedParts(first); err != nil {
 		return err
 	}
-	// The first commit may hold edits already, so a trailer file or the package itself is believed before it.
+	// The first commit may hold edits already, so a lock or the package itself counts for more.
 	known := first.Lock
 	if known != nil && (known.Unproven() || s.in.Sources.RestoreBase(s.ctx, first, "") != nil) {
 		known = nil
@@ -204,7 +203,8 @@ func (s *baseSearch) fromHistory(noSource error) error {
 		}
 	}
 	why, deepen := "history does not hold these as published:\n  "+strings.Join(unknown, "\n  "), ""
-	// Without the commit that installed it, a hash may be that of merged text, and a rule or an asset anybody's.
+	// We do not have the commit that installed it. So a hash may be that of merged text,
+	// and a rule or an asset may be the user's.
 	cutOff := len(s.changes) == 0 || s.changes[0].cutOff && !s.assetsProven
 	if cutOff {
 		why, deepen = "this shallow clone lacks the commit that installed it", "run `git fetch --unshallow`, or "

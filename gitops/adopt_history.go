@@ -34,7 +34,7 @@ func readRecordedParts(installed project.Ability) (recordedParts, error) {
 	return held, err
 }
 
-// lock returns the recordedParts as an install, with the rules in the record's order.
+// lock returns the parts as a lock, with the rules in the record's order.
 func (h recordedParts) lock(installed project.Ability) *ability.Lock {
 	lock := &ability.Lock{Pin: installed.Pin(), MCP: installed.Entry.MCP}
 	for _, at := range slices.Sorted(maps.Keys(h.files)) {
@@ -84,7 +84,7 @@ type recordChange struct {
 }
 
 // recordChanges returns the commits that made an entry what it is, oldest first. They start
-// where the ability was installed, or last agreed with a trailer file.
+// where the ability was installed, or last agreed with a lock.
 func (s *baseSearch) recordChanges(installed project.Ability) ([]recordChange, error) {
 	var changes []recordChange
 	for tip := s.head; tip != ""; {
@@ -138,8 +138,8 @@ func sameEntry(a, b project.Ability) bool {
 	return a.Entry.Version == b.Entry.Version && slices.Equal(a.Entry.ContentHashes, b.Entry.ContentHashes) && slices.Equal(a.Entry.ActauthRules, b.Entry.ActauthRules)
 }
 
-// replay follows what the other installer wrote in one of its upgrades. What it merged into an
-// edited file is neither published nor the user's, so that file's base is no longer known.
+// replay applies one of the other installer's upgrades to the base. If it merged into an edited file,
+// the result mixes upstream's text and the user's, and that file's base becomes unknown.
 func (h recordedParts) replay(change recordChange) error {
 	before, err := readRecordedParts(change.before)
 	if err != nil {

@@ -18,7 +18,7 @@ import (
 // maxOlderReleases bounds the search for the version that a stale asset came from.
 const maxOlderReleases = 12
 
-// fromPackage takes the recorded version as the base, but for what the other installer never brought of it.
+// fromPackage takes the recorded version as the base, less what the other installer never copied.
 func (s *baseSearch) fromPackage(placement *ability.Placement) error {
 	published, err := placement.RecordEntry()
 	if err != nil {
@@ -45,7 +45,7 @@ func (s *baseSearch) fromPackage(placement *ability.Placement) error {
 			s.lock.Files = append(s.lock.Files, file)
 		}
 	}
-	// What upstream has dropped is still there. Without proof that it is upstream's, it becomes the user's.
+	// Upstream dropped this, and the other installer left it. Unless we can prove that it is upstream's, it is the user's.
 	for _, at := range slices.Sorted(maps.Keys(left)) {
 		if s.hashes[at] != "" || s.assetsProven {
 			s.lock.Files, s.lock.Partial = append(s.lock.Files, fileOf(s.installed, at, left[at])), true

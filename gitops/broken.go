@@ -110,7 +110,7 @@ func importsOf(file string, source []byte, gone map[string]bool, after *project.
 	return found
 }
 
-// stagedErrors holds the resolution of a conflict to the same checks as a planned tree.
+// stagedErrors checks the resolution of a conflict just as a planned tree is checked.
 func stagedErrors(ctx context.Context, l *project.Locator) (finding.List, error) {
 	checked, err := check.Run(ctx, check.Options{Dir: l.Top, New: true})
 	if found := checked.Findings.Errors(); err != nil || len(found) > 0 {

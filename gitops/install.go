@@ -53,7 +53,8 @@ func (p *Plan) Add(ctx context.Context, to *project.Agent, specs []string, optio
 	return nil
 }
 
-// readAhead parses an agent's files, and starts what an install needs, while a package is on its way. Errors come again when the files are needed.
+// readAhead uses the wait for a package to parse the agent's files and start the helpers that an install needs.
+// It drops errors, since they come again when the files are used.
 func (p *Plan) readAhead(a *project.Agent) {
 	_ = p.repo.Worktree.PrepareStore()
 	_, _ = a.Abilities()
@@ -116,7 +117,8 @@ func commitsFor(p Proposal, trial plainMerge, head git.ID) step {
 		s.form, s.vendor, s.pristine = Merge, trial.vendor, trial.pristine.ID
 		s.message = message("merge " + merged.Labels.Theirs)
 		if trial.pristine.left {
-			// Within one second this would be the very commit that was reverted, which a rebase does not replay.
+			// Without this line, a commit made within the same second would get the id of the reverted one,
+			// and a rebase would skip it.
 			s.vendorMessage = message(summary(p), "Brought in anew after "+string(head)+".")
 		}
 	default:

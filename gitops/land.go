@@ -142,7 +142,7 @@ func prepareConflict(repo *git.Repo, checkout *git.Checkout, s step) error {
 
 // writeCommits returns the new tip, and each vendor branch's. An empty one deletes the branch.
 func (p *Plan) writeCommits(steps []*step) (tip git.ID, vendorTips map[string]git.ID, err error) {
-	// commit does nothing after an error, which is looked at once for each step.
+	// commit does nothing once err is set, so the loop checks err only once for each step.
 	commit := func(landing bool, tree git.Tree, message string, parents ...git.ID) (id git.ID) {
 		if err == nil && landing && !p.options.NoVerify {
 			message, err = p.repo.CheckMessage(message)

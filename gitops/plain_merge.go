@@ -89,7 +89,8 @@ func introduces(repo *git.Repo, commit git.Commit, head git.Tree, at string) (bo
 	return true, nil
 }
 
-// isPristineIn counts style too, but not the user's own files in a skill. It is false where a shared file does not parse.
+// isPristineIn says whether a tree has the ability exactly as published, style included.
+// The user's own files in a skill do not count. It is false if a shared file does not parse.
 func isPristineIn(tree git.Tree, installed project.Ability) bool {
 	there, errAbility := installed.Agent.At(tree).Ability(installed.Name)
 	if errAbility != nil || there.State() != project.Managed {

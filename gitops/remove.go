@@ -85,8 +85,8 @@ func (p *Plan) Remove(ctx context.Context, installed project.Ability, options Re
 	return err
 }
 
-// unprovenAssets returns the assets that may be the user's own text: those of an adoption from history
-// that the source, as it is now, does not have.
+// unprovenAssets returns the assets that may be the user's own text.
+// They were adopted from history, and today's source does not have them.
 func unprovenAssets(ctx context.Context, sources *project.Sources, installed project.Ability) (unproven []string, err error) {
 	if !installed.Lock.Unproven() {
 		return nil, nil
@@ -112,7 +112,7 @@ func unprovenAssets(ctx context.Context, sources *project.Sources, installed pro
 	return unproven, nil
 }
 
-// refuseEdited lets a deletion pass, since it leaves nothing to lose. Files of the user's own stay.
+// refuseEdited refuses to remove an ability with edits. A deleted part is no obstacle, since nothing is left to lose.
 func (p *Plan) refuseEdited(ctx context.Context, installed project.Ability, after *project.Agent, result *Result, force bool) error {
 	edits, err := installed.Edits(p.in.Formatter.Ignore(ctx, installed))
 	if err != nil {

@@ -31,12 +31,12 @@ const (
 	askForSide Side = "ask"
 )
 
-// Settlement is a stopped merge of two versions of some abilities, done again with all three
-// sides at one version. Left to git, a tool that only the other version has would stay behind.
+// Settlement redoes a stopped merge in which the two sides have different versions of an ability.
+// It brings all three sides to one version first. Git would keep a tool that only the other version has.
 type Settlement struct {
 	// Notes say which version each ability gets.
 	Notes []string
-	// Unsettled says why, for the trailer file of each ability that is left as it is.
+	// Unsettled maps the lock of each ability that is left as it is to the reason.
 	Unsettled map[string]string
 	// Files are the results, by path. Those in Conflicts have not merged.
 	Files     git.Edits
@@ -51,7 +51,7 @@ type Settlement struct {
 	tangled map[string][]string
 }
 
-// SettleVersions works out the settlement for the trailer files among unmerged. With no side to keep, the higher version wins.
+// SettleVersions works out the settlement for the locks among unmerged. With no side to keep, the higher version wins.
 func SettleVersions(ctx context.Context, in *Installer, unmerged []git.Stages, keep Side) (*Settlement, error) {
 	repo := in.Locator.Repo
 	sides, known, err := repo.Worktree.Interrupted()
@@ -168,7 +168,7 @@ func chooseVersion(ours, theirs project.Ability, keep Side) (project.Ability, er
 		merge.Label(ours.Name, ours.Lock), merge.Label(ours.Name, theirs.Lock))
 }
 
-// merge covers each file that aligning changed on any side.
+// merge merges again each file that align changed on any side.
 func (s *Settlement) merge() error {
 	paths := sets.Of(slices.Collect(maps.Keys(s.tangled)))
 	for _, pair := range [][2]git.Tree{{s.raw.Base, s.aligned.Base}, {s.raw.Ours, s.aligned.Ours}, {s.raw.Theirs, s.aligned.Theirs}} {
@@ -240,7 +240,7 @@ func (s *Settlement) Edited() ([]string, error) {
 	}), errors.Join(errLeft, err)
 }
 
-// Apply writes the files, and stages those that merged. The workspace must be locked.
+// Apply writes the files, and stages those that merged. The work tree must be locked.
 func (s *Settlement) Apply() error {
 	checkout := git.Checkout{Reason: "loopengine: resolve"}
 	for _, conflict := range s.Conflicts {

@@ -18,8 +18,8 @@ import (
 	"git-loopengine/project"
 )
 
-// takenNamesOf knows who has each name in an agent, apart from the ability that is being placed.
-// A name that a trailer file or the record lists is taken even if its file has been deleted.
+// takenNames knows who has each name in an agent, apart from the ability that is being placed.
+// A name that a lock or the record lists is taken even if its file has been deleted.
 type takenNames struct {
 	agent *project.Agent
 	index *toolindex.Index
@@ -56,8 +56,8 @@ func takenNamesOf(a *project.Agent, placing string) (*takenNames, error) {
 	return t, t.addFiles(own.Lock)
 }
 
-// withoutTakenOver drops from an install the files and rules that the record gives to another
-// ability. Another installer knows no trailer file, and hands out the name of whatever was deleted.
+// withoutTakenOver drops from a lock the files and rules that the record gives to another ability.
+// Other installers do not read locks, so they reuse the name of whatever the user has deleted.
 func withoutTakenOver(i project.Ability) (project.Ability, error) {
 	if i.Lock == nil {
 		return i, nil

@@ -71,8 +71,8 @@ func (p *Plan) UpgradeEach(ctx context.Context, abilities []project.Ability, opt
 	return nil
 }
 
-// fetchSuccessors gets the new versions, which the fetchers keep, as they do any error.
-// Meanwhile it finds each edited ability's pristine ancestor, by the path of its lock.
+// fetchSuccessors fetches the new versions side by side. The fetchers keep each result or error for upgrade.
+// Meanwhile it finds each edited ability's pristine ancestor, keyed by the path of its lock.
 func (p *Plan) fetchSuccessors(ctx context.Context, abilities []project.Ability, options UpgradeOptions) (map[string]ancestor, error) {
 	var fetching errgroup.Group
 	defer fetching.Wait() //nolint:errcheck // they return none

@@ -148,8 +148,8 @@ func (s *Setup) plainBlock(check string) block {
 
 const driverSetting = "merge." + git.MergeDriver + ".driver"
 
-// setDriver defines the merge driver, or with "" removes it. The attributes are local, as the
-// setting has to be, so they hold on every branch and a teammate's git never hears of them.
+// setDriver defines the merge driver, or with "" removes it. The attributes are local, as the setting has to be.
+// So they hold on every branch, and a teammate's git never sees them.
 func (s *Setup) setDriver(command string) error {
 	config, err := s.repo.Config()
 	if err != nil {

@@ -106,8 +106,8 @@ func (s *Setup) addToHook(file string, b block) error {
 	return nil
 }
 
-// asides are the places for a hook that was there, relative to it. One that serves several
-// hooks acts by its own name; others may load files that lie beside them.
+// asides are the places to which an existing hook is moved, relative to it. There are two:
+// a script that serves several hooks must keep its name, and any other may load files beside it.
 func asides(file string) (sameFolder, sameName string) {
 	name, _, _ := strings.Cut(filepath.Base(file), ".")
 	return name + asideSuffix, "../" + filepath.Base(filepath.Dir(file)) + asideSuffix + "/" + name

@@ -21,8 +21,8 @@ const (
 	lefthookKey    = "extends: # added by `git loopengine hooks install`"
 )
 
-// lefthookConfig returns the file that is to name our jobs, or "" without lefthook. Where the main one
-// is not YAML it is the local one: lefthook reads only one of those, so a new one would hide the user's.
+// lefthookConfig returns the file that is to name our jobs, or "" without lefthook.
+// If the main file is not YAML, that is the local file. Lefthook reads only one local file, so an existing one is used.
 func (s *Setup) lefthookConfig() string {
 	main := s.lefthookFile("")
 	if main == "" || isYAML(main) {

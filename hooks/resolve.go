@@ -84,7 +84,7 @@ func Resolve(ctx context.Context, in *gitops.Installer, options ResolveOptions) 
 		if err != nil {
 			return nil, nil, err
 		}
-		// A settlement that comes later must find the agent's files as git left them.
+		// Leave the agent's files as git left them, so that a later settlement can still work.
 		_, agentDir, shared := agent.SharedFile(conflict.Path)
 		if shared && slices.ContainsFunc(sets.SortedKeys(settlement.Unsettled), func(at string) bool { return files.Within(at, agentDir) }) {
 			resolution.Outcome, write = Clashing, nil
@@ -135,7 +135,7 @@ func (r resolver) plan(conflict git.Stages) (Resolution, func() error, error) {
 	resolution := Resolution{Path: conflict.Path, Outcome: Other}
 	stages := []git.Entry{conflict.Base, conflict.Ours, conflict.Theirs}
 	_, _, shared := agent.SharedFile(conflict.Path)
-	// A file that only one side has is unmerged for where it lies, not for what it holds.
+	// Only one side has this file. The conflict is about its place, not its content.
 	moved := !conflict.Base.Exists() && conflict.Ours.Exists() != conflict.Theirs.Exists() || !conflict.Ours.Exists() && !conflict.Theirs.Exists()
 	if !shared || moved || slices.ContainsFunc(stages, func(e git.Entry) bool { return e.Exists() && !e.IsFile() }) {
 		return resolution, nil, nil

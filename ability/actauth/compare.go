@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// OtherTools stands in a Change for every tool that no rule names.
+// OtherTools is the tool of a DecisionChange that covers every tool which no rule names.
 const OtherTools = "*"
 
 // DecisionChange is a difference in what an agent may do. As in a table, a scope with * covers the calls
@@ -53,8 +53,8 @@ func Compare(agent string, before, after *File) []DecisionChange {
 
 // ranking is one way in which the runtime may order the rules that match a call.
 type ranking struct {
-	// conditional is what having a `when` adds to twice the specificity: nothing, enough to
-	// win a tie, or enough to beat every rule without one.
+	// conditional is the rank that a `when` adds: none, enough to win a tie,
+	// or enough to beat every rule without one.
 	conditional int
 	// tenant is 1 when tenant/* beats */environment, -1 for the reverse, 0 when the earlier rule wins.
 	tenant int
@@ -110,8 +110,8 @@ func loosenings(before, after []candidate) []loosening {
 	return found
 }
 
-// looseningsInOrder uses that a call can go from rule a to rule b exactly when b's condition
-// did not come before a, and a's condition does not come before b now.
+// looseningsInOrder compares the two orders of one ranking. A call can go from rule a to rule b on two conditions:
+// b's `when` was not tried before a in the old file, and a's is not tried before b in the new one.
 func looseningsInOrder(before, after []candidate) []loosening {
 	places := func(list []candidate) map[string]int {
 		at := make(map[string]int, len(list))
@@ -121,7 +121,7 @@ func looseningsInOrder(before, after []candidate) []loosening {
 		return at
 	}
 	placeBefore, placeAfter := places(before), places(after)
-	// first holds, for each decision, the first place in after whose condition did not come before the rule at hand.
+	// For each decision, first is the earliest rule of after that a call can still reach.
 	first := [len(strictestFirst)]int{len(after), len(after), len(after)}
 	admit := func(j int) {
 		if d := after[j].Decision.looseness(); d >= 0 {

@@ -51,9 +51,9 @@ func (f *File) policy(agent, tool string) policy {
 	return f.policies(agent, func(name string) bool { return name == tool }).of(tool)
 }
 
-// contenders returns what may decide a call: of the rules with one condition (or none), the
-// most specific and then the earliest; and the default, unless some rule always applies.
-// For each rule that cannot, beaten is told which one beats it.
+// contenders returns the rules that may decide a call. Of rules with the same condition, the most specific wins,
+// and then the earliest. The default is a contender unless some rule always applies.
+// beaten is called with each rule that loses, and the rule that beats it.
 func (p policy) contenders(call scope, beaten func(loser, winner candidate)) []candidate {
 	var may []candidate
 	best := map[string][]candidate{}
@@ -155,7 +155,8 @@ func (f *File) Strictest(agent, callScope string, names ...string) Decision {
 	return possible.List()[0]
 }
 
-// Inside returns the rules as a run applies them to the tools that either file names: with an allow for those that this one does not.
+// Inside returns the rules as they apply inside a specialist's run. There a tool that no rule names is allowed,
+// so it adds an allow for each tool that only the other file names.
 func (f *File) Inside(other *File) *File {
 	inside, named := &File{Default: f.Default, Rules: slices.Clone(f.Rules)}, map[string]bool{}
 	for i, rule := range slices.Concat(f.Rules, other.Rules) {

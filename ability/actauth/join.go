@@ -46,8 +46,8 @@ func withoutLeadingComma(text string) string {
 	return text
 }
 
-// punctuated puts one comma between the items of a flow list. Where each has its own lines, a
-// comma goes on the lines of the item that we placed, in front if need be, so no other line changes.
+// punctuated puts one comma between the items of a flow list. In a list with one item a line,
+// the comma goes on the line of the item that we added, so that no other line changes.
 func (l *layout) punctuated(entries []entry) []entry {
 	if l.style == blockList {
 		return entries
@@ -98,7 +98,7 @@ func (l *layout) encode(content string) []byte {
 	return []byte(content)
 }
 
-// holds reads an edited file, and returns it when its rules are exactly those of entries.
+// holds parses an edited file. It returns the file only if its rules are exactly those of entries.
 func holds(data []byte, entries []entry) (*document, bool) {
 	doc, _ := readAgentDocument(data)
 	if doc == nil {

@@ -51,7 +51,7 @@ type entry struct {
 	// node and home say where the body was read. They are nil for a rule that we wrote.
 	node *yaml.Node
 	home *layout
-	// placed marks an entry that this edit put here, and so is ours to punctuate.
+	// placed marks an entry that this edit added. Only such an entry may gain a comma.
 	placed bool
 }
 

@@ -27,8 +27,8 @@ func newMatching(left, right int) matching {
 	return matching{right: unpaired(left), left: unpaired(right)}
 }
 
-// pair joins the unpaired elements that have equal keys, from the end of the lists, where an
-// ability's rules are added. An empty key matches nothing.
+// pair joins the unpaired elements that have equal keys. It works from the end of the lists,
+// where an ability's rules are added. An empty key matches nothing.
 func (m matching) pair(leftKey, rightKey func(int) string) {
 	if !slices.Contains(m.right, -1) || !slices.Contains(m.left, -1) {
 		return

@@ -83,7 +83,7 @@ func Merge(was, our, their *File, options MergeOptions) (merging.Merged, error) 
 	if !anyConflict(list) && (sides.Ours == nil || sides.Theirs == nil) && len(mergedRules(list, ours)) == 0 {
 		return merging.Merged{}, nil
 	}
-	// Text that moves between files can lose the anchor that it uses; then we write the rules anew.
+	// A rule that is copied from another side may use an anchor which this file lacks. Then we write the rules anew.
 	for _, keepText := range []bool{true, false} {
 		if result, ok, err := m.write(list, keepText); ok || err != nil {
 			return result, err
@@ -102,7 +102,7 @@ func (m *merger) wholeConflict(why string) merging.Merged {
 
 func same(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
 
-// slot is one rule or loose line through its three versions, and what becomes of it.
+// slot is one rule, or one line between rules, in the three versions and in the result.
 type slot struct {
 	// versions are nil on a side that lacks the entry.
 	versions [3]*entry

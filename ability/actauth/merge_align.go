@@ -17,7 +17,7 @@ func (m *merger) align() {
 	for i := range m.lists[base] {
 		fill(base, i, &slot{})
 	}
-	// link gives entries of side to the slots of side from that lack one there and have the same key.
+	// link pairs entries of one side with slots of another by their keys. It fills only slots that are still empty.
 	link := func(from, to side, key func(s side, i int) string) {
 		found := newMatching(len(m.lists[from]), len(m.lists[to]))
 		found.pair(func(i int) string {
@@ -37,7 +37,8 @@ func (m *merger) align() {
 			}
 		}
 	}
-	// each links both sides to the base, then what both added, and gives the rest slots of their own.
+	// each aligns in three passes: both sides with the base, then the additions with each other.
+	// What is left gets a slot of its own.
 	each := func(isItem bool, toBase, added []func(side, int) string) {
 		for _, s := range [...]side{ours, theirs} {
 			for _, key := range toBase {

@@ -16,14 +16,14 @@ func (m *merger) byHand(s *slot, mine side) bool {
 	rule, was := s.rule(mine), s.rule(base)
 	edited := was == nil || !rule.named("").Equal(was.named(""))
 	if m.Published == nil {
-		// A rule that the other side has too was overridden knowingly.
+		// If the other side has this rule too, its author saw the rule and overrode it on purpose.
 		return edited && !equal(rule, s.rule(mine.other()))
 	}
 	return edited || m.UnprovenBase || !m.Published(rule.Name) && equal(was, s.rule(theirs))
 }
 
-// deletedByHand returns the published rules that the user took out, which is a decision too.
-// Where both sides are people's work, only the rules of a renamed tool are known to be published.
+// deletedByHand returns the published rules that the user took out. A deletion is a decision too.
+// The merge driver has no published rules to go by, so there it covers only the rules of renamed tools.
 func (m *merger) deletedByHand(mine side) []*slot {
 	return slices.DeleteFunc(slices.Clone(m.lists[base]), func(s *slot) bool {
 		return !s.any().isItem || s.rule(mine) != nil || m.Published == nil && m.RenamedTools[s.rule(base).Tool] == ""
@@ -37,7 +37,7 @@ type override struct {
 	message  string
 }
 
-// overrides compares what side mine decided by hand with the merge, conflicts resolved for mine.
+// overrides lists the calls that side mine decided by hand, and that the merge would decide more loosely.
 func (m *merger) overrides(list []*slot, mine side) []override {
 	fallback := m.files[mine].doc.defaultDecision()
 	before, after := &File{Default: fallback}, &File{Default: fallback}
@@ -93,8 +93,8 @@ func (m *merger) overrides(list []*slot, mine side) []override {
 	return found
 }
 
-// guard turns each change that overrides a decision of side mine into a conflict. It repeats,
-// since taking one change back can uncover the next. It returns the overrides that only a move explains.
+// guard turns each change that overrides a decision of side mine into a conflict. It repeats, since taking
+// one change back can uncover the next. It returns the overrides that remain, which a moved rule has caused.
 func (m *merger) guard(list []*slot, mine side) []override {
 	for {
 		var byMove []override
@@ -133,7 +133,7 @@ func (m *merger) stranded(o override, mine side) bool {
 	return true
 }
 
-// takeBack makes a conflict of the other side's change to a slot, if there is one. Renames stay.
+// takeBack turns the other side's change to a slot into a conflict. It leaves a rename in place.
 func (m *merger) takeBack(s *slot, mine side, o override) bool {
 	merged := s.outcome[mine]
 	if merged == nil {
@@ -156,7 +156,8 @@ func (m *merger) takeBack(s *slot, mine side, o override) bool {
 	return true
 }
 
-// movedBack offers a rule that was moved above a hand-set one in both places, one for each side.
+// movedBack handles a rule that the other side moved above a hand-set one. It writes the rule in both places,
+// each as a conflict, so that the user chooses the order.
 func (m *merger) movedBack(list []*slot, mine side, moves []override) []*slot {
 	split := map[*slot]bool{}
 	for _, o := range slices.Backward(moves) {
@@ -178,7 +179,7 @@ func (m *merger) movedBack(list []*slot, mine side, moves []override) []*slot {
 func (m *merger) guarded() []*slot {
 	list, people := m.ordered(ours), []side{ours}
 	if m.Published == nil {
-		// What conflicts must not depend on whose additions come first.
+		// Both sides may have added rules in one place. Try both orders, so that the conflicts are the same either way.
 		people = append(people, theirs)
 		swapped := m.ordered(theirs)
 		for _, mine := range people {

@@ -19,8 +19,8 @@ func (o orders) moved(s side, onlyRules bool) bool {
 	return !slices.Equal(o.shared(s, onlyRules), o.shared(base, onlyRules))
 }
 
-// merged returns the slots that stay. The side that moved entries gives the order, and what only the
-// other has follows the entry that it follows there. Of two additions in one place, first's comes first.
+// merged returns the slots that stay, in order. The side that moved entries decides the order.
+// An entry that only the other side has keeps its predecessor. Of two additions in one place, first's comes first.
 func (o orders) merged(first side) []*slot {
 	frame := first
 	if second := first.other(); !o.moved(first, true) && o.moved(second, true) || !o.moved(first, false) && o.moved(second, false) {
@@ -47,8 +47,8 @@ func (o orders) merged(first side) []*slot {
 	return slices.DeleteFunc(append(list, waiting...), func(at *slot) bool { return !at.kept() })
 }
 
-// ordered returns the merged list. Order matters only among the rules of one tool, so where
-// rules were moved, each tool's are merged on their own and then fill that tool's places.
+// ordered returns the merged list. Order matters only among the rules of one tool.
+// So if rules were moved, each tool's rules are ordered on their own, and then fill the places that the tool had.
 func (m *merger) ordered(first side) []*slot {
 	list := m.lists.merged(first)
 	if !m.lists.moved(ours, true) && !m.lists.moved(theirs, true) {

@@ -7,8 +7,8 @@ import (
 	"git-loopengine/internal/sets"
 )
 
-// guardRetargeted makes a conflict of a rule that one side turned to another tool, if the other
-// side's edit would make that tool freer than the first side left it.
+// guardRetargeted handles a rule that one side pointed at another tool while the other side loosened it.
+// Merging both would free the new tool, so that is a conflict.
 func (m *merger) guardRetargeted(s *slot) {
 	for _, mine := range [...]side{ours, theirs} {
 		was, turned := s.rule(base), s.rule(mine.other())
@@ -32,8 +32,8 @@ func (m *merger) guardRetargeted(s *slot) {
 	}
 }
 
-// guardPossibleRenames does for the merge driver what RenamedTools does for an upgrade. Where
-// Successors does not tell, any tool that is new on the other side may stand for one whose rule it took away.
+// guardPossibleRenames is for the merge driver, which may not know which tools were renamed.
+// If the other side removed one tool's rule and added a new tool, it takes that for a possible rename.
 func (m *merger) guardPossibleRenames(list []*slot, mine side) {
 	named, dropped, edited := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	successors := map[string][]string{}

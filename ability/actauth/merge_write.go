@@ -139,7 +139,7 @@ func (w *writer) hunk(s *slot) hunk {
 	if !w.keepText || slices.Contains(s.versions[:], nil) || s.versions[base].text() == s.versions[theirs].text() && w.pens[base] == w.pens[theirs] {
 		return h
 	}
-	// With the same rule written into all three, what still differs is comments and style.
+	// Write the merged rule into all three texts. What then differs is only comments and style.
 	h.sides[base], h.sides[theirs] = w.item(s, base, rule), w.item(s, theirs, rule)
 	comment, agreed := w.pick(func(v side) string { return h.sides[v].comment() })
 	body := w.text("", func(v side) string { return h.sides[v].body + w.pens[ours].newline })
@@ -165,7 +165,7 @@ func (e entry) comment() string {
 	return e.close
 }
 
-// item writes rule for ours' file, from a side's text of the slot, or else from the text that there is.
+// item writes a rule for ours' file. It starts from the given side's text, or else from any side's.
 func (w *writer) item(s *slot, from side, rule Rule) *entry {
 	if s.versions[from] == nil {
 		from = side(slices.Index(s.versions[:], s.any()))

@@ -34,7 +34,7 @@ func (f *File) Replace(old, new []Rule) ([]byte, error) {
 	return edited, nil
 }
 
-// locate finds, for each rule of new, its item in the file or -1; and which items are the ability's.
+// locate finds the item in the file for each rule of new, or -1. It also says which items are the ability's.
 func locate(file, old, new []Rule) (itemOf []int, owned []bool) {
 	installed := newMatching(len(old), len(file))
 	installed.pairRules(old, file, sameRule...)
@@ -44,7 +44,8 @@ func locate(file, old, new []Rule) (itemOf []int, owned []bool) {
 	}
 	versions := newMatching(len(new), len(old))
 	versions.pairRules(new, old, sameRule...)
-	// A name is the ability's even when old lacks it. A nameless rule there may be the user's.
+	// A rule with one of the ability's names is the ability's, even if the old version lacks it.
+	// A nameless rule that the old version lacks may be the user's.
 	byName := newMatching(len(new), len(file))
 	byName.pair(func(i int) string {
 		if versions.right[i] >= 0 {

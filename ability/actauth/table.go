@@ -68,7 +68,8 @@ func tooManyScopes(rules []Rule) finding.List {
 		"write fewer tenant/* or */environment rules for one tool")}
 }
 
-// classes returns one scope for each set of calls that the policies can tell apart, the least specific first.
+// classes groups the calls that the policies treat alike, and returns one scope for each group.
+// The least specific comes first.
 func classes(of ...policy) []scope {
 	set := map[scope]bool{anyScope: true}
 	for _, p := range of {
@@ -94,7 +95,7 @@ func classes(of ...policy) []scope {
 	})
 }
 
-// exceptions emits each class whose outcome does not follow from the wider classes emitted before it.
+// exceptions emits a class only if its outcome differs from that of the wider classes before it.
 func exceptions[T comparable](classes []scope, outcome func(scope) T, emit func(scope, T)) {
 	listed := map[scope]T{}
 	for _, s := range classes {

@@ -106,8 +106,8 @@ func RuleWords(rules []Rule) (words merging.Words) {
 	return words
 }
 
-// remarks returns those of each item of the list of rules, from its dash to the end of its last line.
-// A comment on a line above an item is the file's.
+// remarks returns the remarks of each rule, from its dash to the end of its last line.
+// A comment on a line above a rule belongs to the file.
 func (d *document) remarks(list *yaml.Node) map[*yaml.Node]string {
 	found := map[*yaml.Node]string{}
 	if len(list.Content) == 0 || !strings.ContainsAny(d.text, "#&") {

@@ -1,5 +1,5 @@
-// Package agent reads and edits an agent's own files: its config, tools/index.ts, the
-// record of its abilities and .env. Nothing here runs the agent's code.
+// Package agent knows where an agent's files are, and reads its config and its variables.
+// Nothing here runs the agent's code.
 package agent
 
 import (

@@ -31,7 +31,7 @@ func Merge(sides merging.Sides, options merging.Options) (merging.Merged, error)
 		}
 	}
 
-	// Each of the three outcomes takes its own side of every conflict.
+	// Build the record three times. Each takes its own side's value wherever there is a conflict.
 	var result merging.Merged
 	outcomes := [3]Record{*ours, *ours, *ours}
 	for i := range outcomes {
@@ -82,7 +82,7 @@ func pick[T any](ours, base, theirs T, same func(a, b T) bool) (T, bool) {
 	return theirs, same(base, ours)
 }
 
-// mergeMCP exists because the record is the only place where a user can edit an ability's server.
+// mergeMCP merges an ability's MCP block by field, since the record is the only place where a user can edit it.
 func mergeMCP(ours, base, theirs *MCP) (*MCP, bool) {
 	if whole, clean := pick(ours, base, theirs, (*MCP).Equal); clean || ours == nil || base == nil || theirs == nil {
 		return whole, clean

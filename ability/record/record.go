@@ -1,3 +1,4 @@
+// Package record reads, edits and merges .loopengine-abilities.json, the runtime's list of an agent's abilities.
 package record
 
 import (

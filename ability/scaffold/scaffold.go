@@ -98,8 +98,8 @@ func indented[T any](value T) []byte {
 	return out.Bytes()
 }
 
-// Fits refuses a folder in which the package would replace a file. A README that is there,
-// as in a repository that a host just made, stands in for ours.
+// Fits refuses a folder in which the package would replace a file.
+// The exception is a README, which a new repository often has: that one is kept.
 func (d *Draft) Fits(dir string) error {
 	for _, at := range d.Paths() {
 		_, err := os.Lstat(filepath.Join(dir, at))

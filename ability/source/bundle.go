@@ -52,7 +52,7 @@ type listing struct {
 	skipped     []Skipped
 }
 
-// see comes first, for an entry of any kind.
+// see counts an entry of any kind. Call it before admit.
 func (l *listing) see(ctx context.Context, name string) error {
 	if l.seen++; l.seen > maxEntries {
 		return errTooManyEntries

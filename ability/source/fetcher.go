@@ -53,7 +53,7 @@ type Fetcher struct {
 	builtIn    memo.Table[struct{}, npmrc.Registry]
 }
 
-// packageKey tells apart what is asked of the source itself from what the cache may answer.
+// packageKey keeps the answers of the source itself apart from those that the cache may give.
 type packageKey struct {
 	location string
 	fresh    bool
@@ -190,7 +190,7 @@ func (f *Fetcher) withPathHint(s npmspec.Spec, err error) error {
 	return fmt.Errorf("%w\nfor the path of that name, write ./%s", err, s)
 }
 
-// present copies content, which callers share, and says where it is from.
+// present returns a copy of a shared package, with its origin filled in.
 func (f *Fetcher) present(content *Package, source npmspec.Spec, spec, resolved string) *Package {
 	p := *content
 	p.Spec, p.Resolved, p.Origin, p.Local = spec, resolved, source.Location, source.Local()

@@ -110,7 +110,7 @@ func (d *downloader) download(ctx context.Context, r request, consume func(conte
 	}
 }
 
-// decoded undoes a server's compression of an archive. Some servers give that name to the tarball's own, which has to stay.
+// decoded undoes a server's Content-Encoding. Some servers set it for the tarball's own gzip, which has to stay.
 func decoded(body io.Reader, encoding string) (io.Reader, error) {
 	if !strings.HasSuffix(strings.ToLower(encoding), "gzip") {
 		return body, nil

@@ -54,8 +54,8 @@ func (in installed) onRecordedRegistry() npmspec.Spec {
 	return s
 }
 
-// SpecsAt returns the specs, best first, that may give one version of a package whose record has only
-// the spec as it was typed, or none. The name goes to a registry only if that is where it came from.
+// SpecsAt returns the specs that may give one version of a package, best first. It is for an ability
+// without a lock. A registry is asked for the name only if the ability came from a registry.
 func SpecsAt(spec, name, version string) []string {
 	if spec == "" {
 		return []string{name + "@" + version}
@@ -73,7 +73,7 @@ func SpecsAt(spec, name, version string) []string {
 	return []string{spec}
 }
 
-// FromRegistry says whether a recorded spec, which may be empty, leaves it to a registry what a name stands for.
+// FromRegistry says whether a recorded spec names a registry's package. An empty spec does.
 func FromRegistry(spec string) bool {
 	s, err := npmspec.Parse(spec)
 	return spec == "" || err == nil && s.Kind == npmspec.Registry

@@ -16,8 +16,8 @@ import (
 // statusSlowDown is an older spelling of 429, which npm still heeds.
 const statusSlowDown = 420
 
-// retryWait follows npm's fetch-retry settings and their defaults, except that only a server
-// which asks for patience gets npm's first wait of ten seconds.
+// retryWait follows npm's fetch-retry settings and their defaults, with one exception:
+// npm's first wait of ten seconds applies only if the server asks us to slow down.
 func retryWait(config *npmrc.Config, attempt int, err error) (wait time.Duration, again bool) {
 	setting := func(key string, usual float64) float64 {
 		if value, err := strconv.ParseFloat(config.Get(key), 64); err == nil {

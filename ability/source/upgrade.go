@@ -68,10 +68,11 @@ func (f *Fetcher) tagFor(ctx context.Context, in installed, want string) (versio
 	return refs.pick(refs.seriesOf(in.Name, in.resolved.Tag), want)
 }
 
-// errOtherPackage says that a registry's package only shares its name with the installed one, for all that can be shown.
+// errOtherPackage says that a registry's package has the installed one's name, and may have nothing else in common.
 var errOtherPackage = errors.New("it does not have the installed version's content, so its package of that name may be a stranger's")
 
-// checkStillPublished holds a registry to the version that is installed. Anybody can publish a name that is private elsewhere, or was given up.
+// checkStillPublished requires the registry to have the installed version, with the same content.
+// Anybody can publish a name that is private elsewhere, or was given up.
 func (f *Fetcher) checkStillPublished(ctx context.Context, in installed) error {
 	list, err := f.packument(ctx, in.onRecordedRegistry())
 	if err != nil {
@@ -91,7 +92,7 @@ func (f *Fetcher) checkStillPublished(ctx context.Context, in installed) error {
 	return fmt.Errorf("%s: %w\nname the source that you trust with `upgrade %s --spec <spec>`", list.registry.Label, errOtherPackage, text.ShellWord(in.Name))
 }
 
-// successor stays inside the spec, unless release lets it leave an exact version or a version tag.
+// successor picks the next version inside the spec. With release it may leave an exact version or a version tag.
 func (f *Fetcher) successor(ctx context.Context, in installed, release bool) (*Package, error) {
 	var p *Package
 	var err error
@@ -110,7 +111,7 @@ func (f *Fetcher) successor(ctx context.Context, in installed, release bool) (*P
 	return p, nil
 }
 
-// isUpgradedBy is also true of a package of another name, which the caller must refuse aloud.
+// isUpgradedBy is also true of a package of another name, so that the caller can refuse it with a message.
 func (in installed) isUpgradedBy(p *Package) bool {
 	return p != nil && p.Integrity != in.Integrity && (p.Name != in.Name || npmrange.Compare(p.Version, in.Version) >= 0)
 }

@@ -11,9 +11,8 @@ import (
 	"git-loopengine/internal/npm/npmspec"
 )
 
-// FetchVerified is FetchPinned for a pin that nobody vouches for. The source itself must serve
-// the content, whatever the cache holds, and must be the source that the spec names.
-// A note says so if that is another registry than the one configured here.
+// FetchVerified is FetchPinned for a pin that comes from an unreviewed branch. It bypasses the cache,
+// and the source must be the one that the spec names. See UsualRegistry for a registry that is not the configured one.
 func (f *Fetcher) FetchVerified(ctx context.Context, pin Pin) (*Package, error) {
 	in, err := parsePin(pin)
 	if err != nil {

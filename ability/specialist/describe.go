@@ -20,8 +20,8 @@ var (
 // ShortestSecret is the length below which a value is a placeholder, and hiding it would garble text.
 const ShortestSecret = 8
 
-// Secrets maps the server's secrets to what stands in for each: the values of the variables that are named like one or
-// fill a setting that is, and such settings that the file spells out.
+// Secrets maps each of the server's secret values to its placeholder. A value is secret if its variable or its
+// setting is named like a secret, whether it comes from the environment or is written in the file.
 func (s Server) Secrets(value func(variable string) string) map[string]string {
 	secrets := map[string]string{}
 	variables := slices.DeleteFunc(s.Variables(), func(name string) bool { return !text.NamesSecret(name) })

@@ -78,7 +78,7 @@ func (s *Set) explain(h Grantee) Explanation {
 	return e
 }
 
-// Opens returns what a grant lets a run call: each tool, with all that makes its server the one that it is.
+// Opens returns the tools that a grant lets a run call, each with the definition of its server.
 func (s *Set) Opens(g Grant) []string {
 	h, _ := Find(s.grantees(g.Kind), g.Name)
 	scopes := Effective(h.Scopes, []string{g.Scope})

@@ -162,8 +162,8 @@ func RemoveScopes(data []byte, kind Kind, name string, scopes []string) ([]byte,
 	})
 }
 
-// RemoveGrants drops the grants that nobody has asked to revoke, so a person's comments stay. A nil result
-// means that the file is to be deleted; a file with none to drop comes back as it is.
+// RemoveGrants drops grants on our own initiative, and so keeps every comment.
+// A nil result means that the file is to be deleted. A file with none to drop comes back as it is.
 func RemoveGrants(data []byte, goes func(Grant) bool) ([]byte, error) {
 	rest, err := editGrants(data, func(grants Grants) Grants { return slices.DeleteFunc(grants, goes) })
 	comments := merging.Words{Comments: actauth.Parse(data).Words().Comments}.Beyond(actauth.Parse(rest).Words(), actauth.Parse([]byte(noGrants)).Words())

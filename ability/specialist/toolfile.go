@@ -15,7 +15,7 @@ const TaskDescription = "The whole task, with every fact it needs: the specialis
 //go:embed toolfile.ts.tmpl
 var toolTemplate string
 
-// Trailer files hold the id of each generated file, and a clone that lacks the file generates it again.
+// Locks hold the id of each generated file, and a clone that lacks the file generates it again.
 // So each template that was ever released stays.
 //
 //go:embed toolfile.1.ts.tmpl

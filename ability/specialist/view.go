@@ -103,8 +103,8 @@ func (v *View) Access(h Grantee) (Access, error) {
 }
 
 // Offered returns the specialists that a host's model may pick while a domain, or none, is on.
-// The second result names those that are held back until they are committed: a file tool could
-// have written one, with a server that runs any command or leaves out another's scopes.
+// The second result names those that are held back until they are committed.
+// The model could have written such a file itself, with a server that runs any command.
 func (v *View) Offered(domain string) (offered []Specialist, held []string) {
 	active, ok := Find(v.Committed.Domains, domain)
 	if !ok {

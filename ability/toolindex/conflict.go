@@ -55,8 +55,8 @@ func (m indexMerge) importedFromDropped() map[string]string {
 	return clashes
 }
 
-// possiblyRenamed finds the tools that one side lists in place of one which the other took out.
-// That may be a rename, which would bring the tool back.
+// possiblyRenamed finds a tool that one side put in the place of a tool which the other side removed.
+// If that is a rename, merging it would bring the removed tool back.
 func (m indexMerge) possiblyRenamed() map[string]string {
 	clashes := map[string]string{}
 	for _, sides := range [][2]*Index{{m.ours, m.theirs}, {m.theirs, m.ours}} {
@@ -146,7 +146,7 @@ func (m indexMerge) partsAbout(identifiers map[string]string) map[string]bool {
 	return keys
 }
 
-// decidedBy merges with the parts that have these keys as winner has them.
+// decidedBy merges, and takes winner's version of the parts that have these keys.
 func (m indexMerge) decidedBy(winner *Index, keys map[string]bool) (*Index, bool) {
 	for _, side := range []**Index{&m.base, &m.ours, &m.theirs} {
 		conformed, err := (*side).conformed(winner, keys)

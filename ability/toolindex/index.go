@@ -1,3 +1,4 @@
+// Package toolindex reads, edits and merges an agent's tools/index.ts, and keeps what people wrote in it.
 package toolindex
 
 import (
@@ -92,8 +93,8 @@ func (x *Index) Imports() []typescript.Import {
 // Static reports whether the exported list is an array literal, so that Tools sees all of it.
 func (x *Index) Static() bool { return x.array >= 0 }
 
-// Wired reports whether the tool is imported and listed as an install leaves it, in any
-// formatting and with any Remarks. ReplaceTools then has nothing to restore.
+// Wired reports whether the tool is imported and listed as an install leaves it, in any formatting and with any
+// Remarks. Replace then has nothing to restore.
 func (x *Index) Wired(tool Tool) bool {
 	w := x.wiringOf(tool)
 	return w.imported != nil && w.element != nil && len(w.custom) == 0 && (w.wrapper != nil || !tool.namespaced())

@@ -165,9 +165,9 @@ func (m indexMerge) combine() (merging.Merged, error) {
 	return merging.Merged{Text: []byte(merged.Source)}, nil
 }
 
-// conformed returns the index with, of the parts that have these keys, those that model has.
+// conformed returns the index with model's version of the parts that have these keys.
 func (x *Index) conformed(model *Index, keys map[string]bool) (*Index, error) {
-	// before finds the part above each one, and has an entry for every part of x.
+	// before maps each part of x to the part above it.
 	before := map[string]*part{}
 	var removals []*part
 	wanted := model.movable()
@@ -181,7 +181,7 @@ func (x *Index) conformed(model *Index, keys map[string]bool) (*Index, error) {
 	}
 	s := x.style()
 	var additions []addition
-	// Each goes above the next part that both have, so that what two sides append comes ours first.
+	// Insert each above the next part that both have. When both sides append, ours then comes first.
 	var places [elementPart + 1]addition
 	for _, p := range slices.Backward(model.parts) {
 		if above, present := before[p.key]; present {

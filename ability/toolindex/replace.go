@@ -51,7 +51,7 @@ func Replace(index []byte, before, after []Tool) ([]byte, error) {
 	return []byte(result.Source), nil
 }
 
-// replacement collects the edits of one ReplaceTools.
+// replacement collects the edits of one Replace.
 type replacement struct {
 	*Index
 	style     style
@@ -97,7 +97,8 @@ func (r *replacement) drop(before, after []Tool) {
 
 func (r *replacement) wire(tools []Tool) error {
 	wirings := make([]wiring, len(tools))
-	// A new part follows that of the tool before it, else the last sibling, else what it replaces.
+	// A new part goes after the part of the tool before it.
+	// Failing that, it goes after the last part of its kind, or where the replaced one was.
 	var sibling [elementPart + 1]*part
 	for _, p := range r.removals {
 		sibling[p.kind] = p

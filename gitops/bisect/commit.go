@@ -15,8 +15,8 @@ import (
 	"git-loopengine/project"
 )
 
-// step is a commit's parent with some of the commit's changes made. Change is the last of them,
-// and is nil for all that is not about an ability.
+// step is a commit's parent with some of the commit's changes applied. Change is the last of them.
+// It is nil for the step that applies everything outside the abilities.
 type step struct {
 	state
 	change *history.AbilityChange
@@ -90,14 +90,14 @@ func (s *search) steps(parent, guilty state, changes []history.AbilityChange) ([
 			return nil, err
 		}
 		next := state{label: parent.commit.ID.Short() + " with " + describe(change), commit: parent.commit}
-		// An edit that came in the same commit as its version is the next change, and is left for that step.
+		// If the same commit also edits the ability, that edit gets the next step.
 		switch editFollows := i+1 < len(changes) && changes[i+1].Subject == change.Subject; {
 		case !editFollows:
 			next.tree, err = transplant(s.repo, was, now, change)
 		case change.ChangesVersion():
 			next.tree = s.versionsOf(was, parent.commit).pinned(now.Lock.Pin).tree
 		}
-		// An add has no earlier edits to keep, and an upgrade that conflicts with them is tried without.
+		// An add has no earlier edits to keep. If an upgrade conflicts with earlier edits, it is tried without them.
 		if next.tree.ID == "" && err == nil {
 			var published *project.Agent
 			entry := *now.Entry
@@ -121,7 +121,7 @@ func (s *search) steps(parent, guilty state, changes []history.AbilityChange) ([
 	return append(steps, step{state: guilty}), nil
 }
 
-// sameInEffect says that two trees differ at most in trailer files, and in how the same rules are written.
+// sameInEffect says that two trees differ at most in locks, and in how the same rules are written.
 func sameInEffect(repo *git.Repo, a, b git.Tree) (bool, error) {
 	differences, err := a.Diff(b)
 	for _, difference := range differences {

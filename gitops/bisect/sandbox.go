@@ -17,7 +17,7 @@ import (
 
 const modulesDir = "node_modules"
 
-// sandbox is the temporary worktree, with what a project needs that git does not track.
+// sandbox is the temporary worktree. It also has the untracked files that a project needs to run.
 type sandbox struct {
 	*git.TempCheckout
 	repo *git.Repo
@@ -58,7 +58,7 @@ func (box *sandbox) show(candidate state) (dir string, err error) {
 	if err := box.Show(candidate.commit, candidate.tree); err != nil {
 		return "", err
 	}
-	// Through a root, no link that a commit holds can lead these writes out of the worktree.
+	// os.Root keeps a link in the commit from leading these writes out of the worktree.
 	root, err := os.OpenRoot(box.Dir)
 	if err != nil {
 		return "", err
@@ -78,7 +78,7 @@ func (box *sandbox) show(candidate state) (dir string, err error) {
 	return filepath.Join(box.Dir, here), root.MkdirAll(here, 0o777)
 }
 
-// linkModules links each package by itself, in a real folder. Through one link to the whole,
+// linkModules links each package by itself, in a real folder. With one link to the whole folder,
 // `npm ci` would empty the user's node_modules, and tools would fill its caches.
 func (box *sandbox) linkModules(root *os.Root, dir string) error {
 	entries, _ := os.ReadDir(box.repo.Path(dir)) // most folders have none

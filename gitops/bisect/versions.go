@@ -86,7 +86,7 @@ func (v *versions) with(version string, pkg *source.Package, err error) state {
 	}
 	var proposal gitops.Proposal
 	if err == nil {
-		// The rules last only for this run, and may be the very fault.
+		// Foreign rules are allowed here: they last only for this run, and may be the fault that we are looking for.
 		proposal, err = v.s.in.Propose(v.s.ctx, v.installed, pkg, gitops.InstallOptions{AllowForeignRules: true})
 	}
 	switch invalid, isInvalid := errors.AsType[*gitops.PackageError](err); {

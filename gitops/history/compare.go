@@ -195,7 +195,7 @@ func (d *Differ) changesOf(p agentPair, was, now project.Ability) (changes []Abi
 	return changes, err
 }
 
-// sameInstall says that no installer has been at the ability, which holds for all but one in most commits.
+// sameInstall says that the lock and the record entry are unchanged. That is so for most abilities in most commits.
 func sameInstall(was, now project.Ability) bool {
 	return was.Exists() && was.Lock == now.Lock && reflect.DeepEqual(was.Entry, now.Entry)
 }

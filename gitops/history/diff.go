@@ -81,7 +81,8 @@ func (d *Diff) local(ctx context.Context, in *gitops.Installer, installed projec
 	return err
 }
 
-// undoFile gives the published file in undo the user's own line ends and formatting, and takes away a file that they added or moved.
+// undoFile adds to undo the published file, in the user's line ends and formatting.
+// It deletes a file that the user added or moved.
 func undoFile(formatter project.Formatter, a *project.Agent, edit project.Difference, undo git.Edits) error {
 	ours, oursAt, err := ourVersion(a, edit)
 	if err != nil || !ours.Exists() {

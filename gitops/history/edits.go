@@ -29,11 +29,11 @@ func handEdits(was, now project.Ability, kinds []project.PartKind, newVersion bo
 		return !isThere(edit.Part, published, after)
 	})
 	changed = slices.DeleteFunc(changed, func(change project.Difference) bool {
-		// Two styles of the published text, such as before and after a change of formatter.
+		// Both may be the published text in different styles, as after a change of formatter.
 		bothPristine := now.HasLock() && was.HasLock() && !wasEdited[change.Part] && !isEdited[change.Part]
 		return upstreamChanged(change.Part) || bothPristine || newVersion && !isThere(change.Part, published, after)
 	})
-	// Where upstream changed a part too, an edit that was there before has only been carried across.
+	// The part changed because upstream changed it. An edit that was there before is not a new edit.
 	edits = slices.DeleteFunc(edits, func(edit project.Difference) bool { return !upstreamChanged(edit.Part) || wasEdited[edit.Part] })
 	return slices.DeleteFunc(append(changed, edits...), func(edit project.Difference) bool {
 		return mayHaveMoved && !isThere(edit.Part, wasPublished, before)

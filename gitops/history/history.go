@@ -95,7 +95,7 @@ func (d *Differ) eventsOf(id git.ID, shallow bool) ([]Event, error) {
 	return events, err
 }
 
-// ownChanges leaves out of a merge what its parents brought.
+// ownChanges returns what a merge commit changed beyond what its parents brought.
 func (d *Differ) ownChanges(commit git.Commit) ([]AbilityChange, error) {
 	if len(commit.Parents) == 0 {
 		return d.Between(d.Head.Repo.Tree(""), commit.Tree)
@@ -128,7 +128,7 @@ func (d *Differ) ownChanges(commit git.Commit) ([]AbilityChange, error) {
 	return own, nil
 }
 
-// alsoIn keeps the changes that others have too, and of an edit the parts that they have.
+// alsoIn keeps the changes that others also has. Of an edit it keeps the parts that others also edits.
 func alsoIn(changes, others []AbilityChange) (kept []AbilityChange) {
 	for _, change := range changes {
 		i := slices.IndexFunc(others, func(other AbilityChange) bool {

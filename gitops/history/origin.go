@@ -18,7 +18,7 @@ type Origin struct {
 	Spec    string `json:"spec"`
 	// Installed is where the file was put, which is another path if the user has moved it.
 	Installed string `json:"installed"`
-	// Published is its path in the package, where the trailer file gives one.
+	// Published is its path in the package, where the lock gives one.
 	Published string `json:"published,omitempty"`
 	// Generated is set for a specialist's tool file, and Own for a file that the user added to a skill.
 	Generated bool `json:"generated,omitempty"`

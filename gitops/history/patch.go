@@ -77,7 +77,7 @@ func (p *patcher) note(format string, args ...any) {
 	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
 }
 
-// packageDir takes a git spec's word, else that of "repository" in package.json.
+// packageDir returns the package's folder in its repository: from a git spec, else from package.json's "repository".
 func (p *patcher) packageDir() string {
 	if spec, err := npmspec.Parse(p.installed.Lock.Spec); err == nil && spec.Kind == npmspec.Git {
 		return spec.Subdir

@@ -72,7 +72,8 @@ func (p *patcher) rulesAsPublished(inFile []actauth.Rule) ([]actauth.Rule, error
 	return rules, nil
 }
 
-// replaceInList is actauth.Replace for a package's bare list, which it lends the shape of an agent's file.
+// replaceInList is actauth.Replace for a package's rules file, which is a bare list.
+// It wraps the list as an agent's file, edits that, and unwraps it.
 func replaceInList(list []byte, old, wanted []actauth.Rule) (edited []byte, ok bool) {
 	const key, indent = "rules:", "  "
 	start, end := documentOf(list)
@@ -103,7 +104,7 @@ func replaceInList(list []byte, old, wanted []actauth.Rule) (edited []byte, ok b
 	return edited, findings.Err() == nil && slices.EqualFunc(now, wanted, actauth.Rule.Equal)
 }
 
-// asJSON writes a list anew, for an edit in place that only YAML could read.
+// asJSON rewrites the list as JSON. It is for a JSON file that an edit in place would have turned into YAML.
 func asJSON(rules []actauth.Rule) []byte {
 	lines := make([]string, len(rules))
 	for i, rule := range rules {

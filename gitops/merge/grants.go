@@ -27,8 +27,8 @@ func dropGrants(a *project.Agent, edits git.Edits, versions []*project.Agent, go
 	})
 }
 
-// withoutLapsedGrants takes back the grants that a person did not give for what they would now open: those of a
-// specialist or domain that comes or goes, and those that would open another tool or server.
+// withoutLapsedGrants takes back each grant that would now allow more than it did when a person gave it.
+// That is so if its specialist or domain comes or goes, or if it would open another tool or server.
 func (r Result) withoutLapsedGrants() (Result, error) {
 	after, err := r.IfUpstreamWins()
 	if err != nil {
@@ -75,8 +75,8 @@ func openedServers(before, after *project.Agent) (opened finding.List) {
 	return opened
 }
 
-// DropGrantsOf adds to edits the removal of the grants of an ability's specialists and domains, which after
-// no longer has. Their files may be broken, renamed inside or gone, so the published ones are asked too.
+// DropGrantsOf adds to edits the removal of the grants of the specialists and domains that go with an ability.
+// It reads their names from the published files too, since the user's copies may be broken or gone.
 func DropGrantsOf(a *project.Agent, edits git.Edits, lock *ability.Lock, after *project.Agent) error {
 	published, generated := git.Edits{}, map[string]bool{}
 	for _, file := range lock.Files {

@@ -291,7 +291,7 @@ func (m *threeWay) mergeShared(at string) error {
 	file, _, _ := agent.SharedFile(at)
 	m.edits[at] = FileWith(m.Ours, stages.Theirs, merged.Text)
 	if len(merged.Conflicts) > 0 {
-		// The raw sides may merge by line, so that mergetool would let a loosening through unasked.
+		// Git could merge the raw sides by line. A mergetool would then let a loosening through without asking.
 		split := merging.Split(merged.Text, map[string]string{agent.RulesFile: "#", agent.IndexFile: "//"}[file]+" choose one side\n")
 		stages.Base, stages.Ours, stages.Theirs = FileWith(m.Ours, stages.Theirs, split.Base), FileWith(m.Ours, stages.Theirs, split.Ours), FileWith(m.Ours, stages.Theirs, split.Theirs)
 		m.conflicts = append(m.conflicts, Conflict{Path: at, Reasons: merged.Conflicts, Stages: stages})

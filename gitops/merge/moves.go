@@ -61,7 +61,7 @@ func (m *threeWay) follow(from string) (to string, err error) {
 	return to, err
 }
 
-// staysAsItIs takes out of the merge a file that upstream drops and that it is not ours to delete.
+// staysAsItIs takes a file out of the merge if upstream drops it but we must not delete it.
 func (m *threeWay) staysAsItIs(file git.Stages) bool {
 	if !dropped(file) || !file.Ours.Exists() {
 		return false
@@ -153,8 +153,8 @@ func (m *threeWay) followSkills() error {
 	return nil
 }
 
-// disownAssets takes the base away from each asset whose published text is not known. The file is then
-// the user's: it stays if upstream drops it, and conflicts if upstream has another text.
+// disownAssets treats an asset whose published text is unknown as the user's own file.
+// It then stays if upstream drops it, and conflicts if upstream has another text.
 func (m *threeWay) disownAssets(files []git.Stages) {
 	if !m.From.Unproven() {
 		return

@@ -20,8 +20,8 @@ func AsPublished(a *project.Agent, lock *ability.Lock) (*project.Agent, error) {
 	return baseOf(a, lock, lock)
 }
 
-// baseOf returns the base of a merge from old, which may be nil, to next. It lacks any
-// file of the user's own at a path that next brings, so that both sides are seen to add it.
+// baseOf returns the base of a merge from old, which may be nil, to next. If the user has a file of their own
+// at a path that next brings, the base lacks it. Git then sees both sides add it, which is a conflict.
 func baseOf(a *project.Agent, old, next *ability.Lock) (base *project.Agent, err error) {
 	base, edits := a, git.Edits{}
 	for _, file := range next.Files {
@@ -49,7 +49,8 @@ func baseOf(a *project.Agent, old, next *ability.Lock) (base *project.Agent, err
 	return Edit(base, edits)
 }
 
-// dropRemarks adds to edits the removal of what people wrote into an ability's entries and rules, so that a merge sees it as theirs.
+// dropRemarks adds to edits the removal of people's comments from an ability's entries and rules.
+// With a base that lacks them, the merge sees them as edits and keeps them.
 func dropRemarks(a *project.Agent, edits git.Edits, lock *ability.Lock) error {
 	if tools := lock.Tools(); len(tools) > 0 {
 		index, err := a.Index()

@@ -110,8 +110,8 @@ func (m Shared) byStructure(at string, sides merging.Sides, options merging.Opti
 	}
 }
 
-// LostText returns what a replace of one version by another dropped from the shared files,
-// beyond what we once wrote there: a line for each file. to may be nil.
+// LostText describes the user's text that a Replace dropped from the shared files, a line for each file.
+// to may be nil.
 func LostText(before, after *project.Agent, from, to *ability.Lock) ([]string, error) {
 	to = cmp.Or(to, &ability.Lock{})
 	tools, rules := to.Tools(), map[string]actauth.Rule{}

@@ -13,8 +13,8 @@ import (
 	"git-loopengine/internal/sets"
 )
 
-// Successors reads from the records of the merge that git has under way which tools may be the new
-// name of which. It returns nil if that merge is unknown, or is not the one of these two versions of a file.
+// Successors maps each tool to those that may be its new name, by the records on the sides of git's current merge.
+// It returns nil if that merge is unknown, or is not the merge of these two versions of a file.
 func Successors(repo *git.Repo, file string, sides merging.Sides) map[string][]string {
 	trees, known, err := repo.Worktree.Interrupted()
 	_, agentDir, shared := agent.SharedFile(file)

@@ -115,7 +115,7 @@ func (a *Ability) classify(ignore project.Ignore) error {
 	return cmp.Or(errBefore, errAfter, err)
 }
 
-// claims is all that the record and the trailer file say of an ability as published.
+// claims is all that the record and the lock say was published.
 func claims(h project.Ability) string {
 	entry, trailers := *h.Entry, ""
 	if h.HasLock() {

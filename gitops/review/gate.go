@@ -71,7 +71,7 @@ func (g *gate) follow(s *project.Snapshot, at string) (git.Entry, error) {
 	return entry, err
 }
 
-// steeredFromOutside returns the agents of a project whose decisions depend on a changed file beyond their own.
+// steeredFromOutside returns the agents whose decisions depend on a changed file outside their own folder.
 func steeredFromOutside(base, head *project.Snapshot, dir string) ([]string, error) {
 	agents, err := head.Agents(dir)
 	var ids, configs []string

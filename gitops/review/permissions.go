@@ -39,7 +39,7 @@ func (p *pair) comparePermissions() error {
 	return nil
 }
 
-// readAccess takes rules that are no file of this repository for rules that cannot be read.
+// readAccess reads what an agent can do. Rules that lead out of the repository count as unreadable.
 func (s *side) readAccess() (err error) {
 	s.access, err = access.Of(s.Agent)
 	if s.gate.rules.Exists() && !s.gate.rules.IsFile() {

@@ -122,7 +122,7 @@ type Ability struct {
 	Notes        []string      `json:"notes,omitempty"`
 
 	before, after project.Ability
-	// was and is are its files as they are on each side, and restyled those that differ only in style.
+	// was and is hold its files on each side. restyled names those that differ only in style.
 	was, is  git.Edits
 	restyled []string
 }

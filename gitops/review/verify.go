@@ -35,8 +35,8 @@ func (r *reviewer) fetchVerified(ctx context.Context, dir string, pin source.Pin
 	})
 }
 
-// verify installs the source's package again in memory, under the same names, and returns what
-// the trailer file and the record say otherwise.
+// verify installs the source's package again in memory, under the same names.
+// It returns each way in which the lock and the record differ from that install.
 func (r *reviewer) verify(ctx context.Context, a *Ability) ([]string, error) {
 	h := a.after
 	if !h.HasLock() {
@@ -79,7 +79,7 @@ func (r *reviewer) verify(ctx context.Context, a *Ability) ([]string, error) {
 	return problems, nil
 }
 
-// changedInside returns the path of a source that vouches for nothing, because it is part of the change.
+// changedInside returns the source's path if the change under review touches it. Such a source proves nothing.
 func (r *reviewer) changedInside(h project.Ability) string {
 	spec, err := npmspec.Parse(h.Lock.Resolved)
 	if err != nil || spec.Path == "" {
@@ -125,7 +125,7 @@ func verifyFiles(h project.Ability, placement *ability.Placement) (problems []st
 				break
 			}
 		}
-		// Under a name of its choosing, a tool would take the rules of another.
+		// A lock that names a tool freely could give it another tool's rules.
 		name, published := path.Base(file.Installed), path.Base(file.Published)
 		switch {
 		case err != nil:

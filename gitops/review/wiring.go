@@ -17,10 +17,10 @@ import (
 	"git-loopengine/project"
 )
 
-// mcpBlock stands among an ability's files for its block in the record. No installed file can have this path.
+// mcpBlock is the file name under which an ability's MCP block is listed. No installed file can have this path.
 const mcpBlock = "MCP block"
 
-// indexEntry starts the name that stands among an ability's files for a tool's entry in the index.
+// indexEntry starts the file name under which a tool's entry in the index is listed.
 const indexEntry = string(project.IndexPart) + " "
 
 // contents returns an ability as published and as it is, with its other parts as files too.
@@ -104,10 +104,11 @@ func mcpText(mcp *record.MCP) string {
 	return lines
 }
 
-// rewiring makes in a shared file the changes that the abilities account for. With strip, it then takes out what they brought.
+// rewiring applies to a shared file the changes that the abilities account for.
+// With strip, it then takes out all that they brought.
 type rewiring func(file []byte, strip bool) ([]byte, error)
 
-// leaveOutWiring keeps of the rules and the index what the abilities' own changes do not explain.
+// leaveOutWiring drops from the diffs of the rules and the index whatever the abilities' own changes explain.
 func (p *pair) leaveOutWiring() (err error) {
 	p.Files = slices.DeleteFunc(p.Files, func(file *File) bool {
 		rewire := map[string]rewiring{agent.RulesFile: p.rewireRules, agent.IndexFile: p.rewireIndex}[file.Path]

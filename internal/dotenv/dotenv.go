@@ -1,3 +1,4 @@
+// Package dotenv reads and edits .env files as Node reads them.
 package dotenv
 
 import (
@@ -92,7 +93,7 @@ func Set(data []byte, name, value string) ([]byte, error) {
 	if slices.Contains(data, 0) {
 		return nil, errors.New("the file is not UTF-8, so Node cannot read it; save it as UTF-8 first")
 	}
-	written, err := quoteEnvValue(value)
+	written, err := quote(value)
 	if err != nil {
 		return nil, err
 	}
@@ -129,8 +130,8 @@ func Set(data []byte, name, value string) ([]byte, error) {
 	return []byte(source), nil
 }
 
-// quoteEnvValue picks a quote that the value does not hold: Node's parser has no escape for one.
-func quoteEnvValue(value string) (string, error) {
+// quote picks a quote that the value does not hold: Node's parser has no escape for one.
+func quote(value string) (string, error) {
 	switch {
 	case strings.ContainsAny(value, "\r\x00") || !utf8.ValidString(value):
 		return "", errors.New("a .env file cannot hold a carriage return, a NUL or bytes that are not UTF-8; encode the value, or set it in the environment")

@@ -31,11 +31,11 @@ type Checkout struct {
 }
 
 // Apply makes the checkout, or changes nothing. It returns the optional refs that git refused.
-// The repository must be locked.
+// The work tree must be locked.
 //
-// Git works on a copy of the index while we hold index.lock. The journal is written, and then the refs
-// are locked, before the first file is. Putting the copy in place is the point of no return: repair undoes a
-// checkout that died before it, and finishes one that died after it.
+// Git works on a copy of the index while we hold index.lock. We write the journal and lock the refs
+// before any file changes. Putting the copy in place is the point of no return: repair undoes
+// a checkout that died before it, and finishes one that died after it.
 func (w *Worktree) Apply(checkout Checkout) (dropped []string, err error) {
 	changes, err := checkout.From.Diff(checkout.To)
 	if err != nil {
@@ -241,7 +241,7 @@ func (w *Worktree) Overwrite(checkout Checkout, to Edits) (Checkout, error) {
 }
 
 // UpdateRefs makes all of the updates or none, and returns the optional ones that it dropped.
-// The repository must be locked.
+// The work tree must be locked.
 func (w *Worktree) UpdateRefs(reason string, updates []RefUpdate) (dropped []string, err error) {
 	var tips []ID
 	for _, update := range updates {

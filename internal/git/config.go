@@ -68,7 +68,7 @@ func (c Config) syncs(component string) bool {
 	byDefault, added := component == "pack", component == "loose-object" && c.Bool("core.fsyncobjectfiles")
 	for word := range strings.SplitSeq(c["core.fsync"], ",") {
 		name, removed := strings.CutPrefix(strings.TrimSpace(word), "-")
-		// Git takes the start of a name for the name.
+		// Git accepts any prefix of a component's name.
 		covers := name != "" && slices.ContainsFunc(groups, func(group string) bool { return strings.HasPrefix(group, name) })
 		byDefault = byDefault && name != "none" && (!covers || !removed)
 		added = added || covers && !removed

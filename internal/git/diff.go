@@ -21,7 +21,7 @@ import (
 const (
 	// maxDiffed is the size of the largest file whose lines are shown.
 	maxDiffed = 8 << 20
-	// diffTime is how long the shortest diff of one file is searched for. After that it is only longer than need be.
+	// diffTime limits the search for the shortest diff of one file. A diff that hits the limit is right, but longer.
 	diffTime = 2 * time.Second
 )
 

@@ -106,8 +106,8 @@ func (w *Worktree) repair() (repaired string, err error) {
 	return repaired, os.RemoveAll(w.workDir())
 }
 
-// endCheckout deletes the journal before anything else: without the index beside it, it would
-// describe a checkout that must be finished.
+// endCheckout deletes the journal first. A journal without its copy of the index would look like
+// a checkout that must be finished.
 func (w *Worktree) endCheckout() error {
 	if err := os.Remove(w.journalFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -228,7 +228,7 @@ func (w *Worktree) undo(ctx context.Context, log journal) (kept []string, err er
 	return kept, err
 }
 
-// diskBlock divides the size of a file whose writing was cut short, and seldom that of one whose end the user deleted.
+// An interrupted write ends on a disk block. A user's edit rarely does.
 const diskBlock = 512
 
 // isStartOf says whether the file on disk is all or the first blocks of one of the versions.

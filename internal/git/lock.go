@@ -125,9 +125,9 @@ func exists(name string) bool {
 // lockingTime is more than git takes, after the journal is written, to lock what a checkout changes.
 const lockingTime = 10 * time.Second
 
-// removeRefLocks clears up after a git that was killed along with us. While our index.lock is there,
-// nobody else can have been committing. Without it, a lock is ours if it holds an id that we were
-// writing, or holds none and is of the journal's age.
+// removeRefLocks clears up after a git that was killed along with us. If our index.lock is still there,
+// nobody else was committing, so every lock is ours. Otherwise a lock is ours if it holds an id that we were
+// writing, or if it is empty and as old as the journal.
 func (w *Worktree) removeRefLocks(ctx context.Context, log journal) {
 	undisturbed := w.holdsIndexLock()
 	begun, noJournal := os.Stat(w.journalFile())

@@ -19,7 +19,7 @@ import (
 // We write a pack and its index ourselves, in version 2 of the formats in gitformat-pack(5). Having
 // git do it would cost a process, and hash and inflate once more every byte that we have just hashed.
 
-// packOptions say how much a pack is worth.
+// packOptions choose between speed and durability.
 type packOptions struct {
 	level int
 	// sync waits for the disk.
@@ -135,7 +135,7 @@ func (r *Repo) packIndex(places []packed, checksum []byte) []byte {
 }
 
 // Flush writes the pending objects that roots lead to into the repository, as one pack.
-// To core.fsync, a commit's few objects count as the loose ones that git would write.
+// Git would write a few objects loose, so for a small pack core.fsync's setting for loose objects applies.
 func (r *Repo) Flush(roots ...ID) error {
 	objects := r.unflushed(roots)
 	if len(objects) == 0 {

@@ -146,9 +146,9 @@ func (r *Repo) WriteState(name string, data []byte) error {
 	})
 }
 
-// EnableFsync makes the objects and the journal that are written from now on reach the disk before
-// a checkout touches a file. Git by default does not wait for that, and neither do we, unless the
-// move rewrites uncommitted work, of which they are then the only copy.
+// EnableFsync makes objects and the journal reach the disk before a checkout touches a file.
+// By default git does not wait for that, and neither do we. Call it before a checkout that rewrites
+// uncommitted work: the objects are then its only copy.
 func (r *Repo) EnableFsync() {
 	config, _ := r.Config() // its error comes again when the commit is made
 	r.durable = true

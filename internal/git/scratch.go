@@ -56,7 +56,7 @@ func (r *Repo) trial(roots ...ID) (runner, error) {
 		return runner{}, err
 	}
 	if objects := r.unflushed(roots); !areFew(objects) {
-		// So much content belongs to a version that is about to be written anyway.
+		// This much content is a new version that will be written anyway, so write it once, for good.
 		var content []ID
 		for _, object := range objects {
 			if object.Kind == KindBlob {

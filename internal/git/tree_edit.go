@@ -90,7 +90,7 @@ func (t Tree) with(entries []NamedEntry, changed Edits) Tree {
 	return t.objects.putTree(kept, append(needs, t.objects.stillNeeded(t.ID, kept)...)...)
 }
 
-// stillNeeded returns what a pending tree waits for, as far as its successor has it too.
+// stillNeeded returns those of a pending tree's unwritten children that its edited copy keeps.
 func (o *Objects) stillNeeded(tree ID, entries []NamedEntry) []ID {
 	o.mu.Lock()
 	defer o.mu.Unlock()

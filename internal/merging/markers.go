@@ -49,9 +49,8 @@ func (l Labels) Markers(ours, base, theirs, newline string) string {
 	}, "")
 }
 
-// Split returns a text with each of its conflicts resolved for each side. Where a conflict is one
-// of meaning, so that one side is the base, the base gets the line filler: a tool that merges the
-// three again by line then finds the conflict too.
+// Split returns the three sides of a text with conflict markers. If one side of a conflict equals the base,
+// a merge tool would resolve it without asking. So the base gets a filler line there.
 func Split(marked []byte, filler string) (sides Sides) {
 	var hunk Sides
 	var into *[]byte

@@ -28,8 +28,8 @@ func (w Words) Beyond(others ...Words) []string {
 	return w.where(func(word string) bool { return left[word] > 0 })
 }
 
-// LostIn is the guard of a merge. It returns the words that w added to base and that no version of the
-// result has. Of a word that occurs many times, as many may go as the other side took out.
+// LostIn is the guard of a merge. It returns the words that w added to base and that no version of the result has.
+// A word that occurs many times may lose as many occurrences as the other side took out.
 func (w Words) LostIn(base, other Words, results ...Words) []string {
 	mine, was, theirs, kept := w.count(), base.count(), other.count(), map[string]int{}
 	for _, result := range results {

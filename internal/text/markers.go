@@ -12,8 +12,8 @@ import (
 // IDConflictMarker is the id of the findings of ConflictMarkers.
 const IDConflictMarker = "conflict-marker"
 
-// ConflictMarkers finds a whole conflict. In a Markdown code block it takes one without
-// the base, which our merges always show, for an example.
+// ConflictMarkers finds a whole conflict. Our merges always show the base, so a conflict without one
+// inside a Markdown code block is taken for an example.
 func ConflictMarkers(name string, data []byte) finding.List {
 	return findConflict(data, files.IsMarkdown(name), false)
 }

@@ -33,12 +33,12 @@ type Specifier struct {
 type Binding struct {
 	Name string
 	At   int
-	// Value is a variable's initializer. statement is set when that statement declares nothing else.
+	// Value is a variable's initializer. Statement is set when that statement declares nothing else.
 	Value, Statement Span
 	TypeOnly         bool
 	// Mutable is set for let and var, whose initializer need not be their value.
 	Mutable bool
-	// Path and importedAs are set for an import.
+	// Path and ImportedAs are set for an import.
 	Path, ImportedAs string
 }
 

@@ -1,3 +1,4 @@
+// Package typescript reads what a script imports, exports and spells out, without running it.
 package typescript
 
 import (

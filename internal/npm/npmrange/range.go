@@ -10,8 +10,8 @@ import (
 	"git-loopengine/internal/text"
 )
 
-// Range is a set of versions. Go's semver libraries differ from npm on prereleases and wildcards,
-// so one is used only to order prereleases.
+// Range is a set of versions. Masterminds/semver gives the versions and their order.
+// Its ranges differ from npm's on prereleases and wildcards, so these are our own.
 type Range struct {
 	branches []branch
 }

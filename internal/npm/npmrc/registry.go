@@ -59,7 +59,8 @@ func (c *Config) Registry(name string) (Registry, error) {
 		}
 		switch {
 		case key == "registry" && slices.ContainsFunc(claims, func(one claim) bool { return !one.private }):
-			// The user's default for another manager is for projects that name none. Their default for npm is where they install from.
+			// The user's default for another manager counts only where the project names no registry.
+			// Their default for npm always counts.
 			claims = slices.DeleteFunc(claims, func(one claim) bool { return one.private && one.manager != npm })
 		case claims[0].origin == environmentVar:
 			claims = claims[:1]
@@ -111,7 +112,7 @@ func (r Registry) Private() Registry {
 	return r
 }
 
-// Is says whether a label that was recorded, here or by a teammate with other settings, stands for the registry.
+// Is says whether a recorded label stands for this registry. A teammate with other settings may have recorded it.
 func (r Registry) Is(label string) bool {
 	host := r.Private().Label
 	return label == host || label == r.Address() || strings.HasPrefix(label, host) && strings.Contains(label, "${")

@@ -11,8 +11,8 @@ import (
 	"git-loopengine/project"
 )
 
-// TenantOfTool returns the tenant of a call from one of an agent's tool files, which passed on told, or "" if it
-// is not known. The runtime tells a subagent's tools that every call is the default tenant's.
+// TenantOfTool returns the tenant of a call from one of an agent's tool files, or "" if it is not known.
+// told is the tenant that the file passed on. For a subagent that is always the default, and so proves nothing.
 func TenantOfTool(projectDir string, a *project.Agent, told string) string {
 	if told != "" && (!a.IsSubagent() || told != agent.DefaultTenant) {
 		return told

@@ -69,8 +69,8 @@ func HasTenants(agentDir string) bool {
 	return len(entries) > 0
 }
 
-// file is, for the default tenant, the one that held all facts when there were no tenants. The others'
-// go by a hash, since a tenant's name may be anything, and two may differ only in case.
+// file is where the facts are. The default tenant uses the file of format 1, which had no tenants.
+// Any other is named by a hash, since a tenant's name may hold anything, and two may differ only in case.
 func (s Store) file() string {
 	if s.tenant == agent.DefaultTenant {
 		return filepath.Join(s.dir, "facts.json")

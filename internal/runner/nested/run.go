@@ -19,7 +19,7 @@ import (
 const (
 	// MaxTask is the longest task, in bytes.
 	MaxTask = 4 << 20
-	// outputsPerRun times the limit on one output bounds all of a run's outputs together.
+	// outputsPerRun bounds a run's outputs together, as a multiple of the limit on one output.
 	outputsPerRun = 25
 
 	closing = "You have been handed one task. Nobody can answer questions, and your last message is all that the caller will see: " +

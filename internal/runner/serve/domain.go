@@ -26,8 +26,8 @@ func (d *domain) close() {
 	}
 }
 
-// tools returns the domain's scopes as they are now, and its tools. Once its servers are defined
-// otherwise than when they started, it has no tools until the user picks it again.
+// tools returns the domain's current scopes and its tools. If a server's definition has changed since it started,
+// the domain has no tools until the user picks it again.
 func (d *domain) tools(agent *nested.Agent) (scopes []string, tools []tool.Tool) {
 	if d.box == nil {
 		return nil, nil
