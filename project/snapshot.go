@@ -73,36 +73,35 @@ func (s *Snapshot) Resolve(name string) (target string, entry git.Entry, err err
 	if s.watch != nil {
 		defer func() { s.watch(name, target, entry) }()
 	}
-	target = path.Clean(name)
-	for range maxLinks {
-		if !fs.ValidPath(target) {
+	if target = path.Clean(name); fs.ValidPath(target) {
+		if entry, err = s.Tree.Entry(target); err != nil || entry.Mode != 0 && entry.Mode != git.ModeLink {
+			return target, entry, err
+		}
+	}
+	// Go name by name: a ".." after a link leads out of where the link points.
+	rest := strings.Split(target, "/")
+	target = "."
+	for links := 0; len(rest) > 0; {
+		folder := target
+		if target, rest = path.Join(folder, rest[0]), rest[1:]; !fs.ValidPath(target) || path.IsAbs(name) {
 			return "", git.Entry{}, ErrElsewhere
 		}
-		// Go up to the part of the path that exists.
-		at := target
-		for entry, err = s.Tree.Entry(at); err == nil && entry.Mode == 0; entry, err = s.Tree.Entry(at) {
-			at = path.Dir(at)
-		}
-		switch {
+		switch entry, err = s.Tree.Entry(target); {
 		case err != nil:
 			return "", git.Entry{}, err
-		case entry.Mode == git.ModeSubmodule && at != target:
+		case entry.Mode == git.ModeLink && links < maxLinks:
+			link, err := s.Tree.ReadFile(target)
+			if err != nil || path.IsAbs(string(link)) {
+				return "", entry, cmp.Or(err, ErrElsewhere)
+			}
+			target, rest, links = folder, append(strings.Split(string(link), "/"), rest...), links+1
+		case entry.Mode == git.ModeSubmodule && len(rest) > 0:
 			return "", entry, ErrElsewhere
-		case entry.Mode != git.ModeLink && at == target:
-			return target, entry, nil
-		case entry.Mode != git.ModeLink:
-			return target, git.Entry{}, nil
+		case entry.Mode == git.ModeLink || !entry.IsDir() && len(rest) > 0:
+			return path.Join(target, path.Join(rest...)), git.Entry{}, nil
 		}
-		link, err := s.Tree.ReadFile(at)
-		if err != nil {
-			return "", git.Entry{}, err
-		}
-		if path.IsAbs(string(link)) {
-			return "", entry, ErrElsewhere
-		}
-		target = path.Join(path.Dir(at), string(link), strings.TrimPrefix(target, at))
 	}
-	return target, git.Entry{}, nil
+	return target, entry, nil
 }
 
 // access runs one of the functions of package fs on a path.

@@ -133,11 +133,14 @@ func printNeeds(a *app, r gitops.Result) {
 
 func printEnding(a *app, r gitops.Result, options gitops.LandOptions) {
 	if r.Commit != "" {
-		how := map[gitops.Form]string{gitops.Merge: ", a merge with your edits"}[r.Form]
-		if options.Branch != "" {
-			how += ", on the branch " + options.Branch
+		as := r.Commit.Short()
+		if r.Form == gitops.Merge { // `log` lists the vendor commit
+			as = r.VendorCommit.Short() + ", and merged with your edits in " + as
 		}
-		a.say("Committed as %s%s.", r.Commit.Short(), how)
+		if options.Branch != "" {
+			as += ", on the branch " + options.Branch
+		}
+		a.say("Committed as %s.", as)
 	}
 	for _, warning := range r.Warnings {
 		a.hint("%s %s:%d: %s", a.errStyle.Yellow("warning: in the package,"), warning.File, warning.Line, warning.Message)

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"io/fs"
 	"os"
 	"path"
@@ -13,6 +14,7 @@ import (
 	"testing"
 
 	"git-loopengine/internal/files"
+	"git-loopengine/internal/sets"
 	"git-loopengine/internal/testenv"
 )
 
@@ -64,38 +66,55 @@ func TestImportsPointOneWay(t *testing.T) {
 	})
 }
 
-// startsGit finds a call into os/exec that names git.
-func startsGit(file *ast.File) bool {
-	for node := range ast.Preorder(file) {
-		call, ok := node.(*ast.CallExpr)
-		if !ok {
-			continue
-		}
-		function, ok := call.Fun.(*ast.SelectorExpr)
-		if !ok {
-			continue
-		}
-		if from, ok := function.X.(*ast.Ident); ok && from.Name == "exec" && slices.ContainsFunc(call.Args, isGit) {
-			return true
-		}
-	}
-	return false
+// starters are the shipped files that may start a process, and what each starts.
+var starters = map[string]string{
+	"internal/git/run.go":                      "git",
+	"ability/source/registry.go":               "npm",
+	"ability/source/url.go":                    "the program that fetches from buckets",
+	"gitops/bisect/try.go":                     "the user's command",
+	"internal/procgroup/procgroup_windows.go":  "taskkill",
+	"internal/runner/launch/launch_unix.go":    "the runtime",
+	"internal/runner/launch/launch_windows.go": "the runtime",
+	"internal/runner/mcpclient/process.go":     "an MCP server",
+	"internal/runner/nested/abilities.go":      "the main program",
 }
 
-func isGit(argument ast.Expr) bool {
-	literal, ok := argument.(*ast.BasicLit)
-	return ok && literal.Value == `"git"`
+func isShipped(name string) bool {
+	return !strings.HasSuffix(name, "_test.go") && !files.Within(name, "internal/testenv") && !files.Within(name, "internal/tools")
 }
 
-func TestOnlyOnePackageStartsGit(t *testing.T) {
-	var starters []string
+// It goes by the call and not by the program's name, which may be in a variable.
+func TestOnlyKnownFilesStartAProcess(t *testing.T) {
+	found := map[string]bool{}
+	starts := []string{"exec.Command", "exec.CommandContext", "os.StartProcess", "syscall.Exec", "syscall.ForkExec"}
 	eachSourceFile(t, func(name string, file *ast.File) {
-		shipped := !strings.HasSuffix(name, "_test.go") && !files.Within(name, "internal/testenv") && !files.Within(name, "internal/tools")
-		if shipped && startsGit(file) {
-			starters = append(starters, path.Dir(name))
+		for node := range ast.Preorder(file) {
+			if literal, ok := node.(*ast.CompositeLit); ok && types.ExprString(literal.Type) == "exec.Cmd" && isShipped(name) {
+				found[name] = true
+			} else if selector, ok := node.(*ast.SelectorExpr); ok && slices.Contains(starts, types.ExprString(selector)) && isShipped(name) {
+				found[name] = true
+			}
 		}
 	})
-	if starters = slices.Compact(starters); !slices.Equal(starters, []string{"internal/git"}) {
-		t.Errorf("git is started by %v, want internal/git alone", starters)
+	if got, want := sets.SortedKeys(found), sets.SortedKeys(starters); !slices.Equal(got, want) {
+		t.Errorf("processes are started by\n%v, want\n%v", got, want)
 	}
+}
+
+// Package git exports one function for each job, and none that takes git's arguments or hands out a process.
+func TestGitCannotBeRunFromOutsideItsPackage(t *testing.T) {
+	eachSourceFile(t, func(name string, file *ast.File) {
+		for _, declaration := range file.Decls {
+			function, ok := declaration.(*ast.FuncDecl)
+			if !ok || path.Dir(name) != "internal/git" || !isShipped(name) || !function.Name.IsExported() {
+				continue
+			}
+			signature := types.ExprString(function.Type)
+			for _, leak := range []string{"args ", "runner", "exec.", "process"} {
+				if strings.Contains(signature, leak) {
+					t.Errorf("%s exports %s: %s", name, function.Name, signature)
+				}
+			}
+		}
+	})
 }

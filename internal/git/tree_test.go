@@ -13,13 +13,7 @@ import (
 )
 
 func must[T any](t *testing.T) func(T, error) T {
-	return func(value T, err error) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
+	return func(value T, err error) T { return testenv.Must(value, err)(t) }
 }
 
 // Trees that we build in memory are those that git builds from the same files, and a flush leaves nothing out.
