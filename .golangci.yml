@@ -7,11 +7,20 @@ linters:
   enable:
     - bodyclose
     - errorlint
+    - lll
     - misspell
     - nilerr
     - unconvert
     - unparam
+  settings:
+    lll:
+      line-length: 120
+      tab-width: 4
   exclusions:
+    rules:
+      # A test's input may be one long line of JSON or TypeScript.
+      - path: _test\.go
+        linters: [lll]
     presets:
       - std-error-handling
 formatters:

@@ -16,13 +16,18 @@ import (
 	"git-loopengine/internal/text"
 )
 
-// ServerVariables returns the variables that an ability's MCP block and some servers are given, apart from those that are declared.
+// ServerVariables returns the variables that an ability's MCP block and some servers are given,
+// apart from those that are declared.
 func ServerVariables(block *record.MCP, servers []specialist.Server, declared []agent.EnvVar) []agent.EnvVar {
 	var found []agent.EnvVar
 	add := func(server string, names []string) {
 		for _, name := range names {
-			if name != "" && !slices.ContainsFunc(slices.Concat(declared, found), func(v agent.EnvVar) bool { return v.Name == name }) {
-				found = append(found, agent.EnvVar{Name: name, Description: "Given to " + server + ".", Secret: text.NamesSecret(name), Scope: agent.ScopeShared})
+			if name != "" && !slices.ContainsFunc(slices.Concat(declared, found),
+				func(v agent.EnvVar) bool { return v.Name == name }) {
+				found = append(found, agent.EnvVar{
+					Name: name, Description: "Given to " + server + ".", Secret: text.NamesSecret(name),
+					Scope: agent.ScopeShared,
+				})
 			}
 		}
 	}
@@ -37,7 +42,8 @@ func ServerVariables(block *record.MCP, servers []specialist.Server, declared []
 	return found
 }
 
-// EnvNeed is a variable of one agent, with the abilities that need it. One that only a specialist's server gets has none.
+// EnvNeed is a variable of one agent, with the abilities that need it.
+// One that only a specialist's server gets has none.
 type EnvNeed struct {
 	agent.EnvVar
 	Abilities []string `json:"abilities"`
@@ -70,7 +76,8 @@ func ReadEnvNeeds(project fs.FS, a agent.Location) ([]EnvNeed, error) {
 			return nil, fmt.Errorf("%s:%d: %w", file, record.Line(name), err)
 		}
 		for _, v := range append(vars, ServerVariables(entry.MCP, nil, vars)...) {
-			declared, abilities[v.Name], tools[v.Name] = append(declared, v), append(abilities[v.Name], name), append(tools[v.Name], entry.Tools...)
+			declared, abilities[v.Name], tools[v.Name] = append(declared, v), append(abilities[v.Name], name),
+				append(tools[v.Name], entry.Tools...)
 		}
 	}
 	var needs []EnvNeed

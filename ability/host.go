@@ -47,7 +47,8 @@ func ReadHost(dir, shownAs string) (*Host, error) {
 }
 
 func (h *Host) dependency(name string) (wanted string, declared bool) {
-	for _, kind := range []map[string]string{h.Dependencies, h.OptionalDependencies, h.DevDependencies, h.PeerDependencies} {
+	for _, kind := range []map[string]string{h.Dependencies, h.OptionalDependencies, h.DevDependencies,
+		h.PeerDependencies} {
 		if wanted, declared = kind[name]; declared {
 			break
 		}
@@ -72,7 +73,8 @@ func (h *Host) CheckVersion(a *Ability) (note string, err error) {
 	}
 	wanted, declared := h.dependency(runtimePackage)
 	if !declared {
-		return "", fmt.Errorf("the project's package.json does not depend on loopengine, so it cannot use %s\nrun `%s`", a.Name, h.installCommand(false, runtimePackage))
+		return "", fmt.Errorf("the project's package.json does not depend on loopengine, so it cannot use %s\nrun `%s`",
+			a.Name, h.installCommand(false, runtimePackage))
 	}
 	needed, err := npmrange.Parse(a.Manifest.LoopengineVersion)
 	if err != nil {
@@ -84,20 +86,25 @@ func (h *Host) CheckVersion(a *Ability) (note string, err error) {
 		has = fmt.Sprintf("package.json allows %s (%q)", version, wanted)
 	} else if version = h.installedRuntime(); version != "" {
 		has = version + " is installed"
-		note = fmt.Sprintf("the project's loopengine is %q, so the version check used the installed %s", wanted, version)
+		note = fmt.Sprintf("the project's loopengine is %q, so the version check used the installed %s",
+			wanted, version)
 	} else {
-		return fmt.Sprintf("skipped the version check: the project's loopengine is %q and is not installed; %s needs %s", wanted, a.Name, a.Manifest.LoopengineVersion), nil
+		return fmt.Sprintf("skipped the version check: the project's loopengine is %q and is not installed; "+
+			"%s needs %s", wanted, a.Name, a.Manifest.LoopengineVersion), nil
 	}
 	if !needed.Contains(version) {
-		return "", fmt.Errorf("%s %s needs loopengine %s, but %s; nothing was changed\nrun `%s`, or choose another version of the ability",
-			a.Name, a.Version, a.Manifest.LoopengineVersion, has, h.installCommand(false, runtimePackage+"@"+a.Manifest.LoopengineVersion))
+		return "", fmt.Errorf("%s %s needs loopengine %s, but %s; nothing was changed\n"+
+			"run `%s`, or choose another version of the ability",
+			a.Name, a.Version, a.Manifest.LoopengineVersion, has,
+			h.installCommand(false, runtimePackage+"@"+a.Manifest.LoopengineVersion))
 	}
 	return note, nil
 }
 
 func (h *Host) installedRuntime() string {
 	for _, dir := range h.upward() {
-		if installed, err := readPackageJSON(filepath.Join(dir, "node_modules", runtimePackage), ""); err == nil && npmrange.Valid(installed.Version) {
+		installed, err := readPackageJSON(filepath.Join(dir, "node_modules", runtimePackage), "")
+		if err == nil && npmrange.Valid(installed.Version) {
 			return installed.Version
 		}
 	}
@@ -111,7 +118,8 @@ func (h *Host) InstallCommands(dependencies []Dependency) []string {
 	for _, optional := range []bool{false, true} {
 		var specs []string
 		for _, dependency := range dependencies {
-			if _, declared := h.dependency(dependency.Name); declared || dependency.Optional != optional || dependency.isLocal() {
+			_, declared := h.dependency(dependency.Name)
+			if declared || dependency.Optional != optional || dependency.isLocal() {
 				continue
 			}
 			protocol, _, _ := strings.Cut(dependency.Range, ":")

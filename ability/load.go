@@ -56,7 +56,8 @@ type Dependency struct {
 // fromRegistry says whether the dependency's name is that of a registry's package.
 func (d Dependency) fromRegistry() bool {
 	s, err := npmspec.Parse("name@" + d.Range)
-	return strings.HasPrefix(d.Range, "catalog:") || err == nil && s.Kind == npmspec.Registry && s.Alias == "" && s.Location == ""
+	return strings.HasPrefix(d.Range, "catalog:") ||
+		err == nil && s.Kind == npmspec.Registry && s.Alias == "" && s.Location == ""
 }
 
 // isLocal says whether it is a path or a workspace's package, which means nothing outside the ability's own repository.
@@ -79,7 +80,8 @@ func Load(pkg *source.Package) (*Ability, finding.List) {
 	return LoadAfter(pkg, func([]byte) bool { return false })
 }
 
-// LoadAfter is Load for an upgrade. It spares the costliest check, the parse, for each tool whose source was parsed before.
+// LoadAfter is Load for an upgrade.
+// It spares the costliest check, the parse, for each tool whose source was parsed before.
 func LoadAfter(pkg *source.Package, parsed func(source []byte) bool) (*Ability, finding.List) {
 	l := &loader{Ability: &Ability{Package: pkg, generated: map[string][]source.File{}}, parsed: parsed}
 	if l.readManifest() {
@@ -116,7 +118,9 @@ func (l *loader) refuse(value, id, message, fix string) {
 
 // report adds a finding about a whole file.
 func (l *loader) report(severity finding.Severity, file, id, message, fix string) {
-	l.findings = append(l.findings, finding.Finding{ID: id, Severity: severity, File: file, Line: 1, Column: 1, Message: message, Fix: fix})
+	l.findings = append(l.findings, finding.Finding{
+		ID: id, Severity: severity, File: file, Line: 1, Column: 1, Message: message, Fix: fix,
+	})
 }
 
 // failed records err, if there is one, as the findings that it is or as one about the file.
@@ -132,7 +136,8 @@ func (l *loader) failed(file string, err error) bool {
 // readSmall reads a file that is parsed as configuration.
 func (l *loader) readSmall(file source.File) ([]byte, bool) {
 	if file.Size > source.MaxConfigBytes {
-		l.report(finding.Error, file.Path, "too-large", fmt.Sprintf("the file is past the limit of %d MiB", source.MaxConfigBytes>>20), "make it smaller")
+		l.report(finding.Error, file.Path, "too-large",
+			fmt.Sprintf("the file is past the limit of %d MiB", source.MaxConfigBytes>>20), "make it smaller")
 		return nil, false
 	}
 	data, err := file.Bytes()
@@ -143,7 +148,8 @@ func (l *loader) readManifest() bool {
 	file, found := l.File(ManifestFile)
 	if !found {
 		why, fix := l.whyMissing(ManifestFile)
-		l.report(finding.Error, ManifestFile, "missing-file", fmt.Sprintf("%s is not an ability: %s %s", l.Name, ManifestFile, why), fix)
+		l.report(finding.Error, ManifestFile, "missing-file",
+			fmt.Sprintf("%s is not an ability: %s %s", l.Name, ManifestFile, why), fix)
 		return false
 	}
 	data, ok := l.readSmall(file)
@@ -155,13 +161,16 @@ func (l *loader) readManifest() bool {
 		return false
 	}
 	if wanted := l.Manifest.LoopengineVersion; wanted == "" {
-		l.refuse("loopengineVersion", "bad-manifest", `"loopengineVersion" is missing`, `add the versions that it works with, such as "loopengineVersion": ">=0.1.62 <1.0.0"`)
+		l.refuse("loopengineVersion", "bad-manifest", `"loopengineVersion" is missing`,
+			`add the versions that it works with, such as "loopengineVersion": ">=0.1.62 <1.0.0"`)
 	} else if _, err := npmrange.Parse(wanted); err != nil {
-		l.refuse("loopengineVersion", "bad-manifest", fmt.Sprintf("%q is not a version range", wanted), `write a range such as ">=0.1.62 <1.0.0"`)
+		l.refuse("loopengineVersion", "bad-manifest", fmt.Sprintf("%q is not a version range", wanted),
+			`write a range such as ">=0.1.62 <1.0.0"`)
 	}
 	if present(l.Manifest.Env) {
 		if l.Env, err = agent.ParseEnvVars(l.Manifest.Env); err != nil {
-			l.refuse("env", "bad-manifest", err.Error(), `write each as {"name": "API_KEY", "description": "...", "secret": true}`)
+			l.refuse("env", "bad-manifest", err.Error(),
+				`write each as {"name": "API_KEY", "description": "...", "secret": true}`)
 		}
 	}
 	return true
@@ -189,12 +198,14 @@ func (l *loader) readDependencies() {
 		// The runtime hands these names to npm, and we print them in a command.
 		if json.Unmarshal(member.Value, &dependency.Range) != nil || !isPackageName(member.Key) {
 			l.findings = append(l.findings, packageFile.finding(member.Key, "bad-manifest",
-				fmt.Sprintf("the dependency %q is not a package name with a version", member.Key), `write it as "name": "^1.0.0"`))
+				fmt.Sprintf("the dependency %q is not a package name with a version", member.Key),
+				`write it as "name": "^1.0.0"`))
 		} else if !slices.ContainsFunc(l.Dependencies, func(d Dependency) bool { return d.Name == member.Key }) {
 			l.Dependencies = append(l.Dependencies, dependency)
 			if dependency.isLocal() {
 				local := packageFile.finding(member.Key, "local-dependency",
-					fmt.Sprintf("the dependency %s is %q, which only the ability's own repository has; provide it yourself, since a registry's package of that name may be a stranger's",
+					fmt.Sprintf("the dependency %s is %q, which only the ability's own repository has; "+
+						"provide it yourself, since a registry's package of that name may be a stranger's",
 						member.Key, dependency.Range), "publish it, and depend on a version of it")
 				local.Severity = finding.Warning
 				l.findings = append(l.findings, local)
@@ -210,7 +221,9 @@ func isPackageName(name string) bool {
 	}
 	return !slices.ContainsFunc(segments, func(segment string) bool {
 		return segment == "" || segment[0] == '.' || segment[0] == '-' ||
-			strings.ContainsFunc(strings.ToLower(segment), func(r rune) bool { return !isLowerOrDigit(r) && !strings.ContainsRune("-._~!*'()", r) })
+			strings.ContainsFunc(strings.ToLower(segment), func(r rune) bool {
+				return !isLowerOrDigit(r) && !strings.ContainsRune("-._~!*'()", r)
+			})
 	})
 }
 

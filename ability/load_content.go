@@ -31,16 +31,20 @@ func (l *loader) checkContent() {
 	var checks []func(*loader)
 	var toolBytes int64
 	for i, tool := range l.Tools {
-		checks, toolBytes = append(checks, func(l *loader) { l.checkTool(&l.Tools[i]) }), toolBytes+min(tool.File.Size, typescript.MaxScriptBytes)
+		checks, toolBytes = append(checks, func(l *loader) {
+			l.checkTool(&l.Tools[i])
+		}), toolBytes+min(tool.File.Size, typescript.MaxScriptBytes)
 	}
 	if toolBytes > maxToolBytes {
-		l.refuse("tools", "too-large", fmt.Sprintf("the tools together are past the limit of %d MiB", maxToolBytes>>20), "move shared code into an npm dependency")
+		l.refuse("tools", "too-large", fmt.Sprintf("the tools together are past the limit of %d MiB", maxToolBytes>>20),
+			"move shared code into an npm dependency")
 		return
 	}
 	for _, skill := range l.Skills {
 		for _, file := range skill.Files {
 			if files.IsMarkdown(file.Path) && file.Size > maxMarkdownBytes {
-				l.report(finding.Error, file.Path, "too-large", fmt.Sprintf("the file is past the limit of %d MiB for Markdown", maxMarkdownBytes>>20), "split it")
+				l.report(finding.Error, file.Path, "too-large",
+					fmt.Sprintf("the file is past the limit of %d MiB for Markdown", maxMarkdownBytes>>20), "split it")
 			} else if file.Size <= maxScannedAsset || files.IsMarkdown(file.Path) {
 				checks = append(checks, func(l *loader) { l.checkVisible(file) })
 			}
@@ -66,9 +70,11 @@ func (l *loader) checkContent() {
 
 func (l *loader) checkVisible(file source.File) {
 	if data, err := readText(file); !l.failed(file.Path, err) {
-		l.findings = slices.Concat(l.findings, text.Hidden(data).In(file.Path), text.ConflictMarkers(file.Path, data).In(file.Path))
+		l.findings = slices.Concat(l.findings, text.Hidden(data).In(file.Path),
+			text.ConflictMarkers(file.Path, data).In(file.Path))
 		if source.IsLFSPointer(data) {
-			l.report(finding.Error, file.Path, "unsafe-path", "this is a pointer to a file that "+string(source.SkippedLFS),
+			l.report(finding.Error, file.Path, "unsafe-path",
+				"this is a pointer to a file that "+string(source.SkippedLFS),
 				"run `git lfs pull` in the source, and install or publish it from there")
 		}
 	}
@@ -98,15 +104,19 @@ func (l *loader) checkTool(tool *Tool) {
 			fmt.Sprintf("export the tool as `export const %s`, its file name in camelCase", export))
 	}
 	if len(script.ToolNames) > 0 && !slices.Contains(script.ToolNames, tool.Name) {
-		l.report(finding.Warning, file, "tool-name-differs", fmt.Sprintf("the tool calls itself %q, so rules for %s will not apply to it", script.ToolNames[0], tool.Name),
+		l.report(finding.Warning, file, "tool-name-differs",
+			fmt.Sprintf("the tool calls itself %q, so rules for %s will not apply to it",
+				script.ToolNames[0], tool.Name),
 			fmt.Sprintf("write name: '%s', or rename the file", tool.Name))
 	}
 	for _, imported := range script.Imports {
 		if target, found := l.importedFile(file, imported.Path); found && !l.staysImportable(imported.Path, target) {
 			l.findings = append(l.findings, finding.Finding{
-				ID: "import-not-installed", Severity: finding.Error, File: file, Line: imported.Line, Column: imported.Column,
-				Message: fmt.Sprintf("%s will not be at %s once the tool is installed, so the agent would not start", target, imported.Path),
-				Fix:     "move that code into the tool file, or into an npm dependency",
+				ID: "import-not-installed", Severity: finding.Error, File: file, Line: imported.Line,
+				Column: imported.Column,
+				Message: fmt.Sprintf("%s will not be at %s once the tool is installed, so the agent would not start",
+					target, imported.Path),
+				Fix: "move that code into the tool file, or into an npm dependency",
 			})
 		}
 	}

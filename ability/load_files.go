@@ -48,7 +48,8 @@ type Definition struct {
 func (l *loader) cleanPath(typed string) (string, bool) {
 	clean := path.Clean(typed)
 	if why := unsafePath(clean); why != "" {
-		l.refuse(typed, "unsafe-path", fmt.Sprintf("the path %q %s", typed, why), "name a path inside the package, with / between folders")
+		l.refuse(typed, "unsafe-path", fmt.Sprintf("the path %q %s", typed, why),
+			"name a path inside the package, with / between folders")
 		return "", false
 	}
 	return clean, true
@@ -84,7 +85,8 @@ func (l *loader) whyMissing(at string) (why, fix string) {
 		return string(reason), "put a regular file there"
 	}
 	if l.BuildScript != "" {
-		return fmt.Sprintf("is not in the package; it may exist only after the %q script has run, and installing runs nothing from a package", l.BuildScript),
+		return fmt.Sprintf("is not in the package; it may exist only after the %q script has run, "+
+				"and installing runs nothing from a package", l.BuildScript),
 			"install the published package, or build it yourself and install the folder"
 	}
 	return "is not in the package", "add the file to the package, or correct the path"
@@ -96,7 +98,8 @@ func (l *loader) readTools() {
 		if !ok {
 			continue
 		}
-		if name := ToolName(file.Path); !strings.HasSuffix(file.Path, ".ts") || !agent.ValidToolName(name) || name == "index" {
+		name := ToolName(file.Path)
+		if !strings.HasSuffix(file.Path, ".ts") || !agent.ValidToolName(name) || name == "index" {
 			l.refuse(typed, "bad-tool-name", file.Path+" is not named as a tool must be",
 				"name it like get_order.ts: lower-case letters, digits and _, starting with a letter, and not index.ts")
 			continue
@@ -108,7 +111,8 @@ func (l *loader) readTools() {
 func (l *loader) addTool(typed string, file source.File) {
 	name := ToolName(file.Path)
 	if i := slices.IndexFunc(l.Tools, func(t Tool) bool { return agent.Camel(t.Name) == agent.Camel(name) }); i >= 0 {
-		l.refuse(typed, "duplicate-name", fmt.Sprintf("%s and %s are both the tool %s", l.Tools[i].File.Path, typed, name), "rename or drop one of them")
+		l.refuse(typed, "duplicate-name", fmt.Sprintf("%s and %s are both the tool %s",
+			l.Tools[i].File.Path, typed, name), "rename or drop one of them")
 		return
 	}
 	l.Tools = append(l.Tools, Tool{Name: name, File: file})
@@ -128,11 +132,14 @@ func (l *loader) readSkills() {
 		}
 		skill := Skill{ID: path.Base(dir), Dir: dir}
 		if other, clash := ids[files.Fold(skill.ID)]; clash {
-			l.refuse(typed, "duplicate-name", fmt.Sprintf("%s and %s are both the skill %s", other, dir, skill.ID), "rename or drop one of them")
+			l.refuse(typed, "duplicate-name", fmt.Sprintf("%s and %s are both the skill %s", other, dir, skill.ID),
+				"rename or drop one of them")
 			continue
 		}
 		ids[files.Fold(skill.ID)] = dir
-		first, _ := slices.BinarySearchFunc(l.Files, dir+"/", func(f source.File, prefix string) int { return strings.Compare(f.Path, prefix) })
+		first, _ := slices.BinarySearchFunc(l.Files, dir+"/", func(f source.File, prefix string) int {
+			return strings.Compare(f.Path, prefix)
+		})
 		end := first
 		for end < len(l.Files) && strings.HasPrefix(l.Files[end].Path, dir+"/") {
 			end++
@@ -147,12 +154,14 @@ func (l *loader) checkSkillPaths(skill Skill) {
 	spelled := map[string]string{}
 	for _, file := range skill.Files {
 		if why := cmp.Or(unsafePath(file.Path), unwantedInSkill(file.Path)); why != "" {
-			l.report(finding.Error, file.Path, "unsafe-path", "the path "+why, "rename it, or leave it out of the package")
+			l.report(finding.Error, file.Path, "unsafe-path", "the path "+why,
+				"rename it, or leave it out of the package")
 		}
 		for at := file.Path; at != skill.Dir; at = path.Dir(at) {
 			other, seen := spelled[files.Fold(at)]
 			if seen && other != at {
-				l.report(finding.Error, at, "case-clash", fmt.Sprintf("%s and %s would be one file on macOS and Windows", other, at), "rename one of them")
+				l.report(finding.Error, at, "case-clash",
+					fmt.Sprintf("%s and %s would be one file on macOS and Windows", other, at), "rename one of them")
 			}
 			if seen {
 				break
@@ -165,43 +174,52 @@ func (l *loader) checkSkillPaths(skill Skill) {
 			continue
 		}
 		if skipped.Reason != source.SkippedIgnored {
-			l.report(finding.Error, skipped.Path, "unsafe-path", fmt.Sprintf("the skill %s cannot be installed whole: this path %s", skill.ID, skipped.Reason), "put a regular file there, or leave it out")
+			l.report(finding.Error, skipped.Path, "unsafe-path",
+				fmt.Sprintf("the skill %s cannot be installed whole: this path %s", skill.ID, skipped.Reason),
+				"put a regular file there, or leave it out")
 		} else if path.Base(skipped.Path) == ".git" {
-			l.report(finding.Error, skipped.Path, "unsafe-path", "the path has a .git entry", "leave it out of the skill's folder")
+			l.report(finding.Error, skipped.Path, "unsafe-path", "the path has a .git entry",
+				"leave it out of the skill's folder")
 		} else {
-			l.report(finding.Warning, skipped.Path, IDNotPacked, fmt.Sprintf("the skill %s is installed without this, which npm's packing leaves out", skill.ID),
+			l.report(finding.Warning, skipped.Path, IDNotPacked,
+				fmt.Sprintf("the skill %s is installed without this, which npm's packing leaves out", skill.ID),
 				`the ability's author can list it under "files" in package.json, or delete it`)
 		}
 	}
 }
 
 func (l *loader) readDefinitions() {
-	l.readDefinitionsOf(specialist.SpecialistsDir, l.Manifest.Specialists, func(typed string, data []byte) (string, finding.List) {
-		parsed, findings := specialist.ParseSpecialist(data)
-		if findings.Err() == nil {
-			l.addSpecialistTool(typed, parsed)
-		}
-		return parsed.Name, findings
-	})
+	l.readDefinitionsOf(specialist.SpecialistsDir, l.Manifest.Specialists,
+		func(typed string, data []byte) (string, finding.List) {
+			parsed, findings := specialist.ParseSpecialist(data)
+			if findings.Err() == nil {
+				l.addSpecialistTool(typed, parsed)
+			}
+			return parsed.Name, findings
+		})
 	l.readDefinitionsOf(specialist.DomainsDir, l.Manifest.Domains, func(_ string, data []byte) (string, finding.List) {
 		parsed, findings := specialist.ParseDomain(data)
 		return parsed.Name, findings
 	})
-	l.readDefinitionsOf(specialist.ServersDir, l.Manifest.MCPServers, func(_ string, data []byte) (string, finding.List) {
-		parsed, findings := specialist.ParseServer(data)
-		l.Servers = append(l.Servers, parsed)
-		return parsed.Name, findings
-	})
+	l.readDefinitionsOf(specialist.ServersDir, l.Manifest.MCPServers,
+		func(_ string, data []byte) (string, finding.List) {
+			parsed, findings := specialist.ParseServer(data)
+			l.Servers = append(l.Servers, parsed)
+			return parsed.Name, findings
+		})
 }
 
-func (l *loader) readDefinitionsOf(dir string, paths []string, parse func(typed string, data []byte) (string, finding.List)) {
+func (l *loader) readDefinitionsOf(
+	dir string, paths []string, parse func(typed string, data []byte) (string, finding.List),
+) {
 	for _, typed := range paths {
 		file, ok := l.namedFile(typed)
 		if !ok {
 			continue
 		}
 		if !specialist.IsDefinition(path.Base(file.Path)) {
-			l.refuse(typed, "bad-manifest", file.Path+" would not be read from "+dir+"/", "give it a name that ends in .yml")
+			l.refuse(typed, "bad-manifest", file.Path+" would not be read from "+dir+"/",
+				"give it a name that ends in .yml")
 			continue
 		}
 		data, ok := l.readSmall(file)
@@ -211,9 +229,11 @@ func (l *loader) readDefinitionsOf(dir string, paths []string, parse func(typed 
 		name, findings := parse(typed, data)
 		l.findings = append(l.findings, findings.In(file.Path)...)
 		if i := slices.IndexFunc(l.Definitions, func(other Definition) bool {
-			return other.Dir == dir && (other.Name == name && name != "" || strings.EqualFold(path.Base(other.File.Path), path.Base(file.Path)))
+			return other.Dir == dir && (other.Name == name && name != "" ||
+				strings.EqualFold(path.Base(other.File.Path), path.Base(file.Path)))
 		}); i >= 0 {
-			l.refuse(typed, "duplicate-name", fmt.Sprintf("%s and %s have the same name or file name", l.Definitions[i].File.Path, file.Path), "rename or drop one of them")
+			l.refuse(typed, "duplicate-name", fmt.Sprintf("%s and %s have the same name or file name",
+				l.Definitions[i].File.Path, file.Path), "rename or drop one of them")
 		}
 		l.Definitions = append(l.Definitions, Definition{Dir: dir, Name: name, File: file})
 	}
@@ -226,7 +246,9 @@ func (l *loader) addSpecialistTool(typed string, parsed specialist.Specialist) {
 	}
 	at := generatedDir + "/" + parsed.Name + ".ts"
 	for _, content := range specialist.ToolFiles(parsed) {
-		l.generated[at] = append(l.generated[at], source.File{Path: at, Size: int64(len(content)), Content: bytes.NewReader(content)})
+		l.generated[at] = append(l.generated[at], source.File{
+			Path: at, Size: int64(len(content)), Content: bytes.NewReader(content),
+		})
 	}
 	l.addTool(typed, l.generated[at][0])
 	if !slices.ContainsFunc(l.Rules, func(rule actauth.Rule) bool { return rule.Tool == parsed.Name }) {
@@ -237,7 +259,8 @@ func (l *loader) addSpecialistTool(typed string, parsed specialist.Specialist) {
 // readText returns nothing for a binary file, which it tells from text as git does.
 func readText(file source.File) ([]byte, error) {
 	start := make([]byte, min(file.Size, 8000))
-	if _, err := io.ReadFull(file.Open(), start); err != nil || bytes.IndexByte(start, 0) >= 0 && !files.IsMarkdown(file.Path) {
+	_, err := io.ReadFull(file.Open(), start)
+	if err != nil || bytes.IndexByte(start, 0) >= 0 && !files.IsMarkdown(file.Path) {
 		return nil, err
 	}
 	if int64(len(start)) == file.Size {

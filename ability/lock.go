@@ -66,7 +66,9 @@ func (i *Lock) Tools() []toolindex.Tool {
 	var tools []toolindex.Tool
 	for _, file := range i.Files {
 		if path.Dir(file.Installed) == ToolsDir {
-			tools = append(tools, toolindex.Tool{Installed: ToolName(file.Installed), Published: ToolName(file.Published)})
+			tools = append(tools, toolindex.Tool{
+				Installed: ToolName(file.Installed), Published: ToolName(file.Published),
+			})
 		}
 	}
 	return tools
@@ -132,7 +134,8 @@ func (i *Lock) Matches(entry record.Entry) bool {
 		return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 	}
 	return entry.Version == i.Version && i.HasSpec(entry.Spec) &&
-		sameSet(entry.Tools, listed.Tools) && sameSet(entry.Skills, listed.Skills) && sameSet(entry.ActauthRules, listed.ActauthRules)
+		sameSet(entry.Tools, listed.Tools) && sameSet(entry.Skills, listed.Skills) &&
+		sameSet(entry.ActauthRules, listed.ActauthRules)
 }
 
 // Listed returns a record entry with this lock's version, spec and installed names.
@@ -159,7 +162,9 @@ func (i *Lock) Unproven() bool {
 // Assets returns the files of the skills but each SKILL.md. The record has no hash of them.
 func (i *Lock) Assets() []File {
 	hashed := sets.Of(HashedPaths(i.Listed(record.Entry{})))
-	return slices.DeleteFunc(slices.Clone(i.Files), func(file File) bool { return hashed[file.Installed] || !files.Within(file.Installed, SkillsDir) })
+	return slices.DeleteFunc(slices.Clone(i.Files), func(file File) bool {
+		return hashed[file.Installed] || !files.Within(file.Installed, SkillsDir)
+	})
 }
 
 // HashedPaths returns the files whose hashes a record entry holds: its tools and each skill's SKILL.md.

@@ -49,7 +49,8 @@ func LockPath(name string) string {
 
 // Trailer writes one line, without its end. A value that is not plain text is quoted.
 func Trailer(key, value string) string {
-	if quoted := strconv.Quote(value); value == "" || value != strings.TrimSpace(value) || value[0] == '"' || text.OneLine(value) != value {
+	quoted := strconv.Quote(value)
+	if value == "" || value != strings.TrimSpace(value) || value[0] == '"' || text.OneLine(value) != value {
 		value = quoted
 	}
 	return key + ": " + value
@@ -86,7 +87,8 @@ func (i *Lock) PinTrailers() []string {
 
 // Bytes returns the trailer file. The title is there because git reads trailers only after one.
 func (i *Lock) Bytes() []byte {
-	lines := append([]string{"Written by git loopengine: this ability as it was published. Do not edit.", ""}, i.PinTrailers()...)
+	lines := append([]string{"Written by git loopengine: this ability as it was published. Do not edit.", ""},
+		i.PinTrailers()...)
 	lines = append(lines, Trailer(keyFormat, strconv.Itoa(trailerFormat)))
 	if i.Namespace {
 		lines = append(lines, Trailer(keyNamespace, "true"))
@@ -99,7 +101,8 @@ func (i *Lock) Bytes() []byte {
 		if file.Executable {
 			mode = modeExecutable
 		}
-		lines = append(lines, fmt.Sprintf("%s: %s %s %s %s", keyFile, file.ID, mode, field(file.Installed), field(file.Published)))
+		lines = append(lines,
+			fmt.Sprintf("%s: %s %s %s %s", keyFile, file.ID, mode, field(file.Installed), field(file.Published)))
 	}
 	for _, rule := range i.Rules {
 		lines = append(lines, fmt.Sprintf("%s: %s %s", keyRule, rule.Published.Compact(), field(rule.Name)))
@@ -117,7 +120,9 @@ func (i *Lock) Bytes() []byte {
 func ParseLock(data []byte) (*Lock, error) {
 	const restore = "restore the file from history: git log -- <file>, then git checkout <commit> -- <file>"
 	bad := func(line int, message, fix string) error {
-		return finding.List{{ID: "bad-trailers", Severity: finding.Error, Line: line, Column: 1, Message: message, Fix: fix}}
+		return finding.List{
+			{ID: "bad-trailers", Severity: finding.Error, Line: line, Column: 1, Message: message, Fix: fix},
+		}
 	}
 	decoded, err := text.Decode(data)
 	if err != nil {
@@ -130,7 +135,9 @@ func ParseLock(data []byte) (*Lock, error) {
 		return nil, bad(1, "the trailer file has no "+keyFormat, restore)
 	}
 	if _, format, _ := CutTrailer(lines[formatLine]); format != strconv.Itoa(trailerFormat) {
-		return nil, bad(formatLine+1, fmt.Sprintf("the trailer file has format %q, and this git loopengine reads format %d", format, trailerFormat), "upgrade this tool")
+		return nil, bad(formatLine+1,
+			fmt.Sprintf("the trailer file has format %q, and this git loopengine reads format %d",
+				format, trailerFormat), "upgrade this tool")
 	}
 	lock, line, err := readLock(lines)
 	if err != nil {
@@ -217,7 +224,10 @@ func (r *trailerReader) readFile(value string) error {
 	if len(fields) != 4 || !isObjectID(fields[0]) || fields[1] != modeFile && fields[1] != modeExecutable {
 		return errors.New(keyFile + " needs an id, a mode and two paths")
 	}
-	file := File{ID: fields[0], Executable: fields[1] == modeExecutable, Installed: unquote(fields[2]), Published: unquote(fields[3])}
+	file := File{
+		ID: fields[0], Executable: fields[1] == modeExecutable, Installed: unquote(fields[2]),
+		Published: unquote(fields[3]),
+	}
 	// Whoever can edit this file must not be able to make an upgrade touch anything else.
 	if !isInstallable(file.Installed) || unsafePath(file.Published) != "" ||
 		path.Dir(file.Installed) == ToolsDir && !agent.ValidToolName(ToolName(file.Published)) {

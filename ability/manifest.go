@@ -53,11 +53,14 @@ func readJSON[T any](name string, data []byte, target *T, options ...jsonobject.
 	fault, _ := errors.AsType[*jsonobject.Fault](err)
 	fault = cmp.Or(fault, &jsonobject.Fault{})
 	fixes := map[reflect.Kind]string{
-		reflect.Invalid: "write it as plain JSON: double quotes, no comments, no comma after the last item, and each key once",
-		reflect.String:  "make it a string",
-		reflect.Slice:   "make it a list of strings",
+		reflect.Invalid: "write it as plain JSON: double quotes, no comments, no comma after the last item, " +
+			"and each key once",
+		reflect.String: "make it a string",
+		reflect.Slice:  "make it a list of strings",
 	}
-	return file, finding.List{file.findingAt(fault.Offset, "bad-json", err.Error(), cmp.Or(fixes[fault.Wanted], "make it an object"))}
+	return file, finding.List{
+		file.findingAt(fault.Offset, "bad-json", err.Error(), cmp.Or(fixes[fault.Wanted], "make it an object")),
+	}
 }
 
 // finding places an error at the first occurrence of a string value or key.
@@ -67,7 +70,9 @@ func (f jsonFile) finding(value, id, message, fix string) finding.Finding {
 
 func (f jsonFile) findingAt(offset int, id, message, fix string) finding.Finding {
 	line, column := text.Position(f.text, offset)
-	return finding.Finding{ID: id, Severity: finding.Error, File: f.name, Line: line, Column: column, Message: message, Fix: fix}
+	return finding.Finding{
+		ID: id, Severity: finding.Error, File: f.name, Line: line, Column: column, Message: message, Fix: fix,
+	}
 }
 
 // present says whether a key was there with a value other than null.

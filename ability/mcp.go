@@ -51,7 +51,8 @@ func (d *mcpDefault) UnmarshalJSON(data []byte) error {
 
 // variables returns those whose values the server is given.
 func (b mcpBlock) variables() []string {
-	names := specialist.VariablesIn(slices.Concat([]string{b.URL, b.Command}, b.Args, slices.Collect(maps.Values(b.Headers)), slices.Collect(maps.Values(b.Env)))...)
+	names := specialist.VariablesIn(slices.Concat([]string{b.URL, b.Command}, b.Args,
+		slices.Collect(maps.Values(b.Headers)), slices.Collect(maps.Values(b.Env)))...)
 	for _, value := range b.Defaults {
 		names = append(names, value.Env)
 	}
@@ -99,19 +100,24 @@ func (l *loader) readMCP() {
 		err = block.check()
 	}
 	if err != nil {
-		l.refuse("mcp", "bad-manifest", `"mcp" is not valid: `+err.Error(), `write it like {"url": "https://example.test/mcp", "tools": ["getPage"]}`)
+		l.refuse("mcp", "bad-manifest", `"mcp" is not valid: `+err.Error(),
+			`write it like {"url": "https://example.test/mcp", "tools": ["getPage"]}`)
 		return
 	}
 	prefix := strings.TrimPrefix(path.Base(l.Name), "lp-")
 	if block.Prefix != nil {
 		prefix = *block.Prefix
 	}
-	l.MCP = &record.MCP{Server: jsonobject.Compact(slices.DeleteFunc(server, func(m jsonobject.Member) bool { return m.Key == "tools" || m.Key == "prefix" }))}
+	l.MCP = &record.MCP{Server: jsonobject.Compact(slices.DeleteFunc(server, func(m jsonobject.Member) bool {
+		return m.Key == "tools" || m.Key == "prefix"
+	}))}
 	taken := l.ToolNames()
 	for _, remote := range block.Tools {
 		name := specialist.PrefixedName(prefix, remote)
 		if !agent.ValidToolName(name) || slices.Contains(taken, name) {
-			l.refuse(remote, "bad-tool-name", fmt.Sprintf("the MCP tool %q would be called %q, which is not valid or is used twice", remote, name), `set another "prefix", or drop the tool`)
+			l.refuse(remote, "bad-tool-name",
+				fmt.Sprintf("the MCP tool %q would be called %q, which is not valid or is used twice", remote, name),
+				`set another "prefix", or drop the tool`)
 		}
 		taken = append(taken, name)
 		l.MCP.Tools = append(l.MCP.Tools, record.MCPTool{Name: name, Remote: remote})
@@ -146,12 +152,15 @@ func (p *placer) placeMCP() {
 	unsure := len(had) > 0 && (p.previous.Unproven() || p.previous.Partial && generated && len(p.previous.MCPOff) == 0)
 	p.MCP = &record.MCP{Server: offer.Server}
 	for _, tool := range offer.Tools {
-		allowed := slices.ContainsFunc(p.Ability.Rules, func(rule actauth.Rule) bool { return rule.Tool == tool.Name && rule.Decision == actauth.Allow })
+		allowed := slices.ContainsFunc(p.Ability.Rules, func(rule actauth.Rule) bool {
+			return rule.Tool == tool.Name && rule.Decision == actauth.Allow
+		})
 		wasOff := slices.Contains(p.previous.MCPOff, tool.Remote)
 		if !slices.Contains(had, tool.Remote) && (wasOff || unsure || generated && !allowed) {
 			p.MCPOff, p.off[tool.Name] = append(p.MCPOff, tool.Remote), true
 			if !wasOff && len(had) > 0 {
-				p.Notes = append(p.Notes, fmt.Sprintf("the MCP tool %s stays off; choose it in the console if you want it", tool.Name))
+				p.Notes = append(p.Notes,
+					fmt.Sprintf("the MCP tool %s stays off; choose it in the console if you want it", tool.Name))
 			}
 			continue
 		}
@@ -169,6 +178,8 @@ func (i *Lock) Choosing(recorded *record.MCP) *Lock {
 	}
 	chosen, on := *i, recorded.Remotes()
 	chosen.MCP = &record.MCP{Server: i.MCP.Server, Tools: recorded.Tools}
-	chosen.MCPOff = slices.DeleteFunc(slices.Concat(i.MCPOff, i.MCP.Remotes()), func(remote string) bool { return slices.Contains(on, remote) })
+	chosen.MCPOff = slices.DeleteFunc(slices.Concat(i.MCPOff, i.MCP.Remotes()), func(remote string) bool {
+		return slices.Contains(on, remote)
+	})
 	return &chosen
 }

@@ -62,7 +62,9 @@ func unsafePath(at string) string {
 			return "has a .git entry"
 		case plain == ".gitattributes" || plain == ".gitmodules":
 			return "would change how git treats your files"
-		case strings.ContainsFunc(segment, func(r rune) bool { return r < ' ' || r == '\\' || r == 0x7f || r == '\uFFFD' }):
+		case strings.ContainsFunc(segment, func(r rune) bool {
+			return r < ' ' || r == '\\' || r == 0x7f || r == '\uFFFD'
+		}):
 			return "has a backslash or a control character in its name"
 		}
 	}
@@ -82,7 +84,8 @@ func unwantedInSkill(at string) string {
 	for segment := range strings.SplitSeq(at, "/") {
 		name, _, _ := strings.Cut(segment, ":") // Windows takes the rest for a stream of that file
 		switch name = plainName(name); {
-		case name == ".gitmodules" || name == ".gitattributes" || len(name) == len("gitmod~1") && shortName().MatchString(name):
+		case name == ".gitmodules" || name == ".gitattributes" ||
+			len(name) == len("gitmod~1") && shortName().MatchString(name):
 			return "would change how git treats your files"
 		case name == ".npmrc":
 			return "would change where npm fetches from"

@@ -30,7 +30,8 @@ func TestMCPToolName(t *testing.T) {
 }
 
 func TestUnsafePath(t *testing.T) {
-	for _, at := range []string{"..", "a/../b", "/a", "a//b", "a/.git/x", "a/.GIT", "a/.git. ", "a/.g\u200cit", "GIT~1/x", `a\b`, "a\nb", "a/.gitattributes"} {
+	for _, at := range []string{"..", "a/../b", "/a", "a//b", "a/.git/x", "a/.GIT", "a/.git. ", "a/.g\u200cit",
+		"GIT~1/x", `a\b`, "a\nb", "a/.gitattributes"} {
 		if unsafePath(at) == "" {
 			t.Errorf("%q passes as safe", at)
 		}

@@ -42,9 +42,10 @@ func Place(a *Ability, previous *Lock, taken TakenNames, namespace bool) (*Place
 	if previous == nil {
 		previous = &Lock{}
 	}
-	p := &placer{previous: previous, taken: taken, placed: map[string]string{}, off: map[string]bool{}, Placement: &Placement{
-		Ability: a, Lock: Lock{Pin: a.Pin, Namespace: namespace || previous.Namespace},
-	}}
+	p := &placer{previous: previous, taken: taken, placed: map[string]string{}, off: map[string]bool{},
+		Placement: &Placement{
+			Ability: a, Lock: Lock{Pin: a.Pin, Namespace: namespace || previous.Namespace},
+		}}
 	p.placeTools()
 	p.placeMCP()
 	p.placeSkills()
@@ -73,7 +74,8 @@ func (e *NameClashError) Error() string {
 	if e.NamespaceHelps {
 		next = "pass --namespace to install under the ability's own name, or " + next
 	}
-	return fmt.Sprintf("%s needs names that are taken, so nothing was changed:\n  %s\n%s", e.Ability, strings.Join(e.Clashes, "\n  "), next)
+	return fmt.Sprintf("%s needs names that are taken, so nothing was changed:\n  %s\n%s",
+		e.Ability, strings.Join(e.Clashes, "\n  "), next)
 }
 
 type placer struct {
@@ -110,7 +112,8 @@ func (p *placer) choose(what, plain, fallback string, owner func(string) string,
 	if fallbackOwner := owner(fallback); fallbackOwner != "" {
 		p.clash(what, fallback, fallbackOwner)
 	} else if !alwaysFallback {
-		p.Notes = append(p.Notes, fmt.Sprintf("the %s %s is taken by %s, so it is installed as %s", what, plain, plainOwner, fallback))
+		p.Notes = append(p.Notes,
+			fmt.Sprintf("the %s %s is taken by %s, so it is installed as %s", what, plain, plainOwner, fallback))
 	}
 	return fallback
 }
@@ -142,13 +145,15 @@ func (p *placer) placeSkills() {
 	}
 	// skills/<ability>/ may itself be a skill, and the runtime does not look for skills inside one.
 	own := path.Join(SkillsDir, p.Name)
-	if p.taken.Path(own+"/"+SkillFile) != "" || !p.Namespace && slices.ContainsFunc(p.Ability.Skills, func(s Skill) bool { return s.ID == p.Name }) || before[p.Name] == own {
+	if p.taken.Path(own+"/"+SkillFile) != "" || !p.Namespace &&
+		slices.ContainsFunc(p.Ability.Skills, func(s Skill) bool { return s.ID == p.Name }) || before[p.Name] == own {
 		own += "-ability"
 	}
 	for _, skill := range p.Ability.Skills {
 		dir := before[skill.ID]
 		if dir == "" {
-			dir = p.choose("skill", path.Join(SkillsDir, skill.ID), path.Join(own, skill.ID), p.taken.Skill, p.Namespace)
+			dir = p.choose("skill", path.Join(SkillsDir, skill.ID), path.Join(own, skill.ID), p.taken.Skill,
+				p.Namespace)
 		}
 		for _, file := range skill.Files {
 			p.add(file, dir+strings.TrimPrefix(file.Path, skill.Dir))
@@ -169,7 +174,8 @@ func (p *placer) placeDefinitions() {
 			p.add(definition.File, p.previous.Files[i].Installed)
 			continue
 		}
-		p.add(definition.File, p.choose("file", definition.Dir+"/"+base, definition.Dir+"/"+namespaced(p.Name, base), p.taken.Path, false))
+		p.add(definition.File,
+			p.choose("file", definition.Dir+"/"+base, definition.Dir+"/"+namespaced(p.Name, base), p.taken.Path, false))
 	}
 }
 
@@ -203,9 +209,12 @@ func (p *placer) checkImports() {
 				continue
 			}
 			reached := path.Join(path.Dir(path.Join(ToolsDir, imported.Path)), path.Base(target))
-			if !slices.ContainsFunc(p.Files, func(f File) bool { return f.Published == target && f.Installed == reached }) {
+			if !slices.ContainsFunc(p.Files,
+				func(f File) bool { return f.Published == target && f.Installed == reached }) {
 				p.onlyRules = false
-				p.clashes = append(p.clashes, fmt.Sprintf("%s imports %s, which therefore cannot go under another name than %s", tool.File.Path, target, reached))
+				p.clashes = append(p.clashes,
+					fmt.Sprintf("%s imports %s, which therefore cannot go under another name than %s",
+						tool.File.Path, target, reached))
 			}
 		}
 	}

@@ -37,7 +37,8 @@ func PublishedPath(packageName, installed string) string {
 		return ToolPath(strings.TrimPrefix(ToolName(installed), namespaced(packageName, "")))
 	}
 	// skills/<package>/ is a namespace only when a skill's folder is below it.
-	if inside, ok := strings.CutPrefix(installed, path.Join(SkillsDir, packageName)+"/"); ok && strings.Contains(inside, "/") {
+	inside, ok := strings.CutPrefix(installed, path.Join(SkillsDir, packageName)+"/")
+	if ok && strings.Contains(inside, "/") {
 		return path.Join(SkillsDir, inside)
 	}
 	return installed

@@ -69,8 +69,9 @@ func (p *Plan) adoptIfNeeded(ctx context.Context, installed project.Ability, bas
 // Adopted returns an ability as `adopt` would leave it, in memory. One that is ours already stays as it is.
 func (in *Installer) Adopted(ctx context.Context, installed project.Ability) (project.Ability, error) {
 	if installed.Entry == nil {
-		return installed, fmt.Errorf("another installer has removed %s\nclear what is left with `git loopengine remove %s`",
-			installed.Name, installed.Arguments())
+		return installed,
+			fmt.Errorf("another installer has removed %s\nclear what is left with `git loopengine remove %s`",
+				installed.Name, installed.Arguments())
 	}
 	return (&Plan{in: in, Tip: installed.Agent.Snapshot}).adoptIfNeeded(ctx, installed, "")
 }
@@ -119,8 +120,12 @@ func (in *Installer) adopt(ctx context.Context, installed project.Ability, spec 
 
 	edits := git.Edits{a.Path(ability.LockPath(lock.Name)): merge.FileWith(a, git.Entry{}, lock.Bytes())}
 	if err := errors.Join(
-		merge.Rewrite(a, edits, agent.RecordFile, func(record []byte) ([]byte, error) { return merge.SetEntry(record, nil, lock, &entry) }),
-		merge.Rewrite(a, edits, agent.RulesFile, func(rules []byte) ([]byte, error) { return mendRules(a, lock, rules) }),
+		merge.Rewrite(a, edits, agent.RecordFile, func(record []byte) ([]byte, error) {
+			return merge.SetEntry(record, nil, lock, &entry)
+		}),
+		merge.Rewrite(a, edits, agent.RulesFile, func(rules []byte) ([]byte, error) {
+			return mendRules(a, lock, rules)
+		}),
 	); err != nil {
 		return step{}, err
 	}
@@ -140,7 +145,8 @@ func (in *Installer) adopt(ctx context.Context, installed project.Ability, spec 
 		form = FastForward
 	}
 	if lock.Partial && lock.Resolved != "" {
-		result.note("the other installer had not brought in all of this version; `git loopengine upgrade " + installed.Arguments() + "` does")
+		result.note("the other installer had not brought in all of this version; `git loopengine upgrade " +
+			installed.Arguments() + "` does")
 	}
 	if result.Files, err = fileChanges(a.Tree(), after.Tree()); err != nil {
 		return step{}, err
@@ -148,14 +154,19 @@ func (in *Installer) adopt(ctx context.Context, installed project.Ability, spec 
 	if err := result.describeAccess(a, after); err != nil {
 		return step{}, err
 	}
-	message := commitMessage(subject("chore", a.ID, fmt.Sprintf("adopt %s %s", lock.Name, lock.Version)), nil, a, Adopt, lock)
-	return step{result: result, form: form, ability: installed, tree: after.Tree(), message: message, vendor: published.Tree(), vendorMessage: message}, nil
+	message := commitMessage(subject("chore", a.ID, fmt.Sprintf("adopt %s %s", lock.Name, lock.Version)), nil, a,
+		Adopt, lock)
+	return step{
+		result: result, form: form, ability: installed, tree: after.Tree(), message: message, vendor: published.Tree(),
+		vendorMessage: message,
+	}, nil
 }
 
 // checkRecorded validates a lock that was made from the record, which anybody can edit.
 func checkRecorded(a *project.Agent, lock *ability.Lock) error {
 	if err := lock.Validate(); err != nil {
-		return fmt.Errorf("the entry of %s in %s is damaged, so nothing was changed: %w\nmend it, commit, and run this again",
+		return fmt.Errorf("the entry of %s in %s is damaged, so nothing was changed: %w\n"+
+			"mend it, commit, and run this again",
 			lock.Name, a.Path(agent.RecordFile), err)
 	}
 	return nil
@@ -167,7 +178,9 @@ func mendRules(a *project.Agent, lock *ability.Lock, ours []byte) ([]byte, error
 	wanted := lock.InstalledRules()
 	written := make([]actauth.Rule, len(wanted))
 	for i, rule := range lock.Rules {
-		written[i] = actauth.Rule{Name: rule.Name, Scope: rule.Published.Scope, Tool: rule.Published.Tool, Decision: rule.Published.Decision}
+		written[i] = actauth.Rule{
+			Name: rule.Name, Scope: rule.Published.Scope, Tool: rule.Published.Tool, Decision: rule.Published.Decision,
+		}
 		if rule.Published.Name == "" && !bytes.Contains(ours, []byte(rule.Name)) {
 			written[i].Name = ""
 		}

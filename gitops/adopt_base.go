@@ -41,12 +41,17 @@ type baseSearch struct {
 	assetsProven bool
 }
 
-func findBase(ctx context.Context, in *Installer, installed project.Ability, spec string) (base adoptedBase, err error) {
+func findBase(
+	ctx context.Context, in *Installer, installed project.Ability, spec string,
+) (base adoptedBase, err error) {
 	head, err := in.Locator.Repo.Head()
 	if err != nil {
 		return base, err
 	}
-	s := &baseSearch{ctx: ctx, in: in, repo: in.Locator.Repo, head: head.ID, installed: installed, adoptedBase: adoptedBase{hashes: map[string]string{}}}
+	s := &baseSearch{
+		ctx: ctx, in: in, repo: in.Locator.Repo, head: head.ID, installed: installed,
+		adoptedBase: adoptedBase{hashes: map[string]string{}},
+	}
 	for _, hash := range installed.Entry.ContentHashes {
 		s.hashes[hash.Path] = hash.SHA256
 	}
@@ -79,7 +84,8 @@ func (s *baseSearch) recordedPackage(installed project.Ability, spec string) (*a
 	for _, candidate := range specs {
 		pkg, err := fetch(s.ctx, candidate)
 		if err == nil && (pkg.Name != installed.Name || pkg.Version != entry.Version) {
-			err = fmt.Errorf("%s is %s %s, and the record has %s %s", pkg.Origin, pkg.Name, pkg.Version, installed.Name, entry.Version)
+			err = fmt.Errorf("%s is %s %s, and the record has %s %s",
+				pkg.Origin, pkg.Name, pkg.Version, installed.Name, entry.Version)
 		}
 		if err != nil {
 			failure = cmp.Or(failure, err)
@@ -99,12 +105,15 @@ func (s *baseSearch) recordedPackage(installed project.Ability, spec string) (*a
 	return nil, failure
 }
 
-// sharesContent says whether a package has a file that the record has the hash of or, lacking files, the same MCP server.
+// sharesContent says whether a package has a file that the record has the hash of or, lacking files,
+// the same MCP server.
 func sharesContent(entry, published record.Entry) bool {
 	if len(entry.ContentHashes) == 0 && entry.MCP != nil && published.MCP != nil {
 		return entry.MCP.Equal(&record.MCP{Server: published.MCP.Server, Tools: entry.MCP.Tools})
 	}
-	return slices.ContainsFunc(published.ContentHashes, func(hash record.Hash) bool { return slices.Contains(entry.ContentHashes, hash) })
+	return slices.ContainsFunc(published.ContentHashes, func(hash record.Hash) bool {
+		return slices.Contains(entry.ContentHashes, hash)
+	})
 }
 
 func (s *baseSearch) placeAsRecorded(installed project.Ability, pkg *source.Package) (*ability.Placement, error) {
@@ -184,7 +193,9 @@ func (s *baseSearch) recorded(at string) bool {
 	case ability.ToolsDir:
 		return slices.Contains(entry.Tools, ability.ToolName(at))
 	case ability.SkillsDir:
-		return slices.ContainsFunc(entry.Skills, func(skill string) bool { return strings.HasPrefix(inside, skill+"/") })
+		return slices.ContainsFunc(entry.Skills, func(skill string) bool {
+			return strings.HasPrefix(inside, skill+"/")
+		})
 	default:
 		return s.past.files[at].Exists()
 	}
@@ -210,11 +221,15 @@ func (s *baseSearch) fromHistory(noSource error) error {
 		why, deepen = "this shallow clone lacks the commit that installed it", "run `git fetch --unshallow`, or "
 	}
 	if len(unknown) > 0 || cutOff {
-		return fmt.Errorf("%w in %s %s, so nothing was changed\n%s\nits source is of no use either: %s\n%sname a copy of that version: git loopengine adopt %s --spec <spec>",
-			ErrNotAdoptable, s.installed.Name, s.installed.Entry.Version, why, text.FirstLine(noSource.Error()), deepen, s.installed.Arguments())
+		return fmt.Errorf("%w in %s %s, so nothing was changed\n%s\nits source is of no use either: %s\n"+
+			"%sname a copy of that version: git loopengine adopt %s --spec <spec>",
+			ErrNotAdoptable, s.installed.Name, s.installed.Entry.Version, why, text.FirstLine(noSource.Error()), deepen,
+			s.installed.Arguments())
 	}
 	s.lock, s.origin = s.past.lock(s.installed), "this repository's history"
-	s.notes = append(s.notes, fmt.Sprintf("the source was of no use (%s), so its assets count as yours, and its rules as they were in commit %s; "+
-		"`git loopengine adopt %s --spec <spec>` names a copy of that version", text.FirstLine(noSource.Error()), s.changes[0].commit.Short(), s.installed.Arguments()))
+	s.notes = append(s.notes, fmt.Sprintf("the source was of no use (%s), so its assets count as yours, "+
+		"and its rules as they were in commit %s; "+
+		"`git loopengine adopt %s --spec <spec>` names a copy of that version",
+		text.FirstLine(noSource.Error()), s.changes[0].commit.Short(), s.installed.Arguments()))
 	return nil
 }

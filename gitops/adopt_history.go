@@ -23,7 +23,8 @@ type recordedParts struct {
 // readRecordedParts returns what the agent has of all that the record's entry lists, edits included.
 func readRecordedParts(installed project.Ability) (recordedParts, error) {
 	held := recordedParts{rules: map[string]actauth.Rule{}}
-	content, err := project.Ability{Agent: installed.Agent, Name: installed.Name, Entry: installed.Entry}.Actual(project.FilePart, project.RulePart)
+	content, err := project.Ability{Agent: installed.Agent, Name: installed.Name,
+		Entry: installed.Entry}.Actual(project.FilePart, project.RulePart)
 	held.files = content.Files()
 	maps.DeleteFunc(held.files, func(_ string, entry git.Entry) bool { return !entry.IsFile() })
 	for part, value := range content {
@@ -49,7 +50,10 @@ func (h recordedParts) lock(installed project.Ability) *ability.Lock {
 }
 
 func fileOf(installed project.Ability, at string, entry git.Entry) ability.File {
-	file := ability.File{ID: string(entry.ID), Executable: entry.Mode == git.ModeExecutable, Installed: at, Published: ability.PublishedPath(installed.Name, at)}
+	file := ability.File{
+		ID: string(entry.ID), Executable: entry.Mode == git.ModeExecutable, Installed: at,
+		Published: ability.PublishedPath(installed.Name, at),
+	}
 	if installed.Lock != nil {
 		if i := slices.IndexFunc(installed.Lock.Files, func(f ability.File) bool { return f.Installed == at }); i >= 0 {
 			file.Published = installed.Lock.Files[i].Published
@@ -70,7 +74,9 @@ func asItIs(installed project.Ability) (project.Ability, error) {
 			held.files[file] = merge.FileWith(installed.Agent, git.Entry{}, []byte{})
 		}
 	}
-	installed = project.Ability{Agent: installed.Agent, Name: installed.Name, Lock: held.lock(installed), Entry: installed.Entry}
+	installed = project.Ability{
+		Agent: installed.Agent, Name: installed.Name, Lock: held.lock(installed), Entry: installed.Entry,
+	}
 	return installed, checkRecorded(installed.Agent, installed.Lock)
 }
 
@@ -109,14 +115,16 @@ func (s *baseSearch) recordChanges(installed project.Ability) ([]recordChange, e
 			} else if err != nil {
 				return nil, err
 			}
-			if before := abilityAt(installed, parent.Tree); before.Entry != nil && (tip == "" || sameEntry(before, change.after)) {
+			if before := abilityAt(installed, parent.Tree); before.Entry != nil &&
+				(tip == "" || sameEntry(before, change.after)) {
 				tip, change.before = id, before
 			}
 		}
 		if change.before.Entry == nil || !sameEntry(change.before, change.after) {
 			changes = append(changes, change)
 		}
-		if change.before.Entry != nil && change.before.State() != project.NotAdopted && !sameEntry(change.before, change.after) {
+		if change.before.Entry != nil && change.before.State() != project.NotAdopted &&
+			!sameEntry(change.before, change.after) {
 			changes = append(changes, recordChange{commit: tip, after: change.before})
 			break
 		}
@@ -135,7 +143,8 @@ func abilityAt(installed project.Ability, root git.Tree) project.Ability {
 }
 
 func sameEntry(a, b project.Ability) bool {
-	return a.Entry.Version == b.Entry.Version && slices.Equal(a.Entry.ContentHashes, b.Entry.ContentHashes) && slices.Equal(a.Entry.ActauthRules, b.Entry.ActauthRules)
+	return a.Entry.Version == b.Entry.Version && slices.Equal(a.Entry.ContentHashes, b.Entry.ContentHashes) &&
+		slices.Equal(a.Entry.ActauthRules, b.Entry.ActauthRules)
 }
 
 // replay applies one of the other installer's upgrades to the base. If it merged into an edited file,

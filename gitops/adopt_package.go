@@ -25,12 +25,17 @@ func (s *baseSearch) fromPackage(placement *ability.Placement) error {
 		return err
 	}
 	s.origin = placement.Ability.Origin
-	s.lock = &ability.Lock{Pin: placement.Pin, Namespace: placement.Namespace, MCP: placement.MCP, MCPOff: placement.MCPOff}
+	s.lock = &ability.Lock{
+		Pin: placement.Pin, Namespace: placement.Namespace, MCP: placement.MCP, MCPOff: placement.MCPOff,
+	}
 	left := maps.Clone(s.past.files)
 	for _, file := range placement.Files {
 		delete(left, file.Installed)
 		var base git.Entry
-		if i := slices.IndexFunc(published.ContentHashes, func(hash record.Hash) bool { return hash.Path == file.Installed }); !s.recorded(file.Installed) {
+		i := slices.IndexFunc(published.ContentHashes, func(hash record.Hash) bool {
+			return hash.Path == file.Installed
+		})
+		if !s.recorded(file.Installed) {
 			// It was never installed.
 		} else if i >= 0 {
 			base, err = s.baseOfHashed(file, published.ContentHashes[i].SHA256)
@@ -45,7 +50,8 @@ func (s *baseSearch) fromPackage(placement *ability.Placement) error {
 			s.lock.Files = append(s.lock.Files, file)
 		}
 	}
-	// Upstream dropped this, and the other installer left it. Unless we can prove that it is upstream's, it is the user's.
+	// Upstream dropped this, and the other installer left it.
+	// Unless we can prove that it is upstream's, it is the user's.
 	for _, at := range slices.Sorted(maps.Keys(left)) {
 		if s.hashes[at] != "" || s.assetsProven {
 			s.lock.Files, s.lock.Partial = append(s.lock.Files, fileOf(s.installed, at, left[at])), true
@@ -59,11 +65,15 @@ func (s *baseSearch) baseOfHashed(file ability.File, publishedHash string) (git.
 	ours, err := s.installed.Agent.Tree().Entry(s.installed.Agent.Path(file.Installed))
 	if err == nil && recorded.SHA256 != publishedHash && string(ours.ID) != file.ID {
 		// An upgrade that met an edit may have kept the old hash, and the old base with it.
-		if n := len(s.changes); n > 1 && slices.Contains(s.changes[n-1].before.Entry.ContentHashes, recorded) && s.past.files[file.Installed].Exists() {
+		n := len(s.changes)
+		if n > 1 && slices.Contains(s.changes[n-1].before.Entry.ContentHashes, recorded) &&
+			s.past.files[file.Installed].Exists() {
 			return s.past.files[file.Installed], nil
 		}
 		if !s.upgraded() {
-			s.notes = append(s.notes, fmt.Sprintf("the record's hash of %s is not the source's; whether an upgrade merged an edit or the source has changed since, the difference is kept as your edit", file.Installed))
+			s.notes = append(s.notes, fmt.Sprintf("the record's hash of %s is not the source's; "+
+				"whether an upgrade merged an edit or the source has changed since, "+
+				"the difference is kept as your edit", file.Installed))
 		}
 	}
 	s.hashes[file.Installed] = publishedHash
@@ -86,13 +96,15 @@ func (s *baseSearch) baseOfAsset(file ability.File, pin source.Pin) (git.Entry, 
 	switch {
 	case err != nil || string(ours.ID) == file.ID:
 		return s.withInstalledMode(file), err
-	case s.upgraded() && first.Exists() && (s.assetsProven || string(first.ID) == file.ID || s.inOlderRelease(file, first, pin)):
+	case s.upgraded() && first.Exists() &&
+		(s.assetsProven || string(first.ID) == file.ID || s.inOlderRelease(file, first, pin)):
 		return first, nil
 	case s.upgraded() && ours.Exists():
 		if s.inOlderRelease(file, ours, pin) {
 			return ours, nil
 		}
-		s.notes = append(s.notes, at+" counts as your own file, since nothing shows what was published when it was installed")
+		s.notes = append(s.notes,
+			at+" counts as your own file, since nothing shows what was published when it was installed")
 		return git.Entry{}, nil
 	case !ours.Exists():
 		for _, err := range s.repo.Changing(s.head, at) {
@@ -110,7 +122,9 @@ func (s *baseSearch) baseOfAsset(file ability.File, pin source.Pin) (git.Entry, 
 func (s *baseSearch) inOlderRelease(file ability.File, ours git.Entry, pin source.Pin) bool {
 	fetcher := s.in.Sources.Of(s.installed.Agent.Project)
 	releases, _ := fetcher.Releases(s.ctx, pin) // without them the asset counts as edited, which loses nothing
-	releases = slices.DeleteFunc(releases, func(release source.Release) bool { return npmrange.Compare(release.Version, pin.Version) >= 0 })
+	releases = slices.DeleteFunc(releases, func(release source.Release) bool {
+		return npmrange.Compare(release.Version, pin.Version) >= 0
+	})
 	file.ID = string(ours.ID)
 	for _, release := range slices.Backward(releases[max(0, len(releases)-maxOlderReleases):]) {
 		pkg, err := fetcher.FetchRecorded(s.ctx, release.Spec)
@@ -144,7 +158,8 @@ func (s *baseSearch) takeRules(placement *ability.Placement) error {
 	}
 	for _, name := range left {
 		// A rule that the console wrote for a tool of the server is a person's choice.
-		if rule, known := s.past.rules[name]; known && !slices.Contains(ability.RecordedTools(record.Entry{MCP: placement.Ability.MCP}), rule.Tool) {
+		if rule, known := s.past.rules[name]; known &&
+			!slices.Contains(ability.RecordedTools(record.Entry{MCP: placement.Ability.MCP}), rule.Tool) {
 			s.lock.Rules, s.lock.Partial = append(s.lock.Rules, ability.RecordedRule(s.installed.Name, rule)), true
 		}
 	}

@@ -27,7 +27,9 @@ func autostash(s *project.Snapshot, head git.Commit, checkout *git.Checkout) err
 	for _, change := range changes {
 		changing[change.Path] = change
 	}
-	status = slices.DeleteFunc(status, func(file git.Uncommitted) bool { return changing[file.Path].Path == "" || file.Unmerged })
+	status = slices.DeleteFunc(status, func(file git.Uncommitted) bool {
+		return changing[file.Path].Path == "" || file.Unmerged
+	})
 	if len(status) > 0 {
 		repo.EnableFsync()
 	}
@@ -39,8 +41,12 @@ func autostash(s *project.Snapshot, head git.Commit, checkout *git.Checkout) err
 	checkout.Staged = git.Edits{}
 	for _, file := range status {
 		change := changing[file.Path]
-		inWorkTree, clashes, errWorkTree := merge.File(s, git.Stages{Path: file.Path, Base: change.From, Ours: onDisk[file.Path], Theirs: change.To})
-		inIndex, stagedClashes, errIndex := merge.File(s, git.Stages{Path: file.Path, Base: change.From, Ours: file.Index, Theirs: change.To})
+		inWorkTree, clashes, errWorkTree := merge.File(s, git.Stages{
+			Path: file.Path, Base: change.From, Ours: onDisk[file.Path], Theirs: change.To,
+		})
+		inIndex, stagedClashes, errIndex := merge.File(s, git.Stages{
+			Path: file.Path, Base: change.From, Ours: file.Index, Theirs: change.To,
+		})
 		if err := errors.Join(errWorkTree, errIndex); err != nil {
 			return err
 		}
@@ -50,7 +56,8 @@ func autostash(s *project.Snapshot, head git.Commit, checkout *git.Checkout) err
 		staged[file.Path], merged[file.Path], checkout.Staged[file.Path] = file.Index, inWorkTree, inIndex
 	}
 	if len(clashing) > 0 {
-		return fmt.Errorf("the uncommitted changes of these files clash with what is coming, so nothing was changed:\n  %s\ncommit them, then run this again",
+		return fmt.Errorf("the uncommitted changes of these files clash with what is coming, "+
+			"so nothing was changed:\n  %s\ncommit them, then run this again",
 			strings.Join(clashing, "\n  "))
 	}
 	index, err := checkout.From.Edit(staged)

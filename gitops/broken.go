@@ -47,7 +47,8 @@ func checkMerged(checker *check.Planner, merged merge.Result) (merge.Result, err
 	}
 	var found finding.List
 	if len(merged.Conflicts) == 0 {
-		if found, err = checker.NewErrors(merged.Ours, merged.Agent, validated); err != nil || len(found)+len(stranded) == 0 {
+		found, err = checker.NewErrors(merged.Ours, merged.Agent, validated)
+		if err != nil || len(found)+len(stranded) == 0 {
 			return merged, err
 		}
 	}
@@ -74,7 +75,8 @@ func strandedImports(before, after *project.Snapshot) (committed, uncommitted fi
 	var stems []string
 	for _, change := range changes {
 		if changing[change.Path] = true; !change.To.Exists() && typescript.IsScript(change.Path) {
-			gone[change.Path], stems = true, append(stems, "/"+strings.TrimSuffix(path.Base(change.Path), path.Ext(change.Path)))
+			gone[change.Path], stems = true,
+				append(stems, "/"+strings.TrimSuffix(path.Base(change.Path), path.Ext(change.Path)))
 		}
 	}
 	if err != nil || len(gone) == 0 {
@@ -102,8 +104,10 @@ func importsOf(file string, source []byte, gone map[string]bool, after *project.
 		i := slices.IndexFunc(candidates, func(candidate string) bool { return gone[candidate] })
 		if i >= 0 && !slices.ContainsFunc(candidates, after.IsFile) {
 			found = append(found, finding.Finding{
-				ID: check.IDImportMissing, Severity: finding.Error, File: file, Line: imported.Line, Column: imported.Column,
-				Message: "this imports " + candidates[i] + ", which goes away", Fix: "take the import out, or point it at another file",
+				ID: check.IDImportMissing, Severity: finding.Error, File: file, Line: imported.Line,
+				Column:  imported.Column,
+				Message: "this imports " + candidates[i] + ", which goes away",
+				Fix:     "take the import out, or point it at another file",
 			})
 		}
 	}

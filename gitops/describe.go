@@ -44,7 +44,8 @@ func (in *Installer) Describe(p Proposal) (r Result, err error) {
 		return r, err
 	}
 	r.describeMCP(p.Merged.Sides, in.Locator)
-	err = errors.Join(r.describeAccess(a, after), r.describeFiles(p.Merged), r.describeTools(p, after), r.describeConfig(a), r.describeEnv(p))
+	err = errors.Join(r.describeAccess(a, after), r.describeFiles(p.Merged), r.describeTools(p, after),
+		r.describeConfig(a), r.describeEnv(p))
 	return r, err
 }
 
@@ -113,7 +114,8 @@ func (r *Result) describeTools(p Proposal, after *project.Agent) error {
 	if err != nil {
 		return err
 	}
-	arriving := sets.Without(ability.RecordedTools(p.entry), ability.RecordedTools(*cmp.Or(p.Installed.Entry, &record.Entry{})))
+	arriving := sets.Without(ability.RecordedTools(p.entry),
+		ability.RecordedTools(*cmp.Or(p.Installed.Entry, &record.Entry{})))
 	tables := allowed.Rules.Tables(allowed.Name, arriving)
 	for _, name := range arriving {
 		ruled := slices.ContainsFunc(allowed.Rules.Rules, func(rule actauth.Rule) bool { return rule.Tool == name })
@@ -132,7 +134,8 @@ func (r *Result) describeMCP(sides merge.Sides, l *project.Locator) {
 	}
 	// The runtime keys that cache by version, and we never touch a file that git does not track.
 	if cache := sides.Ours.Path(agent.MCPCacheFile); sides.From.Version == sides.To.Version && l.Disk.Has(cache) {
-		r.note("the version is the same, so delete " + l.Shown(cache) + " for the agent to read the MCP server's tools again")
+		r.note("the version is the same, so delete " + l.Shown(cache) +
+			" for the agent to read the MCP server's tools again")
 	}
 }
 
@@ -140,11 +143,13 @@ func (r *Result) describeMCP(sides merge.Sides, l *project.Locator) {
 func (r *Result) describeConfig(a *project.Agent) error {
 	config, err := a.Config()
 	for _, override := range config.Overrides {
-		r.note(fmt.Sprintf("%s:%d sets `%s`, so the agent ignores that part of its folder unless the setting includes it",
+		r.note(fmt.Sprintf("%s:%d sets `%s`, so the agent ignores that part of its folder unless the setting "+
+			"includes it",
 			a.ConfigFile(), override.Line, override.Key))
 	}
 	if config.Name != "" && config.Name != a.Name && !a.IsSubagent() {
-		r.note(fmt.Sprintf("%s names the agent %s, so the runtime looks for its files in agents/%[2]s/ rather than %[3]s/",
+		r.note(fmt.Sprintf("%s names the agent %s, so the runtime looks for its files in agents/%[2]s/ rather "+
+			"than %[3]s/",
 			a.ConfigFile(), text.OneLine(config.Name), a.Dir))
 	}
 	return err

@@ -75,8 +75,10 @@ func (s shop) try(options LandOptions, act action) ([]Result, error) {
 	sources := project.NewSources(l.Repo, source.Options{})
 	defer sources.Close()
 	testenv.Must(l.Repo.Worktree.Lock())(s)
-	plan := testenv.Must(NewPlan(&Installer{Locator: l, Sources: sources, Formatter: project.Formatter{Sources: sources}}, options))(s)
-	if err := act(s.Context(), plan, testenv.Must(testenv.Must(l.Agent(plan.Tip, ""))(s).Ability("kit"))(s)); err != nil {
+	plan := testenv.Must(NewPlan(&Installer{Locator: l, Sources: sources,
+		Formatter: project.Formatter{Sources: sources}}, options))(s)
+	err := act(s.Context(), plan, testenv.Must(testenv.Must(l.Agent(plan.Tip, ""))(s).Ability("kit"))(s))
+	if err != nil {
 		return nil, err
 	}
 	return plan.Land()
@@ -107,13 +109,16 @@ func TestTheFormOfAnUpgrade(t *testing.T) {
 			s.publish("1.1.0", "line 12.", "theirs")
 			result := s.land(c.options, upgrade)
 
-			if parents := len(strings.Fields(s.git("rev-parse", "HEAD^@"))); result.Form != c.form || parents != c.parents {
+			if parents := len(strings.Fields(s.git("rev-parse", "HEAD^@"))); result.Form != c.form ||
+				parents != c.parents {
 				t.Errorf("a %s with %d parents", result.Form, parents)
 			}
-			if refs := s.git("rev-parse", "HEAD", result.VendorBranch); refs != string(result.Commit+"\n"+result.VendorCommit) {
+			refs := s.git("rev-parse", "HEAD", result.VendorBranch)
+			if refs != string(result.Commit+"\n"+result.VendorCommit) {
 				t.Errorf("the result names %s and %s, and the refs are\n%s", result.Commit, result.VendorCommit, refs)
 			}
-			if now := s.read(tool); !strings.Contains(now, "theirs") || strings.Contains(now, "mine") != (c.edit != "") {
+			now := s.read(tool)
+			if !strings.Contains(now, "theirs") || strings.Contains(now, "mine") != (c.edit != "") {
 				t.Errorf("the tool is\n%s", now)
 			}
 			if vendored := s.git("show", result.VendorBranch+":"+tool); strings.Contains(vendored, "mine") {
@@ -152,7 +157,8 @@ func TestAConflictLeavesHeadAndCanBeAborted(t *testing.T) {
 	refs, head := s.git("show-ref", "--head"), s.git("rev-parse", "HEAD")
 
 	result := s.land(LandOptions{}, upgrade)
-	if result.Outcome != Conflicted || s.git("rev-parse", "HEAD") != head || !strings.Contains(s.read(tool), "<<<<<<<") {
+	if result.Outcome != Conflicted || s.git("rev-parse", "HEAD") != head ||
+		!strings.Contains(s.read(tool), "<<<<<<<") {
 		t.Fatalf("%+v leaves\n%s", result, s.read(tool))
 	}
 	repo := testenv.Must(git.Open(t.Context(), s.top))(t)

@@ -39,12 +39,15 @@ func (p *Plan) Grant(a *project.Agent, request GrantRequest) (*GrantResult, erro
 	set, _ := a.Specialists()
 	grantee, err := request.find(set.Grantees())
 	if err != nil {
-		return nil, fmt.Errorf("%w\nif its file is there, commit it; `git loopengine check` reports any that cannot be read", err)
+		return nil, fmt.Errorf("%w\nif its file is there, commit it; "+
+			"`git loopengine check` reports any that cannot be read", err)
 	}
 	requested := specialist.Implied(grantee.Scopes...)
 	if foreign := sets.Without(request.Scopes, requested); len(foreign) > 0 {
-		return nil, fmt.Errorf("%s does not request %s, so nothing was granted; it requests %s\nto request more, add it to platform_scopes in %s and commit that",
-			grantee.Name, strings.Join(foreign, ", "), cmp.Or(strings.Join(grantee.Scopes, ", "), "none"), p.in.Locator.Shown(a.Path(grantee.File)))
+		return nil, fmt.Errorf("%s does not request %s, so nothing was granted; it requests %s\n"+
+			"to request more, add it to platform_scopes in %s and commit that",
+			grantee.Name, strings.Join(foreign, ", "), cmp.Or(strings.Join(grantee.Scopes, ", "), "none"),
+			p.in.Locator.Shown(a.Path(grantee.File)))
 	}
 	added := sets.Without(request.Scopes, set.Grants.Of(grantee.Kind, grantee.Name))
 	return p.changeGrants(a, grantee, added, "grant %s to %s", specialist.AddScopes)
@@ -56,7 +59,9 @@ func (p *Plan) Revoke(a *project.Agent, request GrantRequest) (*GrantResult, err
 	set, _ := a.Specialists()
 	grantees := set.Grantees()
 	for _, grant := range set.Grants {
-		grantees = append(grantees, specialist.Grantee{Kind: grant.Kind, Identity: specialist.Identity{Name: grant.Name}})
+		grantees = append(grantees, specialist.Grantee{
+			Kind: grant.Kind, Identity: specialist.Identity{Name: grant.Name},
+		})
 	}
 	grantee, err := request.find(grantees)
 	if err != nil {
@@ -68,13 +73,16 @@ func (p *Plan) Revoke(a *project.Agent, request GrantRequest) (*GrantResult, err
 	}
 	kept := sets.Without(granted, request.Scopes)
 	for _, scope := range kept {
-		if implied := sets.Without(specialist.Implied(scope), sets.Without(specialist.Implied(scope), request.Scopes)); len(implied) > 0 {
+		implied := sets.Without(specialist.Implied(scope), sets.Without(specialist.Implied(scope), request.Scopes))
+		if len(implied) > 0 {
 			return nil, fmt.Errorf("%s would keep %s, since %s implies it, so nothing was revoked\nrevoke both: %s",
-				grantee.Name, implied[0], scope, specialist.GrantCommand("revoke", grantee.Kind, grantee.Name, implied[0], scope))
+				grantee.Name, implied[0], scope,
+				specialist.GrantCommand("revoke", grantee.Kind, grantee.Name, implied[0], scope))
 		}
 	}
 	// A slip in a scope's name must not look like a revoke that worked.
-	if unknown := sets.Without(request.Scopes, specialist.Implied(slices.Concat(granted, grantee.Scopes)...)); len(unknown) > 0 {
+	unknown := sets.Without(request.Scopes, specialist.Implied(slices.Concat(granted, grantee.Scopes)...))
+	if len(unknown) > 0 {
 		return nil, fmt.Errorf("%s neither requests nor holds %s, so nothing was revoked; it holds %s",
 			grantee.Name, strings.Join(unknown, ", "), cmp.Or(strings.Join(granted, ", "), "none"))
 	}
@@ -86,7 +94,8 @@ func (r GrantRequest) find(grantees []specialist.Grantee) (specialist.Grantee, e
 	grantees = slices.DeleteFunc(grantees, func(h specialist.Grantee) bool { return r.Kind != "" && h.Kind != r.Kind })
 	grantee, ok := specialist.Find(grantees, r.Name)
 	if !ok {
-		return grantee, specialist.Unknown(cmp.Or(r.Kind, specialist.KindSpecialist), r.Name, " in the last commit", specialist.Names(grantees))
+		return grantee, specialist.Unknown(cmp.Or(r.Kind, specialist.KindSpecialist), r.Name, " in the last commit",
+			specialist.Names(grantees))
 	}
 	return grantee, nil
 }

@@ -39,7 +39,8 @@ func (p *Plan) Add(ctx context.Context, to *project.Agent, specs []string, optio
 		if installed, err := a.Ability(pkg.Name); err != nil {
 			return err
 		} else if installed.Entry != nil {
-			return fmt.Errorf("the agent %s already has %s %s\nto change its version, run `git loopengine upgrade %s --spec %s`",
+			return fmt.Errorf("the agent %s already has %s %s\n"+
+				"to change its version, run `git loopengine upgrade %s --spec %s`",
 				a.ID, pkg.Name, installed.Entry.Version, installed.Arguments(), text.ShellWord(pkg.Spec))
 		}
 		s, err := p.install(ctx, project.Ability{Agent: a, Name: pkg.Name}, pkg, ancestor{}, options)

@@ -67,7 +67,8 @@ func (in *Installer) Propose(
 	return proposal, err
 }
 
-// validate refuses a package that is faulty or does not fit the agent, and returns a proposal that only lacks its merge.
+// validate refuses a package that is faulty or does not fit the agent,
+// and returns a proposal that only lacks its merge.
 func (in *Installer) validate(
 	ctx context.Context, installed project.Ability, pkg *source.Package, options InstallOptions,
 ) (p Proposal, err error) {
@@ -126,7 +127,8 @@ type PackageError struct {
 }
 
 func (e *PackageError) Error() string {
-	return fmt.Sprintf("%s %s cannot be installed, so nothing was changed:\n%s", e.Name, e.Version, e.Findings.Errors().Error())
+	return fmt.Sprintf("%s %s cannot be installed, so nothing was changed:\n%s",
+		e.Name, e.Version, e.Findings.Errors().Error())
 }
 
 type loadedPackage struct {
@@ -172,7 +174,9 @@ func place(installed project.Ability, loaded *ability.Ability, namespace bool) (
 func store(a *project.Agent, placement *ability.Placement) error {
 	incoming := make([]git.Incoming, len(placement.Files))
 	for i, file := range placement.Files {
-		incoming[i] = git.Incoming{Path: a.Path(file.Installed), Size: placement.Content[i].Size, Open: placement.Content[i].Open}
+		incoming[i] = git.Incoming{
+			Path: a.Path(file.Installed), Size: placement.Content[i].Size, Open: placement.Content[i].Open,
+		}
 	}
 	scripts := map[string]*typescript.Script{}
 	for _, tool := range placement.Ability.Tools {

@@ -47,7 +47,8 @@ func (p *Plan) land(steps []*step) error {
 	var err error
 	switch conflicted, onBranch := len(last.conflicts) > 0, p.options.Branch != ""; {
 	case conflicted && onBranch:
-		err = fmt.Errorf("%s\na conflict cannot go on a branch, so nothing was changed; run this without --branch to resolve it", conflictList(*last))
+		err = fmt.Errorf("%s\na conflict cannot go on a branch, so nothing was changed; "+
+			"run this without --branch to resolve it", conflictList(*last))
 	case conflicted:
 		err = prepareConflict(p.repo, &checkout, *last)
 	case !onBranch && p.options.Autostash:
@@ -70,8 +71,10 @@ func (p *Plan) land(steps []*step) error {
 	for _, s := range steps {
 		if slices.Contains(dropped, s.vendorRef()) {
 			s.withoutVendorBranch("could not be written, since another branch's name or a lock is in its way")
-		} else if branch := s.result.VendorBranch; s.localSource && s.form == CherryPick && len(s.conflicts) == 0 && branch != "" {
-			s.result.note("the source is a path on this machine; to keep the base for teammates, run `git push --force origin " + branch + "`")
+		} else if branch := s.result.VendorBranch; s.localSource && s.form == CherryPick && len(s.conflicts) == 0 &&
+			branch != "" {
+			s.result.note("the source is a path on this machine; to keep the base for teammates, " +
+				"run `git push --force origin " + branch + "`")
 		}
 	}
 	return err
@@ -80,7 +83,9 @@ func (p *Plan) land(steps []*step) error {
 // moveRefs is the one step that changes what the user sees. It returns the vendor branches that it could not write.
 func (p *Plan) moveRefs(checkout git.Checkout, tip, lastVendor git.ID) (dropped []string, err error) {
 	if p.options.Branch != "" {
-		return p.repo.Worktree.UpdateRefs(checkout.Reason, append(checkout.Refs, git.RefUpdate{Name: git.BranchRef(p.options.Branch), New: tip}))
+		return p.repo.Worktree.UpdateRefs(checkout.Reason, append(checkout.Refs, git.RefUpdate{
+			Name: git.BranchRef(p.options.Branch), New: tip,
+		}))
 	}
 	if len(checkout.Conflicts) > 0 {
 		if err := rememberStopped(p.repo, checkout, lastVendor); err != nil {
@@ -100,7 +105,8 @@ func conflictList(s step) string {
 	return strings.Join(lines, "\n")
 }
 
-// prepareConflict refuses while undoing the conflict would cost uncommitted work. Git's own abort destroys all that is staged.
+// prepareConflict refuses while undoing the conflict would cost uncommitted work.
+// Git's own abort destroys all that is staged.
 func prepareConflict(repo *git.Repo, checkout *git.Checkout, s step) error {
 	status, err := repo.Worktree.Status()
 	if err != nil {
@@ -129,15 +135,18 @@ func prepareConflict(repo *git.Repo, checkout *git.Checkout, s step) error {
 		case now.Exists() && now.ID != committed.ID:
 			inDanger[stages.Path] = true
 		case !now.Exists() && stages.Ours.Exists() && stages.Theirs.Exists():
-			return fmt.Errorf("%s\nthat file is not checked out, so nothing was changed\nrun `git sparse-checkout add %s`, then this again",
+			return fmt.Errorf("%s\nthat file is not checked out, so nothing was changed\n"+
+				"run `git sparse-checkout add %s`, then this again",
 				conflictList(s), files.Parent(stages.Path))
 		}
 	}
 	if checkout.Message = s.message; len(inDanger) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s\nundoing a conflict would destroy these staged or uncommitted changes, so nothing was changed:\n"+
-		"  %s\ncommit or stash them, then run this again", conflictList(s), strings.Join(sets.SortedKeys(inDanger), "\n  "))
+	return fmt.Errorf("%s\nundoing a conflict would destroy these staged or uncommitted changes, "+
+		"so nothing was changed:\n"+
+		"  %s\ncommit or stash them, then run this again",
+		conflictList(s), strings.Join(sets.SortedKeys(inDanger), "\n  "))
 }
 
 // writeCommits returns the new tip, and each vendor branch's. An empty one deletes the branch.

@@ -65,13 +65,17 @@ func subject(kind, agentID, summary string) string {
 }
 
 func commitMessage(title string, body []string, a *project.Agent, action Action, lock *ability.Lock) string {
-	trailers := slices.Insert(lock.PinTrailers(), 2, ability.Trailer(keyAgent, a.ID), ability.Trailer(keyAction, string(action)))
+	trailers := slices.Insert(lock.PinTrailers(), 2, ability.Trailer(keyAgent, a.ID),
+		ability.Trailer(keyAction, string(action)))
 	return messageOf(title, body, trailers)
 }
 
 // messageOf leaves out a trailer that is empty or too long.
 func messageOf(title string, body, trailers []string) string {
-	trailers = slices.DeleteFunc(trailers, func(line string) bool { return len(line) > maxLine || strings.HasSuffix(line, `: ""`) })
-	paragraphs := slices.DeleteFunc([]string{title, strings.Join(body, "\n"), strings.Join(trailers, "\n")}, func(p string) bool { return p == "" })
+	trailers = slices.DeleteFunc(trailers, func(line string) bool {
+		return len(line) > maxLine || strings.HasSuffix(line, `: ""`)
+	})
+	paragraphs := slices.DeleteFunc([]string{title, strings.Join(body, "\n"), strings.Join(trailers, "\n")},
+		func(p string) bool { return p == "" })
 	return strings.Join(paragraphs, "\n\n") + "\n"
 }

@@ -32,7 +32,8 @@ func tryPlainMerge(p Proposal, pristine ancestor) (plainMerge, error) {
 	}
 	vendor, err := merge.Replace(ours.At(pristine.Tree), p.Installed.Lock, &p.placement.Lock, &p.entry)
 	if err != nil {
-		return plainMerge{}, nil //nolint:nilerr // the new version does not fit the older project, which only rules this form out
+		// The new version does not fit the older project, which only rules this form out.
+		return plainMerge{}, nil //nolint:nilerr
 	}
 	merged, err := ours.Repo().PlainMerge(git.TreeSides{Base: pristine.Tree, Ours: ours.Tree(), Theirs: vendor.Tree()})
 	return plainMerge{pristine: pristine, vendor: vendor.Tree(), merged: merged}, err

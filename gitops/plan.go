@@ -64,7 +64,9 @@ func NewPlan(in *Installer, options LandOptions) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{Tip: in.Locator.Disk.At(head.Tree), in: in, repo: repo, head: head, options: options, checker: &check.Planner{}}
+	plan := &Plan{
+		Tip: in.Locator.Disk.At(head.Tree), in: in, repo: repo, head: head, options: options, checker: &check.Planner{},
+	}
 	if options.Branch != "" {
 		return plan, repo.CheckNewBranch(options.Branch)
 	}

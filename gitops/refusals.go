@@ -29,7 +29,8 @@ func refuseForeignRules(p Proposal, sides merge.Sides) error {
 		if tightens, err := asksInsideSpecialist(sides, change); err != nil {
 			return err
 		} else if !tightens {
-			foreign = append(foreign, fmt.Sprintf("%s in %s: %s -> %s", change.Tool, change.Scope, change.Before, change.After))
+			foreign = append(foreign,
+				fmt.Sprintf("%s in %s: %s -> %s", change.Tool, change.Scope, change.Before, change.After))
 		}
 	}
 	if len(foreign) == 0 {
@@ -42,11 +43,13 @@ func refuseForeignRules(p Proposal, sides merge.Sides) error {
 // asksInsideSpecialist recognises an ask rule for a tool that only a specialist has. In
 // there a tool that no rule names is allowed, so the rule restricts.
 func asksInsideSpecialist(sides merge.Sides, change actauth.DecisionChange) (bool, error) {
-	if specialists, _ := sides.Theirs.Specialists(); change.After.Has(actauth.Allow) || !specialists.IsInnerTool(change.Tool) {
+	specialists, _ := sides.Theirs.Specialists()
+	if change.After.Has(actauth.Allow) || !specialists.IsInnerTool(change.Tool) {
 		return false, nil
 	}
 	rules, err := sides.Base.Rules()
-	if err != nil || slices.ContainsFunc(rules.Rules, func(rule actauth.Rule) bool { return rule.Tool == change.Tool }) {
+	if err != nil ||
+		slices.ContainsFunc(rules.Rules, func(rule actauth.Rule) bool { return rule.Tool == change.Tool }) {
 		return false, err
 	}
 	taken, err := takenNamesOf(sides.Ours, sides.To.Name)
@@ -58,7 +61,8 @@ func refuseModelKey(p Proposal) error {
 	config, err := p.Installed.Agent.Config()
 	for _, variable := range ability.ServerVariables(p.placement.MCP, p.placement.Ability.Servers, nil) {
 		if variable.Name == config.APIKey.Variable {
-			return fmt.Errorf("%s would give a server %s, which is the key of the agent's model, so nothing was changed",
+			return fmt.Errorf("%s would give a server %s, which is the key of the agent's model, "+
+				"so nothing was changed",
 				merge.Label(p.Installed.Name, &p.placement.Lock), variable.Name)
 		}
 	}

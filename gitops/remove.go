@@ -52,7 +52,8 @@ func (p *Plan) Remove(ctx context.Context, installed project.Ability, options Re
 	tools := lock.Tools()
 	for _, rule := range rules.Rules {
 		if slices.ContainsFunc(tools, func(tool toolindex.Tool) bool { return tool.Installed == rule.Tool }) {
-			result.note(fmt.Sprintf("%s at %s:%d is not the ability's and stays, though its tool %s goes", rule.Label(), a.Path(agent.RulesFile), rule.Line, rule.Tool))
+			result.note(fmt.Sprintf("%s at %s:%d is not the ability's and stays, though its tool %s goes",
+				rule.Label(), a.Path(agent.RulesFile), rule.Line, rule.Tool))
 		}
 	}
 	reverted, err := vendorCommits(p.head.ID, adopted)
@@ -81,18 +82,24 @@ func (p *Plan) Remove(ctx context.Context, installed project.Ability, options Re
 	}
 	title := subject("revert", a.ID, fmt.Sprintf("remove %s %s", lock.Name, lock.Version))
 	err = result.describeAccess(a, after)
-	p.push(step{result: result, form: Revert, ability: adopted, tree: after.Tree(), message: commitMessage(title, body, a, Remove, lock)})
+	p.push(step{
+		result: result, form: Revert, ability: adopted, tree: after.Tree(),
+		message: commitMessage(title, body, a, Remove, lock),
+	})
 	return err
 }
 
 // unprovenAssets returns the assets that may be the user's own text.
 // They were adopted from history, and today's source does not have them.
-func unprovenAssets(ctx context.Context, sources *project.Sources, installed project.Ability) (unproven []string, err error) {
+func unprovenAssets(
+	ctx context.Context, sources *project.Sources, installed project.Ability,
+) (unproven []string, err error) {
 	if !installed.Lock.Unproven() {
 		return nil, nil
 	}
 	current := sync.OnceValue(func() *source.Package {
-		pkg, _ := sources.Of(installed.Agent.Project).FetchRecorded(ctx, installed.Lock.Spec) // without it, none is proven
+		// Without it, none is proven.
+		pkg, _ := sources.Of(installed.Agent.Project).FetchRecorded(ctx, installed.Lock.Spec)
 		return pkg
 	})
 	for _, asset := range installed.Lock.Assets() {
@@ -106,14 +113,17 @@ func unprovenAssets(ctx context.Context, sources *project.Sources, installed pro
 		if err != nil {
 			return nil, err
 		} else if !proven {
-			unproven = append(unproven, fmt.Sprintf("file %s, perhaps: nothing shows what was published", installed.Agent.Path(asset.Installed)))
+			unproven = append(unproven, fmt.Sprintf("file %s, perhaps: nothing shows what was published",
+				installed.Agent.Path(asset.Installed)))
 		}
 	}
 	return unproven, nil
 }
 
 // refuseEdited refuses to remove an ability with edits. A deleted part is no obstacle, since nothing is left to lose.
-func (p *Plan) refuseEdited(ctx context.Context, installed project.Ability, after *project.Agent, result *Result, force bool) error {
+func (p *Plan) refuseEdited(
+	ctx context.Context, installed project.Ability, after *project.Agent, result *Result, force bool,
+) error {
 	edits, err := installed.Edits(p.in.Formatter.Ignore(ctx, installed))
 	if err != nil {
 		return err
@@ -159,7 +169,8 @@ func (p *Plan) refuseEdited(ctx context.Context, installed project.Ability, afte
 		result.note("your edits are still in history, at commit " + p.head.ID.Short())
 		return nil
 	}
-	return fmt.Errorf("%s has been edited, so nothing was removed:\n  %s\nsee the edits with `git loopengine diff %s`, or drop them with `git loopengine remove %[3]s --force`",
+	return fmt.Errorf("%s has been edited, so nothing was removed:\n  %s\n"+
+		"see the edits with `git loopengine diff %s`, or drop them with `git loopengine remove %[3]s --force`",
 		installed.Name, strings.Join(edited, "\n  "), installed.Arguments())
 }
 

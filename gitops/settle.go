@@ -61,7 +61,10 @@ func SettleVersions(ctx context.Context, in *Installer, unmerged []git.Stages, k
 	if operation, _ := repo.Worktree.UnderWay(); operation == "revert" && keep == "" {
 		keep = askForSide // the higher version would undo the revert
 	}
-	s := &Settlement{ctx: ctx, in: in, repo: repo, raw: sides, aligned: sides, Unsettled: map[string]string{}, Files: git.Edits{}, tangled: map[string][]string{}}
+	s := &Settlement{
+		ctx: ctx, in: in, repo: repo, raw: sides, aligned: sides, Unsettled: map[string]string{}, Files: git.Edits{},
+		tangled: map[string][]string{},
+	}
 	for _, conflict := range unmerged {
 		a, name := lockOwner(in.Locator, conflict.Path)
 		if a == nil {
@@ -107,7 +110,8 @@ func (s *Settlement) align(a *project.Agent, name string, keep Side) error {
 		if err != nil {
 			return err
 		} else if (found.Lock == nil) != (found.Entry == nil) {
-			return fmt.Errorf("on one side another installer has changed %s; run `git loopengine adopt` there, and merge again", name)
+			return fmt.Errorf("on one side another installer has changed %s; run `git loopengine adopt` there, "+
+				"and merge again", name)
 		}
 		versions[i] = found
 	}
@@ -164,14 +168,16 @@ func chooseVersion(ours, theirs project.Ability, keep Side) (project.Ability, er
 	case order < 0:
 		return theirs, nil
 	}
-	return ours, fmt.Errorf("ours is %s, and theirs %s; choose with `git loopengine resolve --keep ours` or `--keep theirs`",
+	return ours, fmt.Errorf("ours is %s, and theirs %s; choose with `git loopengine resolve --keep ours` or "+
+		"`--keep theirs`",
 		merge.Label(ours.Name, ours.Lock), merge.Label(ours.Name, theirs.Lock))
 }
 
 // merge merges again each file that align changed on any side.
 func (s *Settlement) merge() error {
 	paths := sets.Of(slices.Collect(maps.Keys(s.tangled)))
-	for _, pair := range [][2]git.Tree{{s.raw.Base, s.aligned.Base}, {s.raw.Ours, s.aligned.Ours}, {s.raw.Theirs, s.aligned.Theirs}} {
+	for _, pair := range [][2]git.Tree{{s.raw.Base, s.aligned.Base}, {s.raw.Ours, s.aligned.Ours},
+		{s.raw.Theirs, s.aligned.Theirs}} {
 		changes, err := pair[0].Diff(pair[1])
 		if err != nil {
 			return err
@@ -219,12 +225,15 @@ func (s *Settlement) stopAtStrandedImports() error {
 	for _, f := range append(inOurs, onDisk...) {
 		stages, errStages := merge.StagesAt(s.raw, f.File)
 		now, errNow := s.repo.Worktree.AsOnDisk([]string{f.File})
-		if err = errors.Join(err, errStages, errNow); slices.ContainsFunc(s.Conflicts, func(c merge.Conflict) bool { return c.Path == f.File }) {
+		err = errors.Join(err, errStages, errNow)
+		if slices.ContainsFunc(s.Conflicts, func(c merge.Conflict) bool { return c.Path == f.File }) {
 			continue
 		}
 		s.Files[f.File] = cmp.Or(s.Files[f.File], now[f.File])
 		stages.Ours = cmp.Or(stages.Ours, s.Files[f.File])
-		s.Conflicts = append(s.Conflicts, merge.Conflict{Path: f.File, Reasons: []string{fmt.Sprintf("line %d: %s", f.Line, f.Message)}, Stages: stages})
+		s.Conflicts = append(s.Conflicts, merge.Conflict{
+			Path: f.File, Reasons: []string{fmt.Sprintf("line %d: %s", f.Line, f.Message)}, Stages: stages,
+		})
 	}
 	return err
 }

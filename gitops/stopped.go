@@ -23,7 +23,8 @@ type stoppedCheckout struct {
 }
 
 // ErrNothingStopped says that no upgrade waits for its conflicts to be resolved.
-var ErrNothingStopped = errors.New("no upgrade is waiting for conflicts to be resolved\nsee `git status` for anything that git itself has under way")
+var ErrNothingStopped = errors.New("no upgrade is waiting for conflicts to be resolved\n" +
+	"see `git status` for anything that git itself has under way")
 
 // Stopped returns what the upgrade that stopped at a conflict is bringing in.
 func Stopped(repo *git.Repo) (Trailers, error) {
@@ -58,14 +59,18 @@ func Continue(ctx context.Context, l *project.Locator, noVerify bool) (*Result, 
 		if found, err := stagedErrors(ctx, l); err != nil {
 			return nil, err
 		} else if len(found) > 0 {
-			return nil, fmt.Errorf("what is staged has errors, so nothing was committed:\n%w\nmend each file and `git add` it, then run this again", found)
+			return nil, fmt.Errorf("what is staged has errors, so nothing was committed:\n%w\n"+
+				"mend each file and `git add` it, then run this again", found)
 		}
 	}
 	if err := repo.Worktree.CommitResolved(noVerify); err != nil {
 		return nil, err
 	}
 	head, err := repo.Head()
-	return &Result{Action: stopped.Action, Outcome: Done, Agent: stopped.Agent, Ability: stopped.Name, Version: stopped.Version, Form: CherryPick, Commit: head.ID}, err
+	return &Result{
+		Action: stopped.Action, Outcome: Done, Agent: stopped.Agent, Ability: stopped.Name, Version: stopped.Version,
+		Form: CherryPick, Commit: head.ID,
+	}, err
 }
 
 // Abort undoes a stopped upgrade, the move of its vendor branch too. Files that the upgrade did not
@@ -81,7 +86,8 @@ func Abort(repo *git.Repo) (*Result, error) {
 		return nil, err
 	}
 	var moved stoppedCheckout
-	if data, err := os.ReadFile(repo.StateFile(stoppedFile)); err != nil || json.Unmarshal(data, &moved) != nil || moved.Picked != picked.ID {
+	if data, err := os.ReadFile(repo.StateFile(stoppedFile)); err != nil || json.Unmarshal(data, &moved) != nil ||
+		moved.Picked != picked.ID {
 		return nil, errors.New("this cherry-pick was not begun by this program, so nothing was changed\n" +
 			"undo it with `git cherry-pick --abort`, which also discards whatever is staged")
 	}
@@ -96,9 +102,13 @@ func Abort(repo *git.Repo) (*Result, error) {
 			staged = append(staged, file.Path)
 		}
 	}
-	checkout := git.Checkout{Reason: "loopengine: abort", Refs: []git.RefUpdate{{Name: git.CherryPickHead, Old: picked.ID}}}
+	checkout := git.Checkout{
+		Reason: "loopengine: abort", Refs: []git.RefUpdate{{Name: git.CherryPickHead, Old: picked.ID}},
+	}
 	for _, update := range moved.Vendor {
-		checkout.Refs = append(checkout.Refs, git.RefUpdate{Name: update.Name, Old: update.New, New: update.Old, Optional: true})
+		checkout.Refs = append(checkout.Refs, git.RefUpdate{
+			Name: update.Name, Old: update.New, New: update.Old, Optional: true,
+		})
 	}
 	if checkout.Staged, err = head.FilesAt(staged); err != nil {
 		return nil, err
@@ -111,7 +121,10 @@ func Abort(repo *git.Repo) (*Result, error) {
 		return nil, err
 	}
 	_, err = repo.Worktree.Apply(checkout)
-	return &Result{Action: stopped.Action, Outcome: Unchanged, Agent: stopped.Agent, Ability: stopped.Name, Version: stopped.Version}, err
+	return &Result{
+		Action: stopped.Action, Outcome: Unchanged, Agent: stopped.Agent, Ability: stopped.Name,
+		Version: stopped.Version,
+	}, err
 }
 
 func rememberStopped(repo *git.Repo, checkout git.Checkout, picked git.ID) error {
@@ -140,7 +153,8 @@ func refuseUnfinished(repo *git.Repo) error {
 	}
 	if stopped, err := Stopped(repo); err == nil {
 		return fmt.Errorf("the %s of %s is waiting for its conflicts to be resolved\n"+
-			"finish it with `git loopengine upgrade --continue`, or undo it with `git loopengine upgrade --abort`", stopped.Action, stopped.Name)
+			"finish it with `git loopengine upgrade --continue`, or undo it with `git loopengine upgrade --abort`",
+			stopped.Action, stopped.Name)
 	} else if !errors.Is(err, ErrNothingStopped) {
 		return err
 	}

@@ -33,7 +33,8 @@ type takenNames struct {
 func takenNamesOf(a *project.Agent, placing string) (*takenNames, error) {
 	t := &takenNames{
 		agent: a, toolFiles: map[string]func() ([]byte, error){},
-		tools: map[string]string{}, paths: map[string]string{}, rules: map[string]string{}, definitions: map[string]string{},
+		tools: map[string]string{}, paths: map[string]string{}, rules: map[string]string{},
+		definitions: map[string]string{},
 	}
 	abilities, err := a.Abilities()
 	if err != nil {
@@ -66,11 +67,14 @@ func withoutTakenOver(i project.Ability) (project.Ability, error) {
 	var paths, rules []string
 	for _, other := range abilities {
 		if other.Name != i.Name && other.Entry != nil {
-			paths, rules = append(paths, ability.HashedPaths(*other.Entry)...), append(rules, other.Entry.ActauthRules...)
+			paths, rules = append(paths, ability.HashedPaths(*other.Entry)...),
+				append(rules, other.Entry.ActauthRules...)
 		}
 	}
 	own := *i.Lock
-	own.Rules = slices.DeleteFunc(slices.Clone(own.Rules), func(rule ability.Rule) bool { return slices.Contains(rules, rule.Name) })
+	own.Rules = slices.DeleteFunc(slices.Clone(own.Rules), func(rule ability.Rule) bool {
+		return slices.Contains(rules, rule.Name)
+	})
 	own.Files = slices.DeleteFunc(slices.Clone(own.Files), func(file ability.File) bool {
 		return slices.ContainsFunc(paths, func(theirs string) bool {
 			return strings.HasPrefix(file.Installed, strings.TrimSuffix(theirs, ability.SkillFile))
@@ -116,7 +120,8 @@ func (t *takenNames) addRules() error {
 		return err
 	}
 	for _, rule := range rules.Rules {
-		t.rules[rule.Name] = cmp.Or(t.rules[rule.Name], fmt.Sprintf("a rule at %s:%d", t.agent.Path(agent.RulesFile), rule.Line))
+		t.rules[rule.Name] = cmp.Or(t.rules[rule.Name],
+			fmt.Sprintf("a rule at %s:%d", t.agent.Path(agent.RulesFile), rule.Line))
 	}
 	return nil
 }
@@ -126,7 +131,8 @@ func (t *takenNames) addFiles(own *ability.Lock) error {
 	for _, file := range own.Files {
 		isOwn[file.Installed] = true
 	}
-	for _, dir := range []string{ability.ToolsDir, ability.SkillsDir, specialist.SpecialistsDir, specialist.DomainsDir, specialist.ServersDir, agent.SubagentsDir} {
+	for _, dir := range []string{ability.ToolsDir, ability.SkillsDir, specialist.SpecialistsDir, specialist.DomainsDir,
+		specialist.ServersDir, agent.SubagentsDir} {
 		folder, err := t.agent.Tree().Subtree(t.agent.Path(dir))
 		if err != nil {
 			return err
@@ -161,20 +167,24 @@ func (t *takenNames) addDefinitions(isOwn map[string]bool) {
 	}
 	for _, definition := range defined {
 		if !isOwn[definition.File] {
-			t.definitions[path.Dir(definition.File)+"/"+definition.Name] = cmp.Or(t.Path(definition.File), t.agent.Path(definition.File))
+			t.definitions[path.Dir(definition.File)+"/"+definition.Name] = cmp.Or(t.Path(definition.File),
+				t.agent.Path(definition.File))
 		}
 	}
 }
 
 // Tool looks beyond file names, since at run time the last tool of a name silently wins.
 func (t *takenNames) Tool(name string) string {
-	if owner := cmp.Or(t.tools[name], t.Path(ability.ToolPath(name)), t.Path(ability.ToolsDir+"/"+name+".js"), t.Path(agent.SubagentsDir+"/"+name)); owner != "" {
+	owner := cmp.Or(t.tools[name], t.Path(ability.ToolPath(name)), t.Path(ability.ToolsDir+"/"+name+".js"),
+		t.Path(agent.SubagentsDir+"/"+name))
+	if owner != "" {
 		return owner
 	}
 	if slices.Contains(t.ownTools, name) {
 		return ""
 	}
-	if t.index.Binds(agent.Camel(name)) || slices.ContainsFunc(t.index.Tools(), func(tool toolindex.Element) bool { return tool.Name == name }) {
+	if t.index.Binds(agent.Camel(name)) ||
+		slices.ContainsFunc(t.index.Tools(), func(tool toolindex.Element) bool { return tool.Name == name }) {
 		return t.agent.Path(agent.IndexFile)
 	}
 	for _, file := range sets.SortedKeys(t.toolFiles) {

@@ -48,7 +48,8 @@ func (p *Plan) UpgradeEach(ctx context.Context, abilities []project.Ability, opt
 	for _, installed := range abilities {
 		alone := "`git loopengine upgrade " + installed.Arguments() + "`"
 		if options.holds(installed) {
-			p.report(Upgrade, installed, Held, fmt.Sprintf("it is pinned to %s; to move it, run %s", installed.Pin().Spec, alone))
+			p.report(Upgrade, installed, Held,
+				fmt.Sprintf("it is pinned to %s; to move it, run %s", installed.Pin().Spec, alone))
 			continue
 		}
 		before := *p // an adoption goes only with its upgrade
@@ -73,11 +74,15 @@ func (p *Plan) UpgradeEach(ctx context.Context, abilities []project.Ability, opt
 
 // fetchSuccessors fetches the new versions side by side. The fetchers keep each result or error for upgrade.
 // Meanwhile it finds each edited ability's pristine ancestor, keyed by the path of its lock.
-func (p *Plan) fetchSuccessors(ctx context.Context, abilities []project.Ability, options UpgradeOptions) (map[string]ancestor, error) {
+func (p *Plan) fetchSuccessors(
+	ctx context.Context, abilities []project.Ability, options UpgradeOptions,
+) (map[string]ancestor, error) {
 	var fetching errgroup.Group
 	defer fetching.Wait() //nolint:errcheck // they return none
 	fetching.SetLimit(concurrentFetches)
-	abilities = slices.DeleteFunc(abilities, func(installed project.Ability) bool { return installed.State() != project.Managed })
+	abilities = slices.DeleteFunc(abilities, func(installed project.Ability) bool {
+		return installed.State() != project.Managed
+	})
 	for _, installed := range abilities {
 		fetching.Go(func() error {
 			if pkg, _ := p.in.Successor(ctx, installed, options); pkg != nil {
@@ -97,7 +102,9 @@ func (p *Plan) fetchSuccessors(ctx context.Context, abilities []project.Ability,
 }
 
 // upgrade returns the step for one ability. It adds the adoption to the plan, if that has to come first.
-func (p *Plan) upgrade(ctx context.Context, installed project.Ability, pristine ancestor, options UpgradeOptions) (step, error) {
+func (p *Plan) upgrade(
+	ctx context.Context, installed project.Ability, pristine ancestor, options UpgradeOptions,
+) (step, error) {
 	installed, err := p.adoptIfNeeded(ctx, installed, options.Base)
 	if err != nil {
 		return step{}, err
@@ -117,7 +124,9 @@ func (p *Plan) upgrade(ctx context.Context, installed project.Ability, pristine 
 
 // Successor fetches what an ability would be upgraded to: what the options name, or else what its
 // recorded spec leads to now. It returns nil if that is nothing new.
-func (in *Installer) Successor(ctx context.Context, installed project.Ability, options UpgradeOptions) (pkg *source.Package, err error) {
+func (in *Installer) Successor(
+	ctx context.Context, installed project.Ability, options UpgradeOptions,
+) (pkg *source.Package, err error) {
 	fetcher, lock := in.Sources.Of(installed.Agent.Project), installed.Lock
 	switch version := options.Versions[lock.Name]; {
 	case options.Spec != "":

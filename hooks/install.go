@@ -49,7 +49,8 @@ func (s *Setup) Apply() error {
 func PlanInstall(repo *git.Repo) (*Setup, error) {
 	s := &Setup{repo: repo}
 	if info, err := os.Stat(repo.HooksDir); err == nil && !info.IsDir() {
-		return nil, fmt.Errorf("core.hooksPath is %s, which is no folder, so git runs no hooks\nrun `git config core.hooksPath .git/hooks` first", repo.HooksDir)
+		return nil, fmt.Errorf("core.hooksPath is %s, which is no folder, so git runs no hooks\n"+
+			"run `git config core.hooksPath .git/hooks` first", repo.HooksDir)
 	}
 	projects, err := project.OnDisk(repo, repo.Top).ProjectsBelow("")
 	if err != nil {
@@ -127,7 +128,8 @@ const (
 // Husky 9 points core.hooksPath at a generated folder _ inside it.
 func (s *Setup) husky() (dir string, runs bool) {
 	parent := filepath.Dir(s.repo.HooksDir)
-	if filepath.Base(s.repo.HooksDir) == "_" && (filepath.Base(parent) == ".husky" || exists(filepath.Join(s.repo.HooksDir, "husky.sh"))) {
+	if filepath.Base(s.repo.HooksDir) == "_" &&
+		(filepath.Base(parent) == ".husky" || exists(filepath.Join(s.repo.HooksDir, "husky.sh"))) {
 		return parent, true
 	}
 	if dir := s.repo.Path(".husky"); exists(dir) && s.repo.HooksDir == filepath.Join(s.repo.CommonDir, "hooks") {
@@ -169,7 +171,9 @@ func (s *Setup) setDriver(command string) error {
 		action, content = "unset", attributes.cutFrom(current)
 	}
 	if config[driverSetting] != command {
-		s.Steps = append(s.Steps, Step{Action: action, Target: driverSetting, apply: func() error { return s.repo.SetConfig(driverSetting, command) }})
+		s.Steps = append(s.Steps, Step{Action: action, Target: driverSetting, apply: func() error {
+			return s.repo.SetConfig(driverSetting, command)
+		}})
 	}
 	s.write(file, current, content, 0o644)
 	return nil

@@ -69,7 +69,8 @@ func (s *Setup) addToScript(file string, b block) error {
 		content = createdHeader
 	}
 	// Husky up to 8 starts the script anew from the line that loads it.
-	head := regexp.MustCompile(`^(?:` + regexp.QuoteMeta(createdHeader) + `|#!.*\n?)?(?:\s*\. .*husky\.sh.*\n?)?`).FindString(content)
+	head := regexp.MustCompile(`^(?:` + regexp.QuoteMeta(createdHeader) +
+		`|#!.*\n?)?(?:\s*\. .*husky\.sh.*\n?)?`).FindString(content)
 	if head != "" && !strings.HasSuffix(head, "\n") {
 		head, content = head+"\n", content+"\n"
 	}
@@ -99,7 +100,8 @@ func (s *Setup) addToHook(file string, b block) error {
 	}
 	target := filepath.Join(filepath.Dir(file), aside)
 	if exists(target) {
-		return fmt.Errorf("%s has to be moved aside, but %s is in the way\ndelete whichever of the two is out of date", file, target)
+		return fmt.Errorf("%s has to be moved aside, but %s is in the way\ndelete whichever of the two is out of date",
+			file, target)
 	}
 	s.step("moved to", target, func() error { return moveHook(file, target) })
 	s.write(file, "", b.setIn(createdHeader+callAside(aside), len(createdHeader)), 0o755)
@@ -114,7 +116,8 @@ func asides(file string) (sameFolder, sameName string) {
 }
 
 func callAside(aside string) string {
-	return `earlier="$(dirname "$0")"/` + text.ShellWord(aside) + "\n" + `if [ -x "$earlier" ]; then exec "$earlier" "$@"; fi` + "\n"
+	return `earlier="$(dirname "$0")"/` + text.ShellWord(aside) + "\n" +
+		`if [ -x "$earlier" ]; then exec "$earlier" "$@"; fi` + "\n"
 }
 
 // moveHook keeps a relative link pointing at the same file.
@@ -146,7 +149,8 @@ func (s *Setup) removeFromHook(file string, b block) error {
 	}
 	sameFolder, sameName := asides(file)
 	for _, aside := range []string{sameFolder, sameName} {
-		if source := filepath.Join(filepath.Dir(file), aside); content == createdHeader+callAside(aside) && exists(source) {
+		source := filepath.Join(filepath.Dir(file), aside)
+		if content == createdHeader+callAside(aside) && exists(source) {
 			s.step("restored", file, func() error {
 				err := errors.Join(os.Remove(file), moveHook(source, file))
 				_ = os.Remove(filepath.Dir(source)) // only if that left it empty

@@ -58,7 +58,8 @@ func (s *Setup) addToLefthook(check string) (configured bool, err error) {
 		content, ok = current, strings.Contains(current, lefthookJobs)
 	}
 	if !ok {
-		return false, fmt.Errorf("cannot add to `extends` in %s\nlist %s there by hand, and run the command again", filepath.Base(file), lefthookJobs)
+		return false, fmt.Errorf("cannot add to `extends` in %s\nlist %s there by hand, and run the command again",
+			filepath.Base(file), lefthookJobs)
 	}
 	jobs := "# Made by `git loopengine hooks install`.\n"
 	for _, name := range hookNames {

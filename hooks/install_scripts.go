@@ -46,7 +46,8 @@ fi
 func driverScript(projects []string) string {
 	return strings.ReplaceAll(findProgram(projects), "%", "%%") +
 		`; if [ -n "$loopengine" ]; then "$loopengine" merge-driver -- %O %A %B %P %S %X %Y;` +
-		` case $? in 0) exit 0;; 1) grep -q '^>>>>>>>' %A && exit 1;; esac; fi; git merge-file -L ours -L base -L theirs %A %O %B`
+		` case $? in 0) exit 0;; 1) grep -q '^>>>>>>>' %A && exit 1;; esac; fi;` +
+		` git merge-file -L ours -L base -L theirs %A %O %B`
 }
 
 // block is our lines in a file that belongs to the user.
@@ -57,7 +58,8 @@ func checkBlock(check string) block { return block{blockTitle, check} }
 func confinedBlock(check, gitDir string) block {
 	return block{
 		blockTitle + " for " + text.OneLine(gitDir),
-		`if [ "$(git rev-parse --path-format=absolute --git-common-dir)" = ` + text.ShellWord(gitDir) + " ]; then\n" + check + "fi\n",
+		`if [ "$(git rev-parse --path-format=absolute --git-common-dir)" = ` + text.ShellWord(gitDir) + " ]; then\n" +
+			check + "fi\n",
 	}
 }
 

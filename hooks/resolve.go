@@ -54,7 +54,9 @@ type ResolveOptions struct {
 // Resolve settles two versions of one ability, and merges by structure the shared files on which
 // git has stopped. The notes say which versions were kept.
 // The work tree must be locked.
-func Resolve(ctx context.Context, in *gitops.Installer, options ResolveOptions) (resolutions []Resolution, notes []string, err error) {
+func Resolve(
+	ctx context.Context, in *gitops.Installer, options ResolveOptions,
+) (resolutions []Resolution, notes []string, err error) {
 	repo := in.Locator.Repo
 	unmerged, err := repo.Worktree.Unmerged()
 	if err != nil {
@@ -77,7 +79,9 @@ func Resolve(ctx context.Context, in *gitops.Installer, options ResolveOptions) 
 		if _, done := settlement.Files[conflict.Path]; done {
 			continue
 		} else if why := settlement.Unsettled[conflict.Path]; why != "" {
-			resolutions = append(resolutions, Resolution{Path: conflict.Path, Outcome: Clashing, Conflicts: strings.Split(why, "\n")})
+			resolutions = append(resolutions, Resolution{
+				Path: conflict.Path, Outcome: Clashing, Conflicts: strings.Split(why, "\n"),
+			})
 			continue
 		}
 		resolution, write, err := r.plan(conflict)
@@ -86,7 +90,8 @@ func Resolve(ctx context.Context, in *gitops.Installer, options ResolveOptions) 
 		}
 		// Leave the agent's files as git left them, so that a later settlement can still work.
 		_, agentDir, shared := agent.SharedFile(conflict.Path)
-		if shared && slices.ContainsFunc(sets.SortedKeys(settlement.Unsettled), func(at string) bool { return files.Within(at, agentDir) }) {
+		if shared && slices.ContainsFunc(sets.SortedKeys(settlement.Unsettled),
+			func(at string) bool { return files.Within(at, agentDir) }) {
 			resolution.Outcome, write = Clashing, nil
 		}
 		if resolutions = append(resolutions, resolution); write != nil {
@@ -109,7 +114,8 @@ func settled(l *project.Locator, s *gitops.Settlement, unmerged []git.Stages, fo
 		for i, at := range edited {
 			edited[i] = l.Shown(at)
 		}
-		return nil, fmt.Errorf("settling two versions of an ability would replace these files, which may hold your edits, so nothing was changed:\n  %s\n"+
+		return nil, fmt.Errorf("settling two versions of an ability would replace these files, "+
+			"which may hold your edits, so nothing was changed:\n  %s\n"+
 			"keep a copy of what you need, then pass --force", strings.Join(edited, "\n  "))
 	}
 	outcomes := map[string]Resolution{}
@@ -121,7 +127,9 @@ func settled(l *project.Locator, s *gitops.Settlement, unmerged []git.Stages, fo
 	for _, conflict := range s.Conflicts {
 		outcomes[conflict.Path] = Resolution{Path: conflict.Path, Outcome: Clashing, Conflicts: conflict.Reasons}
 	}
-	return slices.SortedFunc(maps.Values(outcomes), func(a, b Resolution) int { return strings.Compare(a.Path, b.Path) }), nil
+	return slices.SortedFunc(maps.Values(outcomes), func(a, b Resolution) int {
+		return strings.Compare(a.Path, b.Path)
+	}), nil
 }
 
 type resolver struct {
@@ -136,7 +144,8 @@ func (r resolver) plan(conflict git.Stages) (Resolution, func() error, error) {
 	stages := []git.Entry{conflict.Base, conflict.Ours, conflict.Theirs}
 	_, _, shared := agent.SharedFile(conflict.Path)
 	// Only one side has this file. The conflict is about its place, not its content.
-	moved := !conflict.Base.Exists() && conflict.Ours.Exists() != conflict.Theirs.Exists() || !conflict.Ours.Exists() && !conflict.Theirs.Exists()
+	moved := !conflict.Base.Exists() && conflict.Ours.Exists() != conflict.Theirs.Exists() ||
+		!conflict.Ours.Exists() && !conflict.Theirs.Exists()
 	if !shared || moved || slices.ContainsFunc(stages, func(e git.Entry) bool { return e.Exists() && !e.IsFile() }) {
 		return resolution, nil, nil
 	}
@@ -178,7 +187,8 @@ func (r resolver) plan(conflict git.Stages) (Resolution, func() error, error) {
 		return resolution, nil, nil
 	}
 	return resolution, func() error {
-		if err := writeResolved(file, result.Text, text.HasCRLF(current)); err != nil || resolution.Outcome != Resolved {
+		if err := writeResolved(file, result.Text, text.HasCRLF(current)); err != nil ||
+			resolution.Outcome != Resolved {
 			return err
 		}
 		return repo.Worktree.Stage(conflict.Path)

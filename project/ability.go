@@ -120,7 +120,9 @@ func (a *Agent) MovedTo(from string) (string, error) {
 	there, _ := a.Snapshot.Agent(a.Project, id)
 	abilities, err := there.Abilities()
 	for _, other := range abilities {
-		locked := other.Lock != nil && slices.ContainsFunc(other.Lock.Files, func(f ability.File) bool { return f.Installed == inside })
+		locked := other.Lock != nil && slices.ContainsFunc(other.Lock.Files, func(f ability.File) bool {
+			return f.Installed == inside
+		})
 		if locked || slices.Contains(ability.HashedPaths(other.listing()), inside) {
 			return "", nil
 		}

@@ -140,8 +140,12 @@ func (a *Agent) Rules() (*actauth.File, error) {
 
 func parseRules(data []byte) (*actauth.File, error) {
 	file := actauth.Parse(data)
-	fatal := []string{actauth.IDSyntax, text.IDConflictMarker, actauth.IDTooLarge, actauth.IDDuplicateKey, actauth.IDShape}
-	return file, slices.DeleteFunc(file.Faults.Errors(), func(f finding.Finding) bool { return !slices.Contains(fatal, f.ID) }).Err()
+	fatal := []string{
+		actauth.IDSyntax, text.IDConflictMarker, actauth.IDTooLarge, actauth.IDDuplicateKey, actauth.IDShape,
+	}
+	return file, slices.DeleteFunc(file.Faults.Errors(), func(f finding.Finding) bool {
+		return !slices.Contains(fatal, f.ID)
+	}).Err()
 }
 
 // ParseRules reads rules that may be in no tree yet, such as one side of a merge. They too are parsed once.
@@ -149,7 +153,9 @@ func (s *Snapshot) ParseRules(data []byte) *actauth.File {
 	if data == nil {
 		return actauth.Parse(nil)
 	}
-	file, _ := s.parsed.Get(parseKey{"rules", string(s.Repo.BlobID(data))}, func() (any, error) { return parseRules(data) })
+	file, _ := s.parsed.Get(parseKey{"rules", string(s.Repo.BlobID(data))}, func() (any, error) {
+		return parseRules(data)
+	})
 	return file.(*actauth.File)
 }
 
@@ -245,7 +251,8 @@ func (a *Agent) locks() (map[string]*ability.Lock, error) {
 		if err == nil && a.Path(ability.LockPath(lock.Name)) != file {
 			err = finding.List{{
 				ID: "bad-trailers", Severity: finding.Error, File: file, Line: 1, Column: 1,
-				Message: "this is the trailer file of " + lock.Name, Fix: "move it to " + a.Path(ability.LockPath(lock.Name)),
+				Message: "this is the trailer file of " + lock.Name,
+				Fix:     "move it to " + a.Path(ability.LockPath(lock.Name)),
 			}}
 		}
 		if errs = append(errs, err); err == nil {

@@ -38,7 +38,8 @@ type Part struct {
 
 // File returns the file of the agent's folder that holds the part.
 func (p Part) File() string {
-	return cmp.Or(map[PartKind]string{RulePart: agent.RulesFile, IndexPart: agent.IndexFile, MCPPart: agent.RecordFile}[p.Kind], p.Name)
+	return cmp.Or(map[PartKind]string{RulePart: agent.RulesFile, IndexPart: agent.IndexFile,
+		MCPPart: agent.RecordFile}[p.Kind], p.Name)
 }
 
 // Value is what a part holds. The zero Value is nothing.

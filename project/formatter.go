@@ -93,7 +93,8 @@ func (f Formatter) format(a *Agent, at string, entry git.Entry) (git.Entry, erro
 	formatted, err := git.Filter(a.Repo(), command, a.Project, at, content)
 	switch {
 	case git.ExitCode(err) == git.ExitNotFound:
-		return entry, fmt.Errorf("the formatter `%s` could not be started: %w\ninstall it, or run `git config --unset %s`",
+		return entry, fmt.Errorf("the formatter `%s` could not be started: %w\n"+
+			"install it, or run `git config --unset %s`",
 			command, err, formatterKey)
 	case git.ExitCode(err) > 0 && path.Ext(at) != ".ts":
 		return entry, nil // a kind of file that it does not know
@@ -128,11 +129,14 @@ func (f Formatter) FormatSides(a *Agent, file git.Stages) (git.Stages, error) {
 	if file.Base = base; err != nil || theirs == file.Theirs {
 		return file, err
 	}
-	same, err := compareTexts(a.Repo(), file.Theirs, theirs, func(from, to []byte) bool { return style.Same(file.Path, from, to) })
+	same, err := compareTexts(a.Repo(), file.Theirs, theirs, func(from, to []byte) bool {
+		return style.Same(file.Path, from, to)
+	})
 	if same {
 		file.Theirs = theirs
 	} else {
-		f.Notify(fmt.Sprintf("the formatter changed more than the layout of %s, as far as can be told, so it is taken as published", file.Path))
+		f.Notify(fmt.Sprintf("the formatter changed more than the layout of %s, as far as can be told, "+
+			"so it is taken as published", file.Path))
 	}
 	return file, err
 }

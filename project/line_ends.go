@@ -18,7 +18,9 @@ type textStyle struct {
 
 func styleOf(content []byte) textStyle {
 	crlf := bytes.Count(content, []byte("\r\n"))
-	return textStyle{crlf: 2*crlf > bytes.Count(content, []byte("\n")), mark: bytes.HasPrefix(content, []byte(text.BOM))}
+	return textStyle{
+		crlf: 2*crlf > bytes.Count(content, []byte("\n")), mark: bytes.HasPrefix(content, []byte(text.BOM)),
+	}
 }
 
 // apply leaves a text of this style as it is, stray line ends included.

@@ -75,7 +75,8 @@ func (l *Locator) Shown(at string) string {
 }
 
 // ErrNoProject says that no loopengine project is at or above the user's folder.
-var ErrNoProject = errors.New("this folder is not in a loopengine project: no folder above it has package.json and agents/\n" +
+var ErrNoProject = errors.New("this folder is not in a loopengine project: " +
+	"no folder above it has package.json and agents/\n" +
 	"change to the project's folder and run this again")
 
 // IsProject says whether a folder has package.json and agents/.
@@ -129,7 +130,8 @@ func (s *Snapshot) ProjectsBelow(dir string) (projects []string, err error) {
 		})
 	}
 	for _, file := range candidates {
-		if project := files.Parent(file); path.Base(file) == ability.PackageFile && files.Within(file, path.Clean(dir)) && s.IsProject(project) {
+		project := files.Parent(file)
+		if path.Base(file) == ability.PackageFile && files.Within(file, path.Clean(dir)) && s.IsProject(project) {
 			projects = append(projects, project)
 		}
 	}

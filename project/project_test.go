@@ -39,8 +39,12 @@ func TestLinksResolveInATreeAsOnDisk(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("links need a privilege there")
 	}
-	paths := []string{"a/f", "a/b/f", "c/f", "l0", "l1", "a/l2", "a/b/l3", "l0/f", "l1/b/f", "a/l2/f", "a/b/l3/f", "l0/l2"}
-	targets := []string{"f", "a", "a/b", "b", "../c", "../l0", "l1", "l0/b", "missing", "..", "../f", "l0/../f", "l1/../c"}
+	paths := []string{
+		"a/f", "a/b/f", "c/f", "l0", "l1", "a/l2", "a/b/l3", "l0/f", "l1/b/f", "a/l2/f", "a/b/l3/f", "l0/l2",
+	}
+	targets := []string{
+		"f", "a", "a/b", "b", "../c", "../l0", "l1", "l0/b", "missing", "..", "../f", "l0/../f", "l1/../c",
+	}
 	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		top := testenv.Repository(t, map[string]string{"f": "0", "a/f": "1", "a/b/f": "2", "c/f": "3"})
@@ -118,7 +122,8 @@ func TestFaultsComeBesideWhatCanBeRead(t *testing.T) {
 		if len(abilities) != 1 || abilities[0].State() != NotAdopted {
 			t.Errorf("the %s has the abilities %v", kind, abilities)
 		}
-		if len(faults) != 2 || faults[0].File != a.Path(".loopengine/broken.trailers") || faults[1].File != a.Path("actauth.yml") {
+		if len(faults) != 2 || faults[0].File != a.Path(".loopengine/broken.trailers") ||
+			faults[1].File != a.Path("actauth.yml") {
 			t.Errorf("the %s has the faults %v", kind, faults)
 		}
 	}
@@ -130,7 +135,8 @@ func TestAContentIsParsedOnce(t *testing.T) {
 	head := testenv.Must(locate(t, top, "").Head())(t)
 	a, _ := head.Agent("", "a")
 	b, _ := head.At(head.Tree).Agent("", "b")
-	if file := testenv.Must(a.Rules())(t); file != testenv.Must(b.Rules())(t) || file != head.ParseRules([]byte(rules)) {
+	file := testenv.Must(a.Rules())(t)
+	if file != testenv.Must(b.Rules())(t) || file != head.ParseRules([]byte(rules)) {
 		t.Error("the same rules were parsed twice")
 	}
 }
@@ -161,7 +167,9 @@ func TestEveryVendorBranchIsAValidName(t *testing.T) {
 		return pieces[random.IntN(len(pieces))] + "x"[:random.IntN(2)] + pieces[random.IntN(len(pieces))]
 	}
 	for range 60 {
-		a := Ability{Agent: &Agent{Project: "p" + word(), Location: agent.Location{ID: word() + "a"}}, Name: "n" + word()}
+		a := Ability{
+			Agent: &Agent{Project: "p" + word(), Location: agent.Location{ID: word() + "a"}}, Name: "n" + word(),
+		}
 		testenv.Git(t, top, "check-ref-format", git.BranchRef(a.VendorBranch()))
 	}
 }

@@ -23,7 +23,8 @@ type AmbiguousError struct {
 }
 
 func (e *AmbiguousError) Error() string {
-	return fmt.Sprintf("%s: %s\nsay which with --agent %s", e.What, strings.Join(e.Agents, ", "), text.ShellWord(e.Agents[0]))
+	return fmt.Sprintf("%s: %s\nsay which with --agent %s",
+		e.What, strings.Join(e.Agents, ", "), text.ShellWord(e.Agents[0]))
 }
 
 // Agents returns the agents that a report covers: all of those in Projects, or those with an id.
@@ -46,7 +47,8 @@ func (l *Locator) Agents(s *Snapshot, id string) ([]*Agent, error) {
 		return named, nil
 	}
 	all, err := s.Agents(projects...)
-	return nil, cmp.Or(err, text.Unknown("agent", id, "", IDs(all), "create it with `npx loopengine add-agent "+text.ShellWord(id)+"`, and commit it"))
+	return nil, cmp.Or(err, text.Unknown("agent", id, "", IDs(all),
+		"create it with `npx loopengine add-agent "+text.ShellWord(id)+"`, and commit it"))
 }
 
 func (l *Locator) uncommitted(a *Agent) error {
@@ -54,7 +56,8 @@ func (l *Locator) uncommitted(a *Agent) error {
 	if !l.Disk.IsDir(toAdd) {
 		toAdd = a.ConfigFile()
 	}
-	return fmt.Errorf("the agent %s has never been committed\ncommit it first: git add %s && git commit", a.ID, text.ShellWord(l.Shown(toAdd)))
+	return fmt.Errorf("the agent %s has never been committed\ncommit it first: git add %s && git commit",
+		a.ID, text.ShellWord(l.Shown(toAdd)))
 }
 
 // IDs returns what --agent takes for each agent.
@@ -181,19 +184,24 @@ func (l *Locator) Abilities(s *Snapshot, agentID string, names ...string) ([]Abi
 			return nil, unknownAbility(agents, name, known)
 		}
 	}
-	return slices.DeleteFunc(all, func(i Ability) bool { return len(names) > 0 && !slices.Contains(names, i.Name) }), nil
+	return slices.DeleteFunc(all, func(i Ability) bool {
+		return len(names) > 0 && !slices.Contains(names, i.Name)
+	}), nil
 }
 
 func unknownAbility(agents []*Agent, name string, known []string) error {
 	if strings.Contains(name, ":") {
-		return errors.New("that is a source, where an installed ability's name is needed\nname the ability as `git loopengine list` does; `upgrade` takes a source with --spec")
+		return errors.New("that is a source, where an installed ability's name is needed\n" +
+			"name the ability as `git loopengine list` does; `upgrade` takes a source with --spec")
 	}
 	if at := strings.LastIndexByte(name, '@'); at > 0 && slices.Contains(known, name[:at]) {
-		return fmt.Errorf("name the ability without a version: %s\nto go to that version, run `git loopengine upgrade %s`", name[:at], text.ShellWord(name))
+		return fmt.Errorf("name the ability without a version: %s\n"+
+			"to go to that version, run `git loopengine upgrade %s`", name[:at], text.ShellWord(name))
 	}
 	where := ""
 	if len(agents) == 1 {
 		where = " in the agent " + agents[0].ID
 	}
-	return text.Unknown("ability", name, where, known, "none is installed; install one with `git loopengine add <spec>`")
+	return text.Unknown("ability", name, where, known,
+		"none is installed; install one with `git loopengine add <spec>`")
 }

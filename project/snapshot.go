@@ -249,7 +249,8 @@ func IsForeign(name string) bool {
 // That is not known for a package, nor for a path that leads out of the repository.
 func (s *Snapshot) ResolveImport(from, specifier string) (file string, known bool) {
 	target := path.Join(path.Dir(from), specifier)
-	if !strings.HasPrefix(specifier, ".") || !fs.ValidPath(target) || slices.ContainsFunc(strings.Split(target, "/"), IsForeign) {
+	if !strings.HasPrefix(specifier, ".") || !fs.ValidPath(target) ||
+		slices.ContainsFunc(strings.Split(target, "/"), IsForeign) {
 		return "", false
 	}
 	known = true

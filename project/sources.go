@@ -57,9 +57,11 @@ func (e *NoBaseError) Error() string {
 	for _, file := range e.Files {
 		paths = append(paths, e.Ability.Agent.Path(file.Installed))
 	}
-	return fmt.Sprintf("the published content is not in this clone for these edited files of %s %s, so nothing was changed:\n"+
+	return fmt.Sprintf("the published content is not in this clone for these edited files of %s %s, "+
+		"so nothing was changed:\n"+
 		"  %s\nits source cannot supply it: %s\n"+
-		"get it with `git fetch --unshallow`, or `git fetch origin %s`, or name a copy of that version with `upgrade --base <spec>`",
+		"get it with `git fetch --unshallow`, or `git fetch origin %s`, "+
+		"or name a copy of that version with `upgrade --base <spec>`",
 		e.Ability.Name, e.Ability.Lock.Version, strings.Join(paths, "\n  "), text.FirstLine(e.Cause.Error()),
 		text.ShellWord(e.Ability.VendorBranch()))
 }
@@ -128,7 +130,9 @@ func (a *Agent) Supplies(file ability.File, versions ...source.File) (bool, erro
 		if a.Repo().PutBlob(data) == wanted || a.Repo().PutBlob(text.ToLF(data)) == wanted {
 			return true, nil
 		}
-		ids, err := a.Repo().Worktree.Store([]git.Incoming{{Path: a.Path(file.Installed), Size: content.Size, Open: content.Open}})
+		ids, err := a.Repo().Worktree.Store([]git.Incoming{
+			{Path: a.Path(file.Installed), Size: content.Size, Open: content.Open},
+		})
 		if err != nil || ids[0] == wanted {
 			return err == nil, err
 		}

@@ -42,7 +42,8 @@ func (s *Sources) SettingsFrom(base, reviewed, checkedOut git.Tree) {
 	s.options.ReadFile = func(name string) ([]byte, error) { return read(name, 0) }
 }
 
-// hasOnly says whether a checkout of a tree has entry at a path, and cannot have anything else there by a link or another spelling.
+// hasOnly says whether a checkout of a tree has entry at a path, and cannot have
+// anything else there by a link or another spelling.
 func hasOnly(tree git.Tree, at string, entry git.Entry) bool {
 	first, rest, nested := strings.Cut(at, "/")
 	entries, err := tree.List()

@@ -31,7 +31,9 @@ func StatusOf(ctx context.Context, abilities []Ability, formatter Formatter) ([]
 			if a.State() != Leftover {
 				edits, err = a.Edits(formatter.Ignore(ctx, a))
 			}
-			report[i] = Status{a.Agent.Project, a.Agent.ID, a.Pin(), a.State(), len(edits) > 0, append([]Difference{}, edits...)}
+			report[i] = Status{
+				a.Agent.Project, a.Agent.ID, a.Pin(), a.State(), len(edits) > 0, append([]Difference{}, edits...),
+			}
 			return err
 		})
 	}

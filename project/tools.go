@@ -112,7 +112,9 @@ func (a *Agent) Tools() (set Toolset, err error) {
 		}
 	}
 	// A gateway's provider names its tools when the agent runs.
-	hasGateway := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return strings.Contains(entry.Name(), "gateway") })
+	hasGateway := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		return strings.Contains(entry.Name(), "gateway")
+	})
 	set.Complete = len(set.Unnamed) == 0 && damaged == nil && !config.Sets("tools") && !hasGateway
 	return set, set.readSubagents(a)
 }
@@ -123,7 +125,8 @@ func (t *Toolset) readIndex(a *Agent, recorded *record.Record) error {
 	shown := strings.TrimPrefix(w.File, a.Path("")+"/")
 	if w.index == nil || !w.index.Static() {
 		source, _ := s.Read(w.File) // it was just parsed
-		t.Unnamed = append(t.Unnamed, fmt.Sprintf("%s (%.4x) lists its tools in a way that cannot be read", shown, sha256.Sum256(source)))
+		t.Unnamed = append(t.Unnamed,
+			fmt.Sprintf("%s (%.4x) lists its tools in a way that cannot be read", shown, sha256.Sum256(source)))
 	}
 	if err != nil || w.index == nil {
 		return err
@@ -148,7 +151,8 @@ func (t *Toolset) readIndex(a *Agent, recorded *record.Record) error {
 		names := element.Names(*script)
 		if len(names) == 0 || element.Spread {
 			from := cmp.Or(element.Path, "its own code")
-			t.Unnamed = append(t.Unnamed, fmt.Sprintf("%s adds tools whose names cannot all be read, from %s", shown, from))
+			t.Unnamed = append(t.Unnamed,
+				fmt.Sprintf("%s adds tools whose names cannot all be read, from %s", shown, from))
 		}
 		line, column := element.Line, element.Column
 		if imported, ok := importedAt[element.Path]; ok {
@@ -168,7 +172,9 @@ func (t *Toolset) readSubagents(a *Agent) error {
 		config, errConfig := sub.Config()
 		if err = errors.Join(err, errConfig); sub.Entry != "" {
 			file := sub.ConfigFile()
-			t.Tools = append(t.Tools, Tool{Name: cmp.Or(config.Name, sub.Name), Kind: SubagentTool, File: file, ListedIn: file})
+			t.Tools = append(t.Tools, Tool{
+				Name: cmp.Or(config.Name, sub.Name), Kind: SubagentTool, File: file, ListedIn: file,
+			})
 		}
 	}
 	return err

@@ -34,7 +34,9 @@ func loadManifest(manifest []byte) finding.List {
 		{"Bad.ts", ""}, {"a.ts", "export const a = {}"}, {"d.yml", "name: d"}, {"index.ts", ""},
 		{ability.ManifestFile, string(manifest)}, {ability.PackageFile, "{}"}, {"r.yml", "[]"}, {"s/SKILL.md", "# S"},
 	} {
-		pkg.Files = append(pkg.Files, source.File{Path: file[0], Size: int64(len(file[1])), Content: strings.NewReader(file[1])})
+		pkg.Files = append(pkg.Files, source.File{
+			Path: file[0], Size: int64(len(file[1])), Content: strings.NewReader(file[1]),
+		})
 	}
 	_, findings := ability.Load(pkg)
 	return findings
@@ -82,16 +84,22 @@ func TestSchemasAgreeWithTheParsers(t *testing.T) {
 				`"env": [{"name": "A_1", "secret": true, "options": ["x"], "scope": "agent"}]`,
 				`"mcp": {"url": "http://localhost:1/", "tools": ["get"], "auth": {"type": "oauth", "env": "T"}}`,
 				`"mcp": {"command": "x", "args": ["y"], "tools": ["get"], "auth": {"type": "none"}, "defaults": {"a": {"env": "A"}}}`),
-			append(manifests(`"tools": "a.ts"`, `"tools": ["Bad.ts"]`, `"tools": ["index.ts"]`, `"tools": ["a.ts", "a.ts"]`, `"domains": ["a.ts"]`,
-				`"env": [{"name": "a"}]`, `"env": [{"name": "A", "scope": "all"}]`, `"mcp": {"tools": ["get"]}`, `"mcp": {"command": "x", "tools": []}`,
-				`"mcp": {"url": "http://example.test", "tools": ["get"]}`, `"mcp": {"command": "x", "url": "https://example.test", "tools": ["get"]}`,
-				`"mcp": {"command": "x", "tools": ["get"], "auth": {"type": "oauth", "env": "T"}}`, `"mcp": {"command": "x", "tools": ["get"], "auth": {"type": "key"}}`), "{}"),
+			append(manifests(`"tools": "a.ts"`, `"tools": ["Bad.ts"]`, `"tools": ["index.ts"]`,
+				`"tools": ["a.ts", "a.ts"]`, `"domains": ["a.ts"]`,
+				`"env": [{"name": "a"}]`, `"env": [{"name": "A", "scope": "all"}]`, `"mcp": {"tools": ["get"]}`,
+				`"mcp": {"command": "x", "tools": []}`,
+				`"mcp": {"url": "http://example.test", "tools": ["get"]}`,
+				`"mcp": {"command": "x", "url": "https://example.test", "tools": ["get"]}`,
+				`"mcp": {"command": "x", "tools": ["get"], "auth": {"type": "oauth", "env": "T"}}`,
+				`"mcp": {"command": "x", "tools": ["get"], "auth": {"type": "key"}}`), "{}"),
 		},
 		{
 			"rules", findingsOf(actauth.ParseList),
 			[]string{"[]", `[{name: a, scope: "*/production", tool: a, decision: ask, when: {amount: {lt: 5}}}]`},
-			[]string{`[{scope: "*/*", tool: a}]`, `[{scope: "*", tool: a, decision: ask}]`, `[{scope: "a*/*", tool: a, decision: ask}]`,
-				`[{scope: "*/*/*", tool: a, decision: ask}]`, `[{scope: "*/*", tool: "a*", decision: ask}]`, `[{scope: "*/*", tool: a, decision: permit}]`,
+			[]string{`[{scope: "*/*", tool: a}]`, `[{scope: "*", tool: a, decision: ask}]`,
+				`[{scope: "a*/*", tool: a, decision: ask}]`,
+				`[{scope: "*/*/*", tool: a, decision: ask}]`, `[{scope: "*/*", tool: "a*", decision: ask}]`,
+				`[{scope: "*/*", tool: a, decision: permit}]`,
 				`[{scope: "*/*", tool: a, decision: ask, wen: 1}]`},
 		},
 		{
@@ -103,27 +111,36 @@ func TestSchemasAgreeWithTheParsers(t *testing.T) {
 			"specialist", findingsOf(specialist.ParseSpecialist),
 			[]string{"name: audit-bill", `{schema: nenjo.ability.v1, slug: a, manifest: {name: a, display_name: A, description: D, activation_condition: C,
 				platform_scopes: ["tasks:read"], assignments: {mcp_servers: [l.yaml]}, prompt_config: {developer_prompt: P}}}`},
-			[]string{"description: D", "name: Audit", "{name: a, platform_scopes: ['*']}", "{name: a, mcp_servers: l}", "{name: a, prompt: P}",
+			[]string{"description: D", "name: Audit", "{name: a, platform_scopes: ['*']}", "{name: a, mcp_servers: l}",
+				"{name: a, prompt: P}",
 				"{schema: nenjo.domain.v1, manifest: {name: a}}"},
 		},
 		{
 			"domain", findingsOf(specialist.ParseDomain),
-			[]string{"{name: audit, command: '#audit', specialists: [a], prompt_config: {developer_prompt_addon: P}}", "{schema: nenjo.domain.v1, manifest: {name: a, abilities: [b]}}"},
+			[]string{
+				"{name: audit, command: '#audit', specialists: [a], prompt_config: {developer_prompt_addon: P}}",
+				"{schema: nenjo.domain.v1, manifest: {name: a, abilities: [b]}}",
+			},
 			[]string{"command: x", "name: a/b", "{name: a, prompt_config: {developer_prompt: P}}"},
 		},
 		{
 			"mcp-server", findingsOf(specialist.ParseServer),
-			[]string{"{name: l, command: node, args: [s.js, 1], env: {A: '${A}'}, tools: [pay], scopes: {pay: 'ledger:write'}}", "{name: l, url: '${URL}', transport: sse}",
-				"{schema: nenjo.mcp_server.v1, manifest: {name: l, transport: http, url: 'https://example.test', env_schema: [{key: token}]}}"},
-			[]string{"name: l", "{name: l, command: x, url: 'https://example.test'}", "{name: l, url: 'http://example.test'}", "{name: l, command: x, transport: sse}",
-				"{name: l, command: x, headers: {a: b}}", "{name: l, command: x, scope: {pay: w}}", "{name: l, command: x, scopes: {'*': w}}"},
+			[]string{"{name: l, command: node, args: [s.js, 1], env: {A: '${A}'}, tools: [pay], scopes: {pay: " +
+				"'ledger:write'}}", "{name: l, url: '${URL}', transport: sse}",
+				"{schema: nenjo.mcp_server.v1, manifest: {name: l, transport: http, url: 'https://example.test', " +
+					"env_schema: [{key: token}]}}"},
+			[]string{"name: l", "{name: l, command: x, url: 'https://example.test'}",
+				"{name: l, url: 'http://example.test'}", "{name: l, command: x, transport: sse}",
+				"{name: l, command: x, headers: {a: b}}", "{name: l, command: x, scope: {pay: w}}",
+				"{name: l, command: x, scopes: {'*': w}}"},
 		},
 	} {
 		validate := schemaOf(t, kind.schema)
 		for want, documents := range map[bool][]string{true: kind.good, false: kind.bad} {
 			for _, document := range documents {
 				document := []byte(strings.ReplaceAll(document, "\t", " "))
-				if err, findings := validate(document), kind.parse(document); (err == nil) != want || (len(findings) == 0) != want {
+				err, findings := validate(document), kind.parse(document)
+				if (err == nil) != want || (len(findings) == 0) != want {
 					t.Errorf("%s\nshould be valid: %v\nschema: %v\nparser: %v", document, want, err, findings)
 				}
 			}

@@ -60,7 +60,9 @@ func (p policy) contenders(call scope, beaten func(loser, winner candidate)) []c
 	for _, pattern := range call.patterns() {
 		for _, c := range p.byScope[pattern] {
 			rivals := best[c.condition]
-			i := slices.IndexFunc(rivals, func(r candidate) bool { return r.scope == pattern || r.scope.specificity() > pattern.specificity() })
+			i := slices.IndexFunc(rivals, func(r candidate) bool {
+				return r.scope == pattern || r.scope.specificity() > pattern.specificity()
+			})
 			if i < 0 {
 				best[c.condition] = append(rivals, c)
 				may = append(may, c)

@@ -11,9 +11,11 @@ import (
 
 func TestDecideAsTheRuntimeDoes(t *testing.T) {
 	file := &File{Default: Deny, Rules: rules(
-		"- */* ping allow", "- */* pay deny", "- */staging pay allow", "- */production pay ask", "- acme/production pay allow",
+		"- */* ping allow", "- */* pay deny", "- */staging pay allow", "- */production pay ask",
+		"- acme/production pay allow",
 		"- */* mail ask", "- */* mail allow", "- */*/desk log allow", "- */*/* wipe allow", "- */* get_* allow",
-		"- acme/* cross allow", "- */dev cross ask", "- */* refund allow {amount: 1}", "- */desk own allow", "- */*/till other allow",
+		"- acme/* cross allow", "- */dev cross ask", "- */* refund allow {amount: 1}", "- */desk own allow",
+		"- */*/till other allow",
 	)}
 	for call, want := range map[string]string{
 		"default/production ping": "allow", "acme/dev ping": "allow",
@@ -33,19 +35,23 @@ func TestDecideAsTheRuntimeDoes(t *testing.T) {
 	if mustParse(t, "rules: []").Decide("desk", "a/b", "x").Decisions != Of(Ask) {
 		t.Error("a file without a default does not ask")
 	}
-	if got := fmt.Sprint(file.Tables("desk", []string{"pay", "ping"})); got != "map[pay:[{*/* deny} {*/production ask} {*/staging allow} {acme/production allow}] ping:[{*/* allow}]]" {
+	if got := fmt.Sprint(file.Tables("desk", []string{"pay", "ping"})); got != "map[pay:[{*/* deny} {*/production "+
+		"ask} {*/staging allow} {acme/production allow}] ping:[{*/* allow}]]" {
 		t.Errorf("tables: %s", got)
 	}
 }
 
 func TestVerdictSaysWhyRulesLost(t *testing.T) {
-	file := &File{Default: Deny, Rules: rules("a */* x deny", "b */e x ask", "c */e x allow", "d */f x allow", "e e x allow")}
+	file := &File{
+		Default: Deny, Rules: rules("a */* x deny", "b */e x ask", "c */e x allow", "d */f x allow", "e e x allow"),
+	}
 	verdict := file.Decide("desk", "t/e", "x")
 	got := verdict.Winners[0].Name
 	for _, loser := range verdict.Losers {
 		got += "; " + loser.Rule.Name + ": " + loser.Why
 	}
-	want := "b; a: rule b is more specific; c: rule b has the same scope and comes first; d: its scope does not match t/e; e: its scope is not tenant/environment"
+	want := "b; a: rule b is more specific; c: rule b has the same scope and comes first; d: " +
+		"its scope does not match t/e; e: its scope is not tenant/environment"
 	if got != want || verdict.Default {
 		t.Errorf("got %q, default %v", got, verdict.Default)
 	}
@@ -78,7 +84,8 @@ func (w world) winner(file *File, call, tool string) Rule {
 	best, top := Rule{Decision: file.Default}, -1
 	for _, r := range file.Rules {
 		t, e, _ := strings.Cut(r.Scope, "/")
-		if r.Tool != tool || t != "*" && t != tenant || e != "*" && e != environment || r.Conditional() && !slices.Contains(w.holds, r.When()) {
+		if r.Tool != tool || t != "*" && t != tenant || e != "*" && e != environment ||
+			r.Conditional() && !slices.Contains(w.holds, r.When()) {
 			continue
 		}
 		score := 100 * (2 - strings.Count(r.Scope, "*"))
@@ -127,7 +134,8 @@ func TestDecideAndTableAgainstBruteForce(t *testing.T) {
 			}
 			rows := slices.DeleteFunc(slices.Clone(table), func(c Cell) bool { return !covers(c.Scope, call) })
 			for _, row := range rows {
-				if strings.Count(row.Scope, "*") == strings.Count(rows[len(rows)-1].Scope, "*") && row.Decisions != want {
+				if strings.Count(row.Scope, "*") == strings.Count(rows[len(rows)-1].Scope, "*") &&
+					row.Decisions != want {
 					t.Fatalf("%s is %s, but the table is %v", call, want, table)
 				}
 			}
@@ -148,7 +156,8 @@ func TestCompareAgainstBruteForce(t *testing.T) {
 		changes := Compare("desk", before, after)
 		for _, tool := range []string{"x", "y", "unnamed"} {
 			row := tool
-			if !slices.ContainsFunc(slices.Concat(before.Rules, after.Rules), func(r Rule) bool { return r.Tool == tool }) {
+			if !slices.ContainsFunc(slices.Concat(before.Rules, after.Rules),
+				func(r Rule) bool { return r.Tool == tool }) {
 				row = OtherTools
 			}
 			loosened, changed := false, false
@@ -166,7 +175,9 @@ func TestCompareAgainstBruteForce(t *testing.T) {
 					t.Fatalf("no row for %s in %s: %v", tool, call, changes)
 				}
 			}
-			if slices.ContainsFunc(changes, func(c DecisionChange) bool { return c.Tool == row && c.Loosened }) != loosened ||
+			if slices.ContainsFunc(changes, func(c DecisionChange) bool {
+				return c.Tool == row && c.Loosened
+			}) != loosened ||
 				slices.ContainsFunc(changes, func(c DecisionChange) bool { return c.Tool == row }) != changed {
 				t.Fatalf("%s: loosened %v, changed %v, but %v", tool, loosened, changed, changes)
 			}
@@ -181,7 +192,9 @@ func TestCompareOfConditions(t *testing.T) {
 		{"a */* x allow", "a */* x allow {n: 1}", "[{x */* allow deny or allow false}]"},
 		{"a */* x allow {n: 1, m: 2}", "b */* x allow {m: 2, n: 1}", "[]"},
 	} {
-		if got := fmt.Sprint(Compare("desk", &File{Default: Deny, Rules: rules(c.before)}, &File{Default: Deny, Rules: rules(c.after)})); got != c.want {
+		got := fmt.Sprint(Compare("desk", &File{Default: Deny, Rules: rules(c.before)},
+			&File{Default: Deny, Rules: rules(c.after)}))
+		if got != c.want {
 			t.Errorf("%s to %s: %s", c.before, c.after, got)
 		}
 	}

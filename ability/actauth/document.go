@@ -27,13 +27,17 @@ func readDocument(data []byte) (*document, finding.List) {
 	} else if faults != nil {
 		return nil, faults
 	} else if read.EmptySecond > 0 {
-		return nil, finding.List{problem(IDSyntax, read.EmptySecond, 1, "the YAML does not parse: a second document starts here", "delete the line")}
+		return nil, finding.List{
+			problem(IDSyntax, read.EmptySecond, 1, "the YAML does not parse: a second document starts here",
+				"delete the line"),
+		}
 	}
 	doc := &document{text: read.Text, newline: read.Newline, root: read.Root()}
 	if doc.root == nil {
 		return doc, nil
 	}
-	if found := append(underIndented(doc.root, 0, false), gluedComment(doc.root, strings.Split(doc.text, "\n"))...); found != nil {
+	if found := append(underIndented(doc.root, 0, false),
+		gluedComment(doc.root, strings.Split(doc.text, "\n"))...); found != nil {
 		return nil, found
 	}
 	return doc, duplicateKeys(doc.root, nil)

@@ -32,7 +32,10 @@ const (
 )
 
 func problem(id string, line, column int, message, fix string) finding.Finding {
-	return finding.Finding{ID: id, Severity: finding.Error, Line: line, Column: column, Message: text.OneLine(message), Fix: text.OneLine(fix)}
+	return finding.Finding{
+		ID: id, Severity: finding.Error, Line: line, Column: column, Message: text.OneLine(message),
+		Fix: text.OneLine(fix),
+	}
 }
 
 func problemAt(id string, node *yaml.Node, message, fix string) finding.Finding {

@@ -25,7 +25,8 @@ func FuzzParse(f *testing.F) {
 		}
 		for _, r := range file.Rules {
 			line := r.Compact()
-			if back, err := ParseCompact(line); err != nil || !back.Equal(r) || back.Compact() != line || strings.ContainsFunc(line, unicode.IsControl) {
+			back, err := ParseCompact(line)
+			if err != nil || !back.Equal(r) || back.Compact() != line || strings.ContainsFunc(line, unicode.IsControl) {
 				t.Fatalf("%s came back as %s, %v", line, back.Compact(), err)
 			}
 		}
@@ -49,7 +50,8 @@ func FuzzReplace(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if after := Parse(with); compact(after.Rules) != compact(append(before.Rules, added...)) || after.Default != before.Default {
+		after := Parse(with)
+		if compact(after.Rules) != compact(append(before.Rules, added...)) || after.Default != before.Default {
 			t.Fatalf("added:\n%s", with)
 		}
 		if back, err := Parse(with).Replace(added, nil); len(before.Rules) > 0 && (err != nil || string(back) != data) {

@@ -74,7 +74,8 @@ func mustReplace(t fataler, data string, old, new []Rule) string {
 func drawRule(t *rapid.T, name string) Rule {
 	pick := func(what string, from ...string) string { return rapid.SampledFrom(from).Draw(t, what) }
 	return rule(name + " " + pick("tenant", "*", "*", "t", "u") + "/" + pick("environment", "*", "*", "e", "f") + " " +
-		pick("tool", "x", "x", "y") + " " + pick("decision", "allow", "ask", "deny") + pick("when", "", "", "", " {a: 1}", " {b: [2]}"))
+		pick("tool", "x", "x", "y") + " " + pick("decision", "allow", "ask", "deny") +
+		pick("when", "", "", "", " {a: 1}", " {b: [2]}"))
 }
 
 // styles are files as people and tools write them. Each has the rules first and last.
@@ -98,8 +99,11 @@ rules:
         # not a comment
   # The end.
 `,
-	"unindented, default last": "rules:\n- name: first\n  scope: '*/*'\n  tool: one\n  decision: allow\n-\n  name: last\n  scope: '*/*'\n  tool: two\n  decision: ask\n\n# Else:\ndefault_decision: deny\n",
-	"block of braces":          "---\ndefault_decision: deny\nrules:   # all\n    - { name: first, scope: \"*/*\", tool: one, decision: allow }\n    - { name: last, scope: \"*/*\", tool: two, decision: ask }\n...\n",
+	"unindented, default last": "rules:\n- name: first\n  scope: '*/*'\n  tool: one\n  decision: allow\n-\n" +
+		"  name: last\n  scope: '*/*'\n  tool: two\n  decision: ask\n\n# Else:\ndefault_decision: deny\n",
+	"block of braces": "---\ndefault_decision: deny\nrules:   # all\n" +
+		"    - { name: first, scope: \"*/*\", tool: one, decision: allow }\n" +
+		"    - { name: last, scope: \"*/*\", tool: two, decision: ask }\n...\n",
 	"flow": `default_decision: deny
 rules:
   [
@@ -112,10 +116,15 @@ rules:
       }
   ]
 `,
-	"flow, trailing comma": "default_decision: deny\nrules: [\n  { name: first, scope: \"*/*\", tool: one, decision: allow },\n  # it's last\n  { name: last, scope: \"*/*\", tool: two, decision: ask },\n]\n",
-	"inline":               "default_decision: deny\nrules: [ { name: first, scope: \"*/*\", tool: one, decision: allow }, { name: last, scope: \"*/*\", tool: two, decision: ask } ] # all\n",
-	"JSON":                 `{"default_decision":"deny","rules":[{"name":"first","scope":"*/*","tool":"one","decision":"allow"},{"name":"last","scope":"*/*","tool":"two","decision":"ask"}]}`,
-	"anchors":              "default_decision: &d deny\nrules: &all\n  - name: first\n    scope: &any \"*/*\"\n    tool: one\n    decision: allow\n  - name: last\n    scope: *any\n    tool: two\n    decision: *d\n",
+	"flow, trailing comma": "default_decision: deny\nrules: [\n" +
+		"  { name: first, scope: \"*/*\", tool: one, decision: allow },\n  # it's last\n" +
+		"  { name: last, scope: \"*/*\", tool: two, decision: ask },\n]\n",
+	"inline": "default_decision: deny\n" +
+		"rules: [ { name: first, scope: \"*/*\", tool: one, decision: allow }, { name: last, scope: \"*/*\", tool: " +
+		"two, decision: ask } ] # all\n",
+	"JSON": `{"default_decision":"deny","rules":[{"name":"first","scope":"*/*","tool":"one","decision":"allow"},{"name":"last","scope":"*/*","tool":"two","decision":"ask"}]}`,
+	"anchors": "default_decision: &d deny\nrules: &all\n  - name: first\n    scope: &any \"*/*\"\n" +
+		"    tool: one\n    decision: allow\n  - name: last\n    scope: *any\n    tool: two\n    decision: *d\n",
 }
 
 // saved are the ways in which editors save a file.

@@ -158,7 +158,8 @@ func (l *layout) cut(rules pair) bool {
 	l.before = c.upTo(c.lineStart(c.starts[rules.key]))
 	l.key = c.upTo(c.pastColon(rules.key))
 	end := c.pairEnd(rules)
-	bare := len(list.Content) == 0 && end >= c.position && !strings.Contains(c.text[c.position:end], "#") && list.Anchor == ""
+	bare := len(list.Content) == 0 && end >= c.position && !strings.Contains(c.text[c.position:end], "#") &&
+		list.Anchor == ""
 	switch {
 	case bare && isFlow(l.doc.root):
 		c.upTo(end)
@@ -210,7 +211,8 @@ func (l *layout) cutFlow(c *cutter, list *yaml.Node) {
 			return
 		}
 		comma := c.skip(from, "")
-		if c.lineEnd(from) > to || c.at(comma) == ',' && comma >= c.lineEnd(from) && (c.lineEnd(comma) <= to || to == bracket) {
+		if c.lineEnd(from) > to ||
+			c.at(comma) == ',' && comma >= c.lineEnd(from) && (c.lineEnd(comma) <= to || to == bracket) {
 			l.style = flowInline
 		}
 		from = next

@@ -13,7 +13,8 @@ func (f *File) Lint(agent string) finding.List {
 	var found finding.List
 	for _, rule := range f.Rules {
 		if _, fault := scopeFor(agent, rule.Scope); fault != "" && scopeFault(rule.Scope) == "" {
-			found = append(found, problem(IDBadScope, rule.Line, rule.Column, fmt.Sprintf("the scope %q %s", rule.Scope, fault), scopeFix))
+			found = append(found, problem(IDBadScope, rule.Line, rule.Column,
+				fmt.Sprintf("the scope %q %s", rule.Scope, fault), scopeFix))
 		}
 	}
 	all := f.policies(agent, everyTool)
@@ -32,14 +33,16 @@ func (p policy) lint() finding.List {
 		for _, c := range rules {
 			if earlier, hidden := first[c.condition]; hidden {
 				found = append(found, warning(problem(IDNeverApplies, c.Line, c.Column,
-					fmt.Sprintf("%s never applies: the rule on line %d has the same tool and scope, and comes first", c.Label(), earlier.Line),
+					fmt.Sprintf("%s never applies: the rule on line %d has the same tool and scope, and comes first",
+						c.Label(), earlier.Line),
 					"delete one of the two, or change its scope")))
 				continue
 			}
 			first[c.condition] = c
 			if always, ok := first[""]; ok && c.condition != "" && always.Decision != c.Decision {
 				found = append(found, warning(problem(IDAmbiguous, c.Line, c.Column,
-					fmt.Sprintf("%s may never apply: the rule on line %d has the same tool and scope, no `when`, and comes first", c.Label(), always.Line),
+					fmt.Sprintf("%s may never apply: the rule on line %d has the same tool and scope, no `when`, "+
+						"and comes first", c.Label(), always.Line),
 					fmt.Sprintf("move it above line %d", always.Line))))
 			}
 		}
@@ -62,7 +65,8 @@ func (p policy) lint() finding.List {
 func (p policy) crossing(tenant candidate, environments []candidate) (finding.Finding, bool) {
 	for _, environment := range environments {
 		both := scope{tenant.scope.tenant, environment.scope.environment}
-		if tenant.Decision == environment.Decision || slices.ContainsFunc(p.byScope[both], func(c candidate) bool { return c.condition == "" }) {
+		if tenant.Decision == environment.Decision ||
+			slices.ContainsFunc(p.byScope[both], func(c candidate) bool { return c.condition == "" }) {
 			continue
 		}
 		earlier, later := tenant, environment

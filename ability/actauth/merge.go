@@ -56,7 +56,8 @@ type merger struct {
 // It fails, with a finding.List, when a side cannot be read.
 func Merge(was, our, their *File, options MergeOptions) (merging.Merged, error) {
 	sides := merging.Sides{Base: was.data, Ours: our.data, Theirs: their.data}
-	if same(sides.Theirs, sides.Base) && len(options.RenamedTools) == 0 || same(sides.Theirs, sides.Ours) && options.Published == nil {
+	if same(sides.Theirs, sides.Base) && len(options.RenamedTools) == 0 ||
+		same(sides.Theirs, sides.Ours) && options.Published == nil {
 		return merging.Merged{Text: sides.Ours}, nil
 	}
 	m := &merger{MergeOptions: options}
@@ -66,7 +67,8 @@ func Merge(was, our, their *File, options MergeOptions) (merging.Merged, error) 
 			return merging.Merged{}, err
 		}
 	}
-	if crossings(rulesOf(items(m.files[base].entries)), rulesOf(items(m.files[ours].entries)), rulesOf(items(m.files[theirs].entries))) > MaxScopes {
+	if crossings(rulesOf(items(m.files[base].entries)), rulesOf(items(m.files[ours].entries)),
+		rulesOf(items(m.files[theirs].entries))) > MaxScopes {
 		return m.wholeConflict("the two sides together have too many scopes to compare"), nil
 	}
 	m.align()

@@ -56,7 +56,8 @@ func (m *merger) align() {
 			}
 		}
 	}
-	each(true, slices.Concat(m.ruleKeys(sameRule, false), m.ruleKeys(renamedRule, true), m.ruleKeys(namelessRule, true)), m.ruleKeys(sameRule[:2], false))
+	each(true, slices.Concat(m.ruleKeys(sameRule, false), m.ruleKeys(renamedRule, true),
+		m.ruleKeys(namelessRule, true)), m.ruleKeys(sameRule[:2], false))
 	above := m.lineAboveKey()
 	each(false, []func(side, int) string{above, m.lineKey}, []func(side, int) string{above})
 }

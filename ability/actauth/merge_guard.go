@@ -8,7 +8,9 @@ import (
 
 // mergedRules returns the slots that hold a rule when every conflict is resolved for one side.
 func mergedRules(list []*slot, choice side) []*slot {
-	return slices.DeleteFunc(slices.Clone(list), func(s *slot) bool { return !s.any().isItem || s.outcome[choice] == nil })
+	return slices.DeleteFunc(slices.Clone(list), func(s *slot) bool {
+		return !s.any().isItem || s.outcome[choice] == nil
+	})
 }
 
 // byHand reports whether a person on side mine chose what the rule says.
@@ -63,7 +65,8 @@ func (m *merger) overrides(list []*slot, mine side) []override {
 		lapsed.Rules, guarded[rule.Tool] = append(lapsed.Rules, rule), true
 	}
 	isGuarded := func(tool string) bool { return guarded[tool] }
-	was, is, gone := before.policies(m.Agent, isGuarded), after.policies(m.Agent, isGuarded), lapsed.policies(m.Agent, isGuarded)
+	was, is, gone := before.policies(m.Agent, isGuarded), after.policies(m.Agent, isGuarded),
+		lapsed.policies(m.Agent, isGuarded)
 
 	var found []override
 	seen := map[[2]*slot]bool{}
@@ -78,14 +81,16 @@ func (m *merger) overrides(list []*slot, mine side) []override {
 				how := l.was.Label() + " sets by hand"
 				if l.was.index >= 0 && byHand[l.was.index] {
 					o.hand = own[l.was.index]
-				} else if first := gone.of(tool).contenders(class, nil)[0]; first.index >= 0 && o.by != nil && !equal(o.by.rule(mine), o.by.outcome[mine]) {
+				} else if first := gone.of(tool).contenders(class, nil)[0]; first.index >= 0 && o.by != nil &&
+					!equal(o.by.rule(mine), o.by.outcome[mine]) {
 					o.hand, how = deleted[first.index], "was chosen by deleting "+first.Label()
 				}
 				if o.hand == nil || seen[[2]*slot{o.hand, o.by}] {
 					continue
 				}
 				seen[[2]*slot{o.hand, o.by}] = true
-				o.message = fmt.Sprintf("would loosen %s in %s from %s, which %s, to %s", tool, class, l.was.Decision, how, l.is.Decision)
+				o.message = fmt.Sprintf("would loosen %s in %s from %s, which %s, to %s",
+					tool, class, l.was.Decision, how, l.is.Decision)
 				found = append(found, o)
 			}
 		}
@@ -128,7 +133,8 @@ func (m *merger) stranded(o override, mine side) bool {
 		if m.Published == nil {
 			is = "may now be"
 		}
-		o.hand.conflict = fmt.Sprintf("the tool %s %s %s, so %s, set by hand, would no longer apply", rule.Tool, is, follows.Tool, rule.Label())
+		o.hand.conflict = fmt.Sprintf("the tool %s %s %s, so %s, set by hand, would no longer apply",
+			rule.Tool, is, follows.Tool, rule.Label())
 	}
 	return true
 }

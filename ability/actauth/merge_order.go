@@ -23,7 +23,8 @@ func (o orders) moved(s side, onlyRules bool) bool {
 // An entry that only the other side has keeps its predecessor. Of two additions in one place, first's comes first.
 func (o orders) merged(first side) []*slot {
 	frame := first
-	if second := first.other(); !o.moved(first, true) && o.moved(second, true) || !o.moved(first, false) && o.moved(second, false) {
+	second := first.other()
+	if !o.moved(first, true) && o.moved(second, true) || !o.moved(first, false) && o.moved(second, false) {
 		frame = second
 	}
 	guest := frame.other()
@@ -67,7 +68,8 @@ func (m *merger) ordered(first side) []*slot {
 	}
 	next := map[string][]*slot{}
 	for name, own := range byTool {
-		if own.moved(ours, true) && own.moved(theirs, true) && !slices.Equal(own.shared(ours, true), own.shared(theirs, true)) {
+		if own.moved(ours, true) && own.moved(theirs, true) &&
+			!slices.Equal(own.shared(ours, true), own.shared(theirs, true)) {
 			m.tangled = append(m.tangled, name)
 		}
 		next[name] = own.merged(first)

@@ -24,10 +24,12 @@ func (m *merger) guardRetargeted(s *slot) {
 				published.Rules, edited.Rules = append(published.Rules, *rule), append(edited.Rules, *rule)
 			}
 		}
-		if slices.ContainsFunc(Compare(m.Agent, published, &edited), func(c DecisionChange) bool { return c.Loosened }) {
+		if slices.ContainsFunc(Compare(m.Agent, published, &edited),
+			func(c DecisionChange) bool { return c.Loosened }) {
 			// Whichever side is chosen, the looser decision does not reach the new tool.
 			s.outcome[mine], s.outcome[mine.other()] = s.rule(mine), turned
-			s.conflict = fmt.Sprintf("%s was loosened by hand for %s, and in %s it is for %s", s.rule(mine).Label(), was.Tool, m.label(mine.other()), turned.Tool)
+			s.conflict = fmt.Sprintf("%s was loosened by hand for %s, and in %s it is for %s",
+				s.rule(mine).Label(), was.Tool, m.label(mine.other()), turned.Tool)
 		}
 	}
 }
@@ -66,7 +68,9 @@ func (m *merger) guardPossibleRenames(list []*slot, mine side) {
 		case successors[from] == nil && dropped[from]:
 			candidates = arrived
 		default:
-			candidates = slices.DeleteFunc(successors[from], func(to string) bool { return !slices.Contains(arrived, to) })
+			candidates = slices.DeleteFunc(successors[from], func(to string) bool {
+				return !slices.Contains(arrived, to)
+			})
 		}
 		for _, to := range candidates {
 			if edited[from] {

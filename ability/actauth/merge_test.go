@@ -12,7 +12,9 @@ import (
 )
 
 var (
-	driver  = MergeOptions{Agent: "desk", Options: merging.Options{Labels: merging.Labels{Base: "base", Ours: "ours", Theirs: "theirs"}}}
+	driver = MergeOptions{
+		Agent: "desk", Options: merging.Options{Labels: merging.Labels{Base: "base", Ours: "ours", Theirs: "theirs"}},
+	}
 	markers = regexp.MustCompile(`(?s)<{7} ours\r?\n(.*?)\|{7} base\r?\n.*?={7}\r?\n(.*?)>{7} theirs\r?\n`)
 )
 
@@ -43,45 +45,60 @@ func TestUpgrade(t *testing.T) {
 	}{
 		{
 			name: "another field of a tightened rule",
-			base: list{"a */e x allow"}, ours: list{"a */e x ask"}, theirs: list{"a */* x allow {n: 1}"}, want: list{"a */* x ask {n: 1}"},
+			base: list{"a */e x allow"}, ours: list{"a */e x ask"}, theirs: list{"a */* x allow {n: 1}"},
+			want: list{"a */* x ask {n: 1}"},
 		},
 		{
 			name: "the same field",
 			base: list{"a */* x allow"}, ours: list{"a */* x deny"}, theirs: list{"b */* x ask"},
-			want: list{"b */* x deny"}, wantTheirs: list{"b */* x ask"}, conflict: "both sides changed the decision of rule a",
+			want: list{"b */* x deny"}, wantTheirs: list{"b */* x ask"},
+			conflict: "both sides changed the decision of rule a",
 		},
 		{
 			name: "a narrower rule overrides a tightened one",
-			base: list{"a */* x allow"}, ours: list{"a */* x ask"}, theirs: list{"a */* x allow", "b */e x allow", "c */* y allow"},
-			want: list{"a */* x ask", "c */* y allow"}, wantTheirs: list{"a */* x ask", "b */e x allow", "c */* y allow"},
+			base: list{"a */* x allow"}, ours: list{"a */* x ask"}, theirs: list{
+				"a */* x allow", "b */e x allow", "c */* y allow",
+			},
+			want: list{"a */* x ask", "c */* y allow"}, wantTheirs: list{
+				"a */* x ask", "b */e x allow", "c */* y allow",
+			},
 			conflict: "rule b in theirs would loosen x in */e from ask, which rule a sets by hand, to allow",
 		},
 		{
 			name: "a narrower rule that tightens",
-			base: list{"a */* x allow"}, ours: list{"a */* x ask"}, theirs: list{"a */* x allow", "b */e x deny"}, want: list{"a */* x ask", "b */e x deny"},
+			base: list{"a */* x allow"}, ours: list{"a */* x ask"}, theirs: list{"a */* x allow", "b */e x deny"},
+			want: list{"a */* x ask", "b */e x deny"},
 		},
 		{
 			name: "a narrower rule overrides a hand-written condition",
-			base: list{"hand */* x deny {n: 1}", "a */* x allow"}, ours: list{"hand */* x deny {n: 1}", "a */* x allow"},
-			theirs: list{"hand */* x deny {n: 1}", "a */e x allow"},
-			want:   list{"hand */* x deny {n: 1}", "a */* x allow"}, wantTheirs: list{"hand */* x deny {n: 1}", "a */e x allow"}, conflict: "rule a in theirs would loosen",
+			base: list{"hand */* x deny {n: 1}", "a */* x allow"}, ours: list{
+				"hand */* x deny {n: 1}", "a */* x allow",
+			},
+			theirs:     list{"hand */* x deny {n: 1}", "a */e x allow"},
+			want:       list{"hand */* x deny {n: 1}", "a */* x allow"},
+			wantTheirs: list{"hand */* x deny {n: 1}", "a */e x allow"}, conflict: "rule a in theirs would loosen",
 		},
 		{
 			name: "upstream loosens its own rule",
-			base: list{"a */* x ask"}, ours: list{"a */* x ask", "hand t/e x deny"}, theirs: list{"a */* x allow"}, want: list{"a */* x allow", "hand t/e x deny"},
+			base: list{"a */* x ask"}, ours: list{"a */* x ask", "hand t/e x deny"}, theirs: list{"a */* x allow"},
+			want: list{"a */* x allow", "hand t/e x deny"},
 		},
 		{
 			name: "a move above a tightened rule",
-			base: list{"a */* x ask", "b */* x allow"}, ours: list{"a */* x deny", "b */* x allow"}, theirs: list{"b */* x allow", "a */* x ask"},
-			want: list{"a */* x deny", "b */* x allow"}, wantTheirs: list{"b */* x allow", "a */* x deny"}, conflict: "moving rule b",
+			base: list{"a */* x ask", "b */* x allow"}, ours: list{"a */* x deny", "b */* x allow"},
+			theirs: list{"b */* x allow", "a */* x ask"},
+			want:   list{"a */* x deny", "b */* x allow"}, wantTheirs: list{"b */* x allow", "a */* x deny"},
+			conflict: "moving rule b",
 		},
 		{
 			name: "edited and dropped",
-			base: list{"a */* x allow"}, ours: list{"a */* x ask"}, want: list{"a */* x ask"}, conflict: "changed in ours and deleted in theirs",
+			base: list{"a */* x allow"}, ours: list{"a */* x ask"}, want: list{"a */* x ask"},
+			conflict: "changed in ours and deleted in theirs",
 		},
 		{
 			name: "deleted and changed",
-			base: list{"a */* x allow"}, theirs: list{"a */* x ask"}, wantTheirs: list{"a */* x ask"}, conflict: "deleted in ours and changed in theirs",
+			base: list{"a */* x allow"}, theirs: list{"a */* x ask"}, wantTheirs: list{"a */* x ask"},
+			conflict: "deleted in ours and changed in theirs",
 		},
 		{
 			name: "deleted stays deleted",
@@ -89,21 +106,29 @@ func TestUpgrade(t *testing.T) {
 		},
 		{
 			name: "an edit follows a renamed tool and rule",
-			base: list{"a */* old allow"}, ours: list{"a */* old deny"}, theirs: list{"b */* new allow"}, want: list{"b */* new deny"},
+			base: list{"a */* old allow"}, ours: list{"a */* old deny"}, theirs: list{"b */* new allow"},
+			want: list{"b */* new deny"},
 		},
 		{
 			name: "a hand-written rule on a renamed tool",
-			base: list{"a */* old allow", "hand t/e old deny"}, ours: list{"a */* old allow", "hand t/e old deny"}, theirs: list{"a */* new allow", "hand t/e old deny"},
-			want: list{"a */* new allow", "hand t/e old deny"}, wantTheirs: list{"a */* new allow", "hand t/e new deny"}, conflict: "the tool old is now new",
+			base: list{"a */* old allow", "hand t/e old deny"}, ours: list{"a */* old allow", "hand t/e old deny"},
+			theirs:     list{"a */* new allow", "hand t/e old deny"},
+			want:       list{"a */* new allow", "hand t/e old deny"},
+			wantTheirs: list{"a */* new allow", "hand t/e new deny"}, conflict: "the tool old is now new",
 		},
 		{
 			name: "upstream's reorder leaves the order of hand-written rules",
-			base: list{"a */* y ask", "b */* z ask"}, ours: list{"a */* y ask", "h1 */* x deny", "b */* z ask", "h2 */* x allow"},
-			theirs: list{"b */* z ask", "a */* y ask"}, want: list{"b */* z ask", "h1 */* x deny", "a */* y ask", "h2 */* x allow"},
+			base: list{"a */* y ask", "b */* z ask"}, ours: list{
+				"a */* y ask", "h1 */* x deny", "b */* z ask", "h2 */* x allow",
+			},
+			theirs: list{"b */* z ask", "a */* y ask"}, want: list{
+				"b */* z ask", "h1 */* x deny", "a */* y ask", "h2 */* x allow",
+			},
 		},
 		{
 			name: "a nameless rule",
-			base: list{"- */e x allow"}, ours: list{"- */e x ask"}, theirs: list{"- */* x allow"}, want: list{"- */* x ask"},
+			base: list{"- */e x allow"}, ours: list{"- */e x ask"}, theirs: list{"- */* x allow"},
+			want: list{"- */* x ask"},
 		},
 	} {
 		for style, clean := range styles {
@@ -113,13 +138,15 @@ func TestUpgrade(t *testing.T) {
 				options.RenamedTools = map[string]string{"old": "new"}
 				with := func(l list) string { return mustReplace(t, clean, nil, rules(l...)) }
 				result := mustMerge(t, with(c.base), with(c.ours), with(c.theirs), options)
-				if got := strings.Join(result.Conflicts, "\n"); !strings.Contains(got, c.conflict) || len(result.Conflicts) != min(1, len(c.conflict)) {
+				if got := strings.Join(result.Conflicts, "\n"); !strings.Contains(got, c.conflict) ||
+					len(result.Conflicts) != min(1, len(c.conflict)) {
 					t.Fatalf("conflicts: %q", got)
 				}
 				if got := keep(result, "ours"); compact(mustParse(t, got).Rules[2:]) != compact(rules(c.want...)) {
 					t.Errorf("keeping ours:\n%s", got)
 				}
-				if got := keep(result, "theirs"); c.conflict != "" && compact(mustParse(t, got).Rules[2:]) != compact(rules(c.wantTheirs...)) {
+				if got := keep(result, "theirs"); c.conflict != "" &&
+					compact(mustParse(t, got).Rules[2:]) != compact(rules(c.wantTheirs...)) {
 					t.Errorf("keeping theirs:\n%s", got)
 				}
 				if c.conflict == "" && string(result.Text) != with(c.want) && style == "block" {
@@ -134,7 +161,8 @@ func TestUpgrade(t *testing.T) {
 }
 
 func TestMergeCarriesText(t *testing.T) {
-	const a, b, c = "- {name: a, scope: t/e, tool: x, decision: ask}", "- {name: b, scope: t/e, tool: y, decision: ask}\n", "- {name: c, scope: t/e, tool: z, decision: ask}\n"
+	const a, b, c = "- {name: a, scope: t/e, tool: x, decision: ask}",
+		"- {name: b, scope: t/e, tool: y, decision: ask}\n", "- {name: c, scope: t/e, tool: z, decision: ask}\n"
 	for name, sides := range map[string][4]string{
 		"comments and the default": {
 			"default_decision: deny\nrules:\n" + a + "\n# end\n",
@@ -153,7 +181,8 @@ func TestMergeCarriesText(t *testing.T) {
 		"an anchor that ours deleted": {
 			"rules:\n- {name: a, scope: &s t/e, tool: x, decision: ask}\n" + b,
 			"rules:\n" + b,
-			"rules:\n- {name: a, scope: &s t/e, tool: x, decision: ask}\n" + b + "- {name: c, scope: *s, tool: z, decision: ask}\n",
+			"rules:\n- {name: a, scope: &s t/e, tool: x, decision: ask}\n" + b +
+				"- {name: c, scope: *s, tool: z, decision: ask}\n",
 			"rules:\n" + b + "- { name: c, scope: t/e, tool: z, decision: ask }\n",
 		},
 	} {
@@ -188,14 +217,16 @@ func TestMergeOfAbsentFiles(t *testing.T) {
 		"deleted, and unchanged": {merging.Sides{Base: one, Theirs: one}, nil},
 		"deleted, and added to":  {merging.Sides{Base: one, Theirs: both}, other},
 	} {
-		if got, err := Merge(Parse(c.sides.Base), Parse(c.sides.Ours), Parse(c.sides.Theirs), driver); err != nil || !same(got.Text, c.want) {
+		got, err := Merge(Parse(c.sides.Base), Parse(c.sides.Ours), Parse(c.sides.Theirs), driver)
+		if err != nil || !same(got.Text, c.want) {
 			t.Errorf("%s: %v\n%s", name, err, got.Text)
 		}
 	}
 }
 
 func TestMergeRefusesToDoubleAKey(t *testing.T) {
-	got := mustMerge(t, "rules: []\n", "default_decision: ask\nrules: []\n", "rules: []\ndefault_decision: deny\n", driver)
+	got := mustMerge(t, "rules: []\n", "default_decision: ask\nrules: []\n",
+		"rules: []\ndefault_decision: deny\n", driver)
 	if len(got.Conflicts) == 0 {
 		t.Errorf("merged cleanly:\n%s", got.Text)
 	}
@@ -237,7 +268,8 @@ func TestMergeLosesNothingAndIsSymmetric(t *testing.T) {
 		our, their := drawEdit(t, was, "o"), drawEdit(t, was, "t")
 		baseText := mustReplace(t, drawStyle(t), nil, was)
 		ourText, theirText := mustReplace(t, baseText, was, our), mustReplace(t, baseText, was, their)
-		forth, back := mustMerge(t, baseText, ourText, theirText, driver), mustMerge(t, baseText, theirText, ourText, driver)
+		forth, back := mustMerge(t, baseText, ourText, theirText, driver),
+			mustMerge(t, baseText, theirText, ourText, driver)
 		if (len(forth.Conflicts) == 0) != (len(back.Conflicts) == 0) {
 			t.Fatalf("one way:\n%s\nthe other way:\n%s", forth.Text, back.Text)
 		}
@@ -261,7 +293,9 @@ func TestMergeLosesNothingAndIsSymmetric(t *testing.T) {
 				t.Fatalf("%s is lost, back or not symmetric:\n%s", r.Name, forth.Text)
 			}
 			for _, part := range []func(*Rule) string{
-				func(r *Rule) string { return r.Scope }, func(r *Rule) string { return string(r.Decision) }, (*Rule).When,
+				func(r *Rule) string { return r.Scope }, func(r *Rule) string {
+					return string(r.Decision)
+				}, (*Rule).When,
 			} {
 				for _, side := range []*Rule{o, th} {
 					if got != nil && side != nil && (b == nil || part(side) != part(b)) && part(got) != part(side) {
@@ -289,7 +323,8 @@ func TestUpgradeNeverLoosensWhatWasSetByHand(t *testing.T) {
 		for _, w := range worlds() {
 			for _, call := range append([]string{"v/e", "v/f", "v/o"}, calls...) {
 				hand := w.winner(before, call, "x")
-				if hand.Name != "" && !slices.ContainsFunc(was, hand.Equal) && w.decide(after, call, "x").looseness() > hand.Decision.looseness() {
+				if hand.Name != "" && !slices.ContainsFunc(was, hand.Equal) &&
+					w.decide(after, call, "x").looseness() > hand.Decision.looseness() {
 					t.Fatalf("%s is overridden in %s:\n%s\nours:\n%s", hand.Name, call, result.Text, ourText)
 				}
 			}

@@ -136,7 +136,8 @@ func (w *writer) hunk(s *slot) hunk {
 	}
 	rule := *s.outcome[ours]
 	h.sides[ours] = w.item(s, ours, rule)
-	if !w.keepText || slices.Contains(s.versions[:], nil) || s.versions[base].text() == s.versions[theirs].text() && w.pens[base] == w.pens[theirs] {
+	if !w.keepText || slices.Contains(s.versions[:], nil) ||
+		s.versions[base].text() == s.versions[theirs].text() && w.pens[base] == w.pens[theirs] {
 		return h
 	}
 	// Write the merged rule into all three texts. What then differs is only comments and style.

@@ -74,19 +74,24 @@ func Absent(defaultDecision string) *File {
 func readAgentDocument(data []byte) (*document, finding.List) {
 	if !utf8.Valid(data) && len(data) <= yamldoc.MaxSize {
 		line, column := text.Position(data, bytes.IndexRune(data, utf8.RuneError))
-		return nil, finding.List{problem(IDSyntax, line, column, "the file is not UTF-8, which the runtime reads it as", "save the file as UTF-8")}
+		return nil, finding.List{
+			problem(IDSyntax, line, column, "the file is not UTF-8, which the runtime reads it as",
+				"save the file as UTF-8"),
+		}
 	}
 	doc, problems := readDocument(data)
 	if doc == nil || doc.root == nil {
 		return doc, problems
 	}
 	if doc.root.Kind != yaml.MappingNode {
-		return nil, append(problems, problemAt(IDShape, doc.root, "an agent's rules file must be a map with default_decision and rules",
-			"start the file with `default_decision: deny` and `rules:`"))
+		return nil, append(problems,
+			problemAt(IDShape, doc.root, "an agent's rules file must be a map with default_decision and rules",
+				"start the file with `default_decision: deny` and `rules:`"))
 	}
 	if rules, ok := lookUp(pairs(doc.root), keyRules); ok {
 		if list := yamldoc.Resolve(rules.value); list.Kind != yaml.SequenceNode && !yamldoc.IsNull(list) {
-			return nil, append(problems, problemAt(IDShape, rules.value, "rules must be a list", "start each rule with `- `, or write `rules: []`"))
+			return nil, append(problems, problemAt(IDShape, rules.value, "rules must be a list",
+				"start each rule with `- `, or write `rules: []`"))
 		}
 	}
 	return doc, problems
@@ -100,7 +105,9 @@ func ParseList(data []byte) ([]Rule, finding.List) {
 	}
 	const fix = "write only the list, each rule starting with `- `, or `[]` for none"
 	if doc.root == nil {
-		return nil, finding.List{problem(IDShape, 1, 1, "an ability's rules file must be a list, and this one is empty", fix)}
+		return nil, finding.List{
+			problem(IDShape, 1, 1, "an ability's rules file must be a list, and this one is empty", fix),
+		}
 	}
 	if doc.root.Kind != yaml.SequenceNode {
 		return nil, append(problems, problemAt(IDShape, doc.root, "an ability's rules file must be a bare list", fix))
@@ -127,7 +134,8 @@ func (p *parser) sorted() finding.List {
 func (p *parser) keys(node *yaml.Node, known ...string) []pair {
 	for i := 0; i < len(node.Content); i += 2 {
 		if key := node.Content[i]; isMergeKey(key) {
-			p.report(warning(problemAt(IDUnknownKey, key, "the merge key << is not part of YAML 1.2, so the runtime may not expand it", "write the keys out")))
+			p.report(warning(problemAt(IDUnknownKey, key,
+				"the merge key << is not part of YAML 1.2, so the runtime may not expand it", "write the keys out")))
 		}
 	}
 	all := pairs(node)
@@ -171,7 +179,8 @@ func (p *parser) validateDefault(node *yaml.Node) {
 	if decision := Decision(keyOf(node)); !decision.valid() {
 		p.badDecision(IDBadDefault, keyDefault, node)
 	} else if decision == Allow {
-		p.report(warning(problemAt(IDDefaultAllow, node, "default_decision: allow lets every tool without a rule run unasked",
+		p.report(warning(problemAt(IDDefaultAllow, node,
+			"default_decision: allow lets every tool without a rule run unasked",
 			"write deny or ask, and allow tools one by one")))
 	}
 }
@@ -181,14 +190,16 @@ func (p *parser) rules(list *yaml.Node, remarks map[*yaml.Node]string) []Rule {
 	lineOfName := map[string]int{}
 	for _, item := range list.Content {
 		if yamldoc.Resolve(item).Kind != yaml.MappingNode {
-			p.report(problemAt(IDShape, item, "a rule must be a map with scope, tool and decision", "write the rule's keys, or delete this entry"))
+			p.report(problemAt(IDShape, item, "a rule must be a map with scope, tool and decision",
+				"write the rule's keys, or delete this entry"))
 			continue
 		}
 		rule := ruleAt(item)
 		rule.Remarks = remarks[item]
 		p.validate(rule, item)
 		if line, taken := lineOfName[rule.Name]; taken {
-			p.report(problemAt(IDDuplicateName, item, fmt.Sprintf("the rule on line %d is also named %s", line, rule.Name), "rename or delete one of the two"))
+			p.report(problemAt(IDDuplicateName, item, fmt.Sprintf("the rule on line %d is also named %s",
+				line, rule.Name), "rename or delete one of the two"))
 		} else if rule.Name != "" {
 			lineOfName[rule.Name] = rule.Line
 		}
@@ -214,11 +225,13 @@ func (p *parser) validate(rule Rule, item *yaml.Node) {
 		found, ok := lookUp(all, key)
 		switch {
 		case ok && yamldoc.Resolve(found.value).Kind != yaml.ScalarNode:
-			p.report(problemAt(IDShape, found.value, key+" must be one value, not a list or a map", "write one rule for each "+key))
+			p.report(problemAt(IDShape, found.value, key+" must be one value, not a list or a map",
+				"write one rule for each "+key))
 		case got != "":
 			return found.value
 		case key != keyName:
-			p.report(problemAt(IDMissingField, item, rule.Label()+" has no "+key, fmt.Sprintf("add `%s: %s`", key, example)))
+			p.report(problemAt(IDMissingField, item, rule.Label()+" has no "+key,
+				fmt.Sprintf("add `%s: %s`", key, example)))
 		}
 		return nil
 	}
@@ -229,7 +242,8 @@ func (p *parser) validate(rule Rule, item *yaml.Node) {
 		}
 	}
 	if node := scalar(keyTool, rule.Tool, "<the tool's name>"); node != nil && rule.Glob() {
-		p.report(warning(problemAt(IDToolGlob, node, fmt.Sprintf("tool %q is matched letter for letter, not as a pattern, so the rule never applies", rule.Tool),
+		p.report(warning(problemAt(IDToolGlob, node,
+			fmt.Sprintf("tool %q is matched letter for letter, not as a pattern, so the rule never applies", rule.Tool),
 			"write one rule for each tool")))
 	}
 	if node := scalar(keyDecision, string(rule.Decision), "ask"); node != nil && !rule.Decision.valid() {

@@ -67,13 +67,17 @@ func TestFindings(t *testing.T) {
 		one("t/desk", "x", "decision: ask"):                  "2:3 bad-scope",
 		one("t/e/desk", "x", "decision: ask"):                "",
 
-		one("t/e/desk", "x", "decision: ask") + second:                                                "3:3 rule-never-applies",
-		one("t/e", "x", "decision: ask, when: 1") + second:                                            "",
-		one("t/e", "x", "decision: ask") + "- {scope: t/e, tool: x, decision: deny, when: 1}":         "3:3 rule-ambiguous",
-		one("t/*", "x", "decision: ask") + "- {scope: '*/e', tool: x, decision: deny}\n":              "3:3 rule-ambiguous",
-		one("t/*", "x", "decision: ask") + "- {scope: '*/e', tool: x, decision: deny}\n" + second:     "",
-		one("t/e", "y", "decision: ask, name: a") + "- {scope: t/e, tool: x, decision: ask, name: a}": "3:3 duplicate-rule-name",
-		"rules:\n- &a {scope: t/e, tool: x, decision: ask}\n- {<<: *a, tool: z}\n":                    "3:4 unknown-key",
+		one("t/e/desk", "x", "decision: ask") +
+			second: "3:3 rule-never-applies",
+		one("t/e", "x", "decision: ask, when: 1") + second: "",
+		one("t/e", "x", "decision: ask") +
+			"- {scope: t/e, tool: x, decision: deny, when: 1}": "3:3 rule-ambiguous",
+		one("t/*", "x", "decision: ask") +
+			"- {scope: '*/e', tool: x, decision: deny}\n": "3:3 rule-ambiguous",
+		one("t/*", "x", "decision: ask") + "- {scope: '*/e', tool: x, decision: deny}\n" + second: "",
+		one("t/e", "y", "decision: ask, name: a") +
+			"- {scope: t/e, tool: x, decision: ask, name: a}": "3:3 duplicate-rule-name",
+		"rules:\n- &a {scope: t/e, tool: x, decision: ask}\n- {<<: *a, tool: z}\n": "3:4 unknown-key",
 	} {
 		parsed := Parse([]byte(file))
 		found := parsed.Faults

@@ -29,7 +29,8 @@ func (f *File) Replace(old, new []Rule) ([]byte, error) {
 	}
 	if doc, ok := holds(edited, entries); !ok || doc.settings() != l.doc.settings() {
 		rules, _ := rulesKey(l.doc)
-		return nil, notEditable(rules.key.Line, "the edit would change other parts of the file, as when an alias uses an anchor in one of these rules")
+		return nil, notEditable(rules.key.Line,
+			"the edit would change other parts of the file, as when an alias uses an anchor in one of these rules")
 	}
 	return edited, nil
 }

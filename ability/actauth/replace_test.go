@@ -32,7 +32,8 @@ func TestAddThenRemoveRestoresEveryStyle(t *testing.T) {
 			t.Run(style+", "+how, func(t *testing.T) {
 				original := save(clean)
 				with := mustReplace(t, original, nil, added)
-				if got, want := compact(mustParse(t, with).Rules), compact(append(mustParse(t, original).Rules, added...)); got != want {
+				got, want := compact(mustParse(t, with).Rules), compact(append(mustParse(t, original).Rules, added...))
+				if got != want {
 					t.Errorf("rules:\n%s", got)
 				}
 				if style != "inline" && style != "JSON" && !keepsLines(original, with) {
@@ -66,7 +67,8 @@ func TestReplace(t *testing.T) {
 		{"emptied list", "rules: # none\n" + a + "x: 1\n", onlyA, nil, "rules: [] # none\nx: 1\n"},
 		{"rules alone", "rules:\n", nil, onlyA, "rules:\n" + a},
 		{"null", "rules: ~\n", nil, onlyA, "rules:\n" + a},
-		{"no rules key", "default_decision: ask", nil, onlyA, "default_decision: ask\nrules:\n" + strings.TrimSuffix(a, "\n")},
+		{"no rules key", "default_decision: ask", nil, onlyA,
+			"default_decision: ask\nrules:\n" + strings.TrimSuffix(a, "\n")},
 		{"only a comment", "# soon\n", nil, onlyA, "# soon\nrules:\n" + a},
 		{"empty file", "", nil, onlyA, "rules:\n" + a},
 		{"braces without rules", "{}\n", nil, onlyA, "{ rules: [" + flowA + "],}\n"},
@@ -76,7 +78,8 @@ func TestReplace(t *testing.T) {
 		{"next to its sibling", "rules:\n" + a + hand, onlyA, both, "rules:\n" + a + b + hand},
 		{"before its sibling", "rules:\n" + hand + b, both, both, "rules:\n" + hand + a + b},
 		{"reordered", "rules:\n  # on b\n" + b + hand + a, both, both, "rules:\n" + a + hand + "  # on b\n" + b},
-		{"renamed in place", "rules:\n" + a + hand, onlyA, rules("c */* x allow"), "rules:\n" + strings.Replace(a, ": a\n", ": c\n", 1) + hand},
+		{"renamed in place", "rules:\n" + a + hand, onlyA, rules("c */* x allow"),
+			"rules:\n" + strings.Replace(a, ": a\n", ": c\n", 1) + hand},
 		{
 			"only the changed field",
 			"rules:\n  - tool: x # t\n    when:\n      a: 1\n    decision:   deny # d\n    name: 'a'\n", onlyA, onlyA,
@@ -87,14 +90,20 @@ func TestReplace(t *testing.T) {
 			"rules:\n" + hand + "  - { scope: \"*/*\", tool: x, decision: allow }\n",
 		},
 		{
-			"JSON stays JSON", `{"rules": [{"name": "a", "scope": "*/*", "tool": "x", "decision": "deny"}]}`, onlyA, onlyA,
+			"JSON stays JSON", `{"rules": [{"name": "a", "scope": "*/*", "tool": "x", "decision": "deny"}]}`,
+			onlyA, onlyA,
 			`{"rules": [{"name": "a", "scope": "*/*", "tool": "x", "decision": "allow"}]}`,
 		},
-		{"a list that ends in a comma", "rules: [\n  {a: 1}, # b\n]\n", nil, onlyA, "rules: [\n  {a: 1}, # b\n  " + flowA + ",\n]\n"},
-		{"a bad rule elsewhere", "rules:\n  - oops\n  - {a: 1, a: 2}\n" + a, onlyA, nil, "rules:\n  - oops\n  - {a: 1, a: 2}\n"},
+		{"a list that ends in a comma", "rules: [\n  {a: 1}, # b\n]\n", nil, onlyA,
+			"rules: [\n  {a: 1}, # b\n  " + flowA + ",\n]\n"},
+		{"a bad rule elsewhere", "rules:\n  - oops\n  - {a: 1, a: 2}\n" + a, onlyA, nil,
+			"rules:\n  - oops\n  - {a: 1, a: 2}\n"},
 		{
-			"text stays text", "rules: []\n", nil, []Rule{{Name: "n\n- tool: evil", Scope: "*/*", Tool: "true", Decision: "a #\u202e"}},
-			"rules:\n  - name: \"n\\n- tool: evil\"\n    scope: \"*/*\"\n    tool: \"true\"\n    decision: \"a #\\u202e\"\n",
+			"text stays text", "rules: []\n", nil, []Rule{
+				{Name: "n\n- tool: evil", Scope: "*/*", Tool: "true", Decision: "a #\u202e"},
+			},
+			"rules:\n  - name: \"n\\n- tool: evil\"\n    scope: \"*/*\"\n    tool: \"true\"\n" +
+				"    decision: \"a #\\u202e\"\n",
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -103,7 +112,8 @@ func TestReplace(t *testing.T) {
 			}
 		})
 	}
-	if created, err := Parse(nil).Replace(nil, onlyA); err != nil || string(created) != "default_decision: deny\nrules:\n"+a {
+	if created, err := Parse(nil).Replace(nil, onlyA); err != nil ||
+		string(created) != "default_decision: deny\nrules:\n"+a {
 		t.Errorf("created %q, %v", created, err)
 	}
 	if created, err := Parse(nil).Replace(onlyA, nil); err != nil || created != nil {
@@ -120,7 +130,8 @@ func TestReplaceRefuses(t *testing.T) {
 		styles["anchors"]:        IDNotEditable,
 	} {
 		var found finding.List
-		if _, err := Parse([]byte(file)).Replace(rules("first */* one allow"), nil); !errors.As(err, &found) || found[0].ID != id {
+		_, err := Parse([]byte(file)).Replace(rules("first */* one allow"), nil)
+		if !errors.As(err, &found) || found[0].ID != id {
 			t.Errorf("%q: got %v, want %s", file, err, id)
 		}
 	}
@@ -152,7 +163,9 @@ func TestReplaceKeepsAbilitiesApart(t *testing.T) {
 				t.Fatalf("a second Replace changed the file:\n%s", again)
 			}
 			for prefix, want := range installed {
-				got := slices.DeleteFunc(mustParse(t, file).Rules, func(r Rule) bool { return !strings.HasPrefix(r.Name, prefix) })
+				got := slices.DeleteFunc(mustParse(t, file).Rules, func(r Rule) bool {
+					return !strings.HasPrefix(r.Name, prefix)
+				})
 				if compact(got) != compact(want) {
 					t.Fatalf("rules of %s:\n%s", prefix, file)
 				}

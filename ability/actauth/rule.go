@@ -39,7 +39,8 @@ type Rule struct {
 // fields returns the whole rule in the order in which we write it.
 func (r Rule) fields() []field {
 	fields := make([]field, 0, 4+len(r.extra))
-	for _, known := range [][2]string{{keyName, r.Name}, {keyScope, r.Scope}, {keyTool, r.Tool}, {keyDecision, string(r.Decision)}} {
+	for _, known := range [][2]string{{keyName, r.Name}, {keyScope, r.Scope}, {keyTool, r.Tool},
+		{keyDecision, string(r.Decision)}} {
 		if known[1] != "" {
 			fields = append(fields, field{str(known[0]), str(known[1])})
 		}
@@ -50,7 +51,9 @@ func (r Rule) fields() []field {
 // ruleOf is the inverse of fields. A known key that holds a list or a map is kept as extra data.
 func ruleOf(fields []field) Rule {
 	var r Rule
-	known := map[string]*string{keyName: &r.Name, keyScope: &r.Scope, keyTool: &r.Tool, keyDecision: (*string)(&r.Decision)}
+	known := map[string]*string{
+		keyName: &r.Name, keyScope: &r.Scope, keyTool: &r.Tool, keyDecision: (*string)(&r.Decision),
+	}
 	for _, f := range fields {
 		target, ok := known[f.key.text]
 		switch {

@@ -27,7 +27,8 @@ func foreignLineEnd(source string) finding.List {
 			continue
 		}
 		line, column := text.Position([]byte(source), at)
-		return finding.List{problem(IDSyntax, line, column, "the line ends in "+what+", which the runtime does not take for a line end",
+		return finding.List{problem(IDSyntax, line, column,
+			"the line ends in "+what+", which the runtime does not take for a line end",
 			"save the file with LF or CRLF line ends")}
 	}
 	return nil
@@ -36,7 +37,10 @@ func foreignLineEnd(source string) finding.List {
 // underIndented finds an item in brackets or braces that is not to the right of the key which holds them.
 func underIndented(node *yaml.Node, keyColumn int, inFlow bool) finding.List {
 	if inFlow && node.Column <= keyColumn && !yamldoc.IsNull(node) {
-		return finding.List{problemAt(IDSyntax, node, "the YAML does not parse: a line in brackets or braces is not indented", "indent it further than the key that it belongs to")}
+		return finding.List{
+			problemAt(IDSyntax, node, "the YAML does not parse: a line in brackets or braces is not indented",
+				"indent it further than the key that it belongs to"),
+		}
 	}
 	inFlow = inFlow || isFlow(node)
 	if !inFlow && node.Kind == yaml.MappingNode && len(node.Content) > 0 {
@@ -56,7 +60,10 @@ func gluedComment(node *yaml.Node, lines []string) finding.List {
 		before, found := strings.CutSuffix(strings.TrimSuffix(lines[node.Line-1], "\r"), node.LineComment)
 		if found && before != strings.TrimRight(before, `"']},`) {
 			_, column := text.Position([]byte(before), len(before))
-			return finding.List{problem(IDSyntax, node.Line, column, "the YAML does not parse: a comment has no space before it", "put a space before the #")}
+			return finding.List{
+				problem(IDSyntax, node.Line, column, "the YAML does not parse: a comment has no space before it",
+					"put a space before the #"),
+			}
 		}
 	}
 	for _, child := range node.Content {

@@ -31,9 +31,10 @@ func (f *File) Tables(agent string, tools []string) map[string][]Cell {
 
 func (p policy) table() []Cell {
 	var cells []Cell
-	exceptions(classes(p), func(s scope) Decisions { return decisionsOf(p.contenders(s, nil)) }, func(s scope, d Decisions) {
-		cells = append(cells, Cell{s.String(), d})
-	})
+	exceptions(classes(p), func(s scope) Decisions { return decisionsOf(p.contenders(s, nil)) },
+		func(s scope, d Decisions) {
+			cells = append(cells, Cell{s.String(), d})
+		})
 	return cells
 }
 
@@ -64,7 +65,9 @@ func tooManyScopes(rules []Rule) finding.List {
 	if crossings(rules) <= MaxScopes {
 		return nil
 	}
-	return finding.List{problem(IDTooLarge, 1, 1, fmt.Sprintf("the rules for tenants and those for environments cross in more than the limit of %d scopes", MaxScopes),
+	return finding.List{problem(IDTooLarge, 1, 1,
+		fmt.Sprintf("the rules for tenants and those for environments cross in more than the limit of %d scopes",
+			MaxScopes),
 		"write fewer tenant/* or */environment rules for one tool")}
 }
 
@@ -91,7 +94,8 @@ func classes(of ...policy) []scope {
 		}
 	}
 	return slices.SortedFunc(maps.Keys(set), func(a, b scope) int {
-		return cmp.Or(a.specificity()-b.specificity(), cmp.Compare(a.tenant, b.tenant), cmp.Compare(a.environment, b.environment))
+		return cmp.Or(a.specificity()-b.specificity(), cmp.Compare(a.tenant, b.tenant),
+			cmp.Compare(a.environment, b.environment))
 	})
 }
 

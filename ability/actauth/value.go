@@ -149,7 +149,8 @@ func writeTag(tag string) string {
 			fmt.Fprintf(&out, "%%%02X", b)
 		}
 	}
-	if strings.HasPrefix(tag, "!") && !strings.Contains(strings.TrimPrefix(tag[1:], "!"), "!") && strings.Trim(tag, "!") != "" {
+	if strings.HasPrefix(tag, "!") && !strings.Contains(strings.TrimPrefix(tag[1:], "!"), "!") &&
+		strings.Trim(tag, "!") != "" {
 		return out.String()
 	}
 	return "!<" + out.String() + ">"

@@ -28,7 +28,8 @@ func (l *layout) pen() pen {
 	if all := items(l.entries); len(all) > 0 {
 		last := all[len(all)-1]
 		indent = indentOf(last.open)
-		if strings.TrimSpace(last.open) == "-" && !strings.Contains(last.open, "\n") && strings.HasSuffix(last.open, " ") {
+		if strings.TrimSpace(last.open) == "-" && !strings.Contains(last.open, "\n") &&
+			strings.HasSuffix(last.open, " ") {
 			dash = last.open[indent:]
 		}
 		p.braces = p.braces || !slices.ContainsFunc(all, func(e entry) bool { return !isFlow(e.node) })

@@ -56,7 +56,7 @@ func valueOf(c *typescript.Constants, of map[string]typescript.Property, key str
 	}
 	fallback, known := "", end == s.To
 	if end < s.To && c.At(end).IsOneOf("??", "||") {
-		fallback, known = c.Text(typescript.Span{end + 1, s.To})
+		fallback, known = c.Text(typescript.Span{From: end + 1, To: s.To})
 	}
 	if len(reads) == 0 || !known {
 		return Value{Computed: true}
@@ -93,7 +93,8 @@ func ReadConfig(source []byte) Config {
 	if model == nil && (properties == nil || valueOf(c, properties, "model") != Value{}) {
 		config.BaseURL.Computed, config.APIKey.Computed = true, true
 	}
-	config.MayHaveTenants = len(computedConfig(c, exported, properties != nil)) > 0 || valueOf(c, properties, "tenantFor") != Value{}
+	config.MayHaveTenants = len(computedConfig(c, exported, properties != nil)) > 0 ||
+		valueOf(c, properties, "tenantFor") != Value{}
 	config.SystemPrompt, config.SystemPromptKnown = c.Text(properties["systemPrompt"].Value)
 	for _, key := range []string{"tools", "rules", "skillsDirs"} {
 		if p, set := properties[key]; set {

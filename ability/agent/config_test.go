@@ -39,7 +39,9 @@ func TestConfigValuesAreReadOrMarkedComputed(t *testing.T) {
 		"baseURL: gateway()":                   {Computed: true},
 		"...imported":                          {Computed: true},
 	} {
-		if got := ReadConfig([]byte("const x = 'local'\nexport const config = { model: { provider: 'xai', " + written + " } }")).BaseURL; got != want {
+		got := ReadConfig([]byte("const x = 'local'\nexport const config = { model: { provider: 'xai', " + written +
+			" } }")).BaseURL
+		if got != want {
 			t.Errorf("%s: %+v, want %+v", written, got, want)
 		}
 	}
@@ -47,7 +49,8 @@ func TestConfigValuesAreReadOrMarkedComputed(t *testing.T) {
 
 func TestOnlyAConfigThatIsSeenWholeHasNoTenants(t *testing.T) {
 	for config, want := range map[string]bool{
-		"{ name: 'a' }": false, "{ tenantFor: (r) => r.org }": true, "{ tenantFor(r) { return r.org } }": true, "{ ...shared }": true, "build()": true,
+		"{ name: 'a' }": false, "{ tenantFor: (r) => r.org }": true, "{ tenantFor(r) { return r.org } }": true,
+		"{ ...shared }": true, "build()": true,
 	} {
 		if got := ReadConfig([]byte("export const config = " + config)).MayHaveTenants; got != want {
 			t.Errorf("%s: %t", config, got)
@@ -60,8 +63,11 @@ func TestComputedPromptIsNotGuessed(t *testing.T) {
 	for i := range 40 {
 		doubling += fmt.Sprintf("const s%d = s%d + s%d\n", i+1, i, i)
 	}
-	for _, prompt := range []string{"read('p.md')", "'a' + b", "`a ${Date.now()}`", "x ? 'a' : 'b'", "'a'.repeat(2)", "loop", "s40", "'a', ...rest", "changing", "1 + 2 + 'a'"} {
-		source := doubling + "const loop = loop + 'a'\nlet changing = 'a'\nchanging += 'b'\nexport const config = { systemPrompt: " + prompt + " }"
+	for _, prompt := range []string{"read('p.md')", "'a' + b", "`a ${Date.now()}`", "x ? 'a' : 'b'", "'a'.repeat(2)",
+		"loop", "s40", "'a', ...rest", "changing", "1 + 2 + 'a'"} {
+		source := doubling +
+			"const loop = loop + 'a'\nlet changing = 'a'\nchanging += 'b'\nexport const config = { systemPrompt: " +
+			prompt + " }"
 		if got := ReadConfig([]byte(source)); got.SystemPromptKnown {
 			t.Errorf("%s was read as %.20q", prompt, got.SystemPrompt)
 		}
@@ -82,8 +88,10 @@ func TestDiscover(t *testing.T) {
 			t.Errorf("Find(%q) = %v", a.ID, found)
 		}
 	}
-	testenv.ExpectText(t, strings.Join(entries, " "), "a/index.ts a/subagents/b/index.js a/subagents/b/subagents/c/index.ts a-b/index.ts flat.ts flat/subagents/d/index.ts")
-	if want := (Location{"a/subagents/b", "b", "agents/a/subagents/b", "agents/a/subagents/b/index.js"}); err != nil || agents[1] != want {
+	testenv.ExpectText(t, strings.Join(entries, " "), "a/index.ts a/subagents/b/index.js "+
+		"a/subagents/b/subagents/c/index.ts a-b/index.ts flat.ts flat/subagents/d/index.ts")
+	want := (Location{"a/subagents/b", "b", "agents/a/subagents/b", "agents/a/subagents/b/index.js"})
+	if err != nil || agents[1] != want {
 		t.Errorf("%v, %v", agents[1], err)
 	}
 	for _, id := range []string{"", "lib", "../agents/a", "a/", "a/subagents", "types.d"} {
@@ -95,7 +103,8 @@ func TestDiscover(t *testing.T) {
 
 func TestNames(t *testing.T) {
 	testenv.ExpectText(t, Camel("acme__get_x")+" "+Camel("a_1_")+" "+Camel("a"), "acme_GetX a1_ a")
-	for name, valid := range map[string]bool{"a_1": true, "": false, "1a": false, "_a": false, "aB": false, "a-b": false, "a\n": false} {
+	for name, valid := range map[string]bool{"a_1": true, "": false, "1a": false, "_a": false, "aB": false,
+		"a-b": false, "a\n": false} {
 		if ValidToolName(name) != valid {
 			t.Errorf("ValidToolName(%q) != %v", name, valid)
 		}

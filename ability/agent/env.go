@@ -68,7 +68,8 @@ func ParseEnvVars(list json.RawMessage) ([]EnvVar, error) {
 			return nil, fmt.Errorf("env: %w", err)
 		}
 		if !slices.Contains(scopes(), v.EffectiveScope()) {
-			return nil, fmt.Errorf("env: the scope of %s is %q, and must be shared, overridable or agent", v.Name, v.Scope)
+			return nil, fmt.Errorf("env: the scope of %s is %q, and must be shared, overridable or agent",
+				v.Name, v.Scope)
 		}
 	}
 	return vars, nil
@@ -176,5 +177,6 @@ func (e *Env) process(name string) (value, where string, ok bool) {
 func NeedsDeclaring(name string) bool {
 	ambient := strings.Fields("APPDATA CI HOME LANG PATH PWD TEMP TMP TMPDIR TZ USER USERPROFILE")
 	family, _, _ := strings.Cut(name, "_")
-	return dotenv.ValidName(name) && !slices.Contains(ambient, name) && !slices.Contains([]string{"LOOPENGINE", "NODE", "XDG"}, family)
+	return dotenv.ValidName(name) && !slices.Contains(ambient, name) &&
+		!slices.Contains([]string{"LOOPENGINE", "NODE", "XDG"}, family)
 }

@@ -40,7 +40,9 @@ func RouteOf(source []byte, agentName string, variable EnvVar) EnvRoute {
 			route = max(route, RouteContext)
 		}
 	}
-	computed := slices.ContainsFunc(typescript.Powers(source), func(power typescript.Power) bool { return power.Does == typescript.ReadsAnyVariable })
+	computed := slices.ContainsFunc(typescript.Powers(source), func(power typescript.Power) bool {
+		return power.Does == typescript.ReadsAnyVariable
+	})
 	if computed && route == RouteUnknown {
 		route = RouteProcess
 	}

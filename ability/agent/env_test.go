@@ -16,7 +16,8 @@ func TestLookupOrder(t *testing.T) {
 	if err := os.MkdirAll(filepath.Join(project, a.Dir), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	for dir, content := range map[string]string{".": "V_A=root\n_2ND_DESK_V_B=prefixed\nV_B=root\nV_C=root\nV_D=root\nV_E=root", a.Dir: "V_A="} {
+	for dir, content := range map[string]string{".": "V_A=root\n_2ND_DESK_V_B=prefixed\nV_B=root\nV_C=root\n" +
+		"V_D=root\nV_E=root", a.Dir: "V_A="} {
 		if err := os.WriteFile(filepath.Join(project, dir, dotenv.Name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -37,10 +38,12 @@ func TestLookupOrder(t *testing.T) {
 
 func TestEnvDeclarations(t *testing.T) {
 	vars, err := ParseEnvVars(json.RawMessage(`[{"name":"A","perAgent":true},{"name":"A","secret":true}]`))
-	if combined := CombineEnvVars(vars); err != nil || len(combined) != 1 || !combined[0].Secret || combined[0].Scope != ScopeOverridable {
+	combined := CombineEnvVars(vars)
+	if err != nil || len(combined) != 1 || !combined[0].Secret || combined[0].Scope != ScopeOverridable {
 		t.Errorf("%+v, %v", combined, err)
 	}
-	for _, bad := range []string{`{}`, `["A"]`, `[{}]`, `[{"name":"a"}]`, `[{"name":"1A"}]`, `[{"name":"A","scope":"x"}]`, `[{"name":"A","secret":"yes"}]`} {
+	for _, bad := range []string{`{}`, `["A"]`, `[{}]`, `[{"name":"a"}]`, `[{"name":"1A"}]`,
+		`[{"name":"A","scope":"x"}]`, `[{"name":"A","secret":"yes"}]`} {
 		if _, err := ParseEnvVars(json.RawMessage(bad)); err == nil {
 			t.Errorf("%s was accepted", bad)
 		}

@@ -42,7 +42,7 @@ func ReadSettings(source []byte) []Setting {
 
 // computedConfig returns the code that may give the config settings which it does not spell out.
 func computedConfig(c *typescript.Constants, config typescript.Binding, readable bool) []typescript.Span {
-	whole := []typescript.Span{{0, len(c.List)}}
+	whole := []typescript.Span{{From: 0, To: len(c.List)}}
 	if !readable {
 		if typescript.Scan([]byte(c.Source)).MayExport("config") {
 			return whole
@@ -50,7 +50,8 @@ func computedConfig(c *typescript.Constants, config typescript.Binding, readable
 		return nil
 	}
 	for i, t := range c.List {
-		assigned := c.At(i+1).Text == "." && c.At(i+3).IsOneOf("=", "??=", "||=") || c.At(i+1).Text == "[" || c.At(i-2).Text == "assign"
+		assigned := c.At(i+1).Text == "." && c.At(i+3).IsOneOf("=", "??=", "||=") || c.At(i+1).Text == "[" ||
+			c.At(i-2).Text == "assign"
 		if t.Text == config.Name && i != config.At && !c.IsMember(i) && (assigned || config.Mutable) {
 			return whole
 		}
@@ -60,14 +61,15 @@ func computedConfig(c *typescript.Constants, config typescript.Binding, readable
 	open, literal := c.Literal(value, "{")
 	if !literal {
 		// It is passed through a function, which may add to it.
-		computed = append(computed, typescript.Span{value.From, value.From + 1})
+		computed = append(computed, typescript.Span{From: value.From, To: value.From + 1})
 		brace := slices.IndexFunc(c.List[value.From:value.To], func(t typescript.Token) bool { return t.Text == "{" })
 		if open = value.From + brace; brace < 0 {
 			return []typescript.Span{value}
 		}
 	}
 	for _, item := range c.Items(open) {
-		if c.At(item.From).Text == "[" || c.At(item.From).Text == "..." && c.Object(typescript.Span{item.From + 1, item.To}) == nil {
+		if c.At(item.From).Text == "[" ||
+			c.At(item.From).Text == "..." && c.Object(typescript.Span{From: item.From + 1, To: item.To}) == nil {
 			computed = append(computed, item)
 		}
 	}
@@ -93,7 +95,7 @@ func settingOf(c *typescript.Constants, key string, line int, code ...typescript
 				t.Text = b.ImportedAs + " of " + b.Path
 			case b.Value == typescript.Span{} || b.Mutable:
 				// Where a function ends or a variable is assigned is not known, so all of the file counts.
-				code = append(code, typescript.Span{0, len(c.List)})
+				code = append(code, typescript.Span{From: 0, To: len(c.List)})
 				for name, other := range c.Bindings {
 					followed[name] = !other.Imported()
 				}

@@ -19,12 +19,17 @@ func TestSettingsChangeOnlyWithTheirCode(t *testing.T) {
 		before, after string
 		same          bool
 	}{
-		{`export const config = {name: 'a'}`, `export const config: C = {name: 'a', ...{maxTurns: 2}} satisfies C`, true},
-		{`export const config = {rules: [{tool: 'x'}], maxTurns: 1}`, "export const config = {\r\n rules: [{ tool: \"x\", }, /* c */], maxTurns: 2 };", true},
+		{`export const config = {name: 'a'}`,
+			`export const config: C = {name: 'a', ...{maxTurns: 2}} satisfies C`, true},
+		{`export const config = {rules: [{tool: 'x'}], maxTurns: 1}`,
+			"export const config = {\r\n rules: [{ tool: \"x\", }, /* c */], maxTurns: 2 };", true},
 		{`const rules = []; export const config = {rules}`, `const rules = [1]; export const config = {rules}`, false},
-		{`function f() { return 1 } export const config = {rules: f()}`, `function f() { return 2 } export const config = {rules: f()}`, false},
-		{`import {r} from './a.js'; export const config = {rules: r}`, `import {r} from './b.js'; export const config = {rules: r}`, false},
-		{`export const config = {name: 'a'}`, `import {more} from './m.js'; export const config = {...more, name: 'a'}`, false},
+		{`function f() { return 1 } export const config = {rules: f()}`,
+			`function f() { return 2 } export const config = {rules: f()}`, false},
+		{`import {r} from './a.js'; export const config = {rules: r}`,
+			`import {r} from './b.js'; export const config = {rules: r}`, false},
+		{`export const config = {name: 'a'}`,
+			`import {more} from './m.js'; export const config = {...more, name: 'a'}`, false},
 		{`export const config = {name: 'a'}`, `export const config = {name: 'a', ['ru' + 'les']: []}`, false},
 		{`export const config = {name: 'a'}`, "export const config = {name: 'a'}\nconfig.rules = []", false},
 		{`export const config = {name: 'a'}`, `export { config } from './other.js'`, false},
@@ -44,7 +49,10 @@ globalThis.fetch(url)
 await import('node:' + name)
 JSON.stringify(process.env)
 new Function(text)`))
-	want := []typescript.Power{{"calls fetch", 3}, {"loads modules by computed name", 4}, {"reads any environment variable", 5}, {"runs text as code", 6}}
+	want := []typescript.Power{
+		{Does: "calls fetch", Line: 3}, {Does: "loads modules by computed name", Line: 4},
+		{Does: "reads any environment variable", Line: 5}, {Does: "runs text as code", Line: 6},
+	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

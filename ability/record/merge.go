@@ -42,7 +42,8 @@ func Merge(sides merging.Sides, options merging.Options) (merging.Merged, error)
 		if merged, clean := mergeItem(items[0], items[1], items[2]); clean {
 			items = [3]recordItem{merged, merged, merged}
 		} else {
-			result.Conflicts = append(result.Conflicts, fmt.Sprintf("%q is %s on one side and %s on the other", name, items[0].state(), items[2].state()))
+			result.Conflicts = append(result.Conflicts,
+				fmt.Sprintf("%q is %s on one side and %s on the other", name, items[0].state(), items[2].state()))
 		}
 		for i, item := range items {
 			if item.value == nil {
@@ -55,7 +56,8 @@ func Merge(sides merging.Sides, options merging.Options) (merging.Merged, error)
 		}
 	}
 	if len(result.Conflicts) > 0 || len(outcomes[0].items) > 0 || sides.Ours != nil && sides.Theirs != nil {
-		result.Text = []byte(options.Labels.MarkDifference(string(outcomes[0].Bytes()), string(outcomes[1].Bytes()), string(outcomes[2].Bytes())))
+		result.Text = []byte(options.Labels.MarkDifference(string(outcomes[0].Bytes()), string(outcomes[1].Bytes()),
+			string(outcomes[2].Bytes())))
 	}
 	return result, nil
 }
@@ -92,7 +94,8 @@ func mergeMCP(ours, base, theirs *MCP) (*MCP, bool) {
 	var tools []MCPTool
 	named := map[string]MCPTool{}
 	for _, tool := range slices.Concat(theirs.Tools, ours.Tools) {
-		if slices.Contains(base.Tools, tool) && (!slices.Contains(ours.Tools, tool) || !slices.Contains(theirs.Tools, tool)) || named[tool.Name] == tool {
+		if slices.Contains(base.Tools, tool) &&
+			(!slices.Contains(ours.Tools, tool) || !slices.Contains(theirs.Tools, tool)) || named[tool.Name] == tool {
 			continue
 		}
 		clean = clean && named[tool.Name] == MCPTool{}
@@ -102,12 +105,14 @@ func mergeMCP(ours, base, theirs *MCP) (*MCP, bool) {
 }
 
 func mergeItem(ours, base, theirs recordItem) (recordItem, bool) {
-	if item, clean := pick(ours, base, theirs, func(a, b recordItem) bool { return sameJSON(a.value, b.value) }); clean {
+	if item, clean := pick(ours, base, theirs,
+		func(a, b recordItem) bool { return sameJSON(a.value, b.value) }); clean {
 		return item, true
 	}
 	merged, clean := pick(ours, base, theirs, func(a, b recordItem) bool {
 		a.entry.MCP, b.entry.MCP = nil, nil
-		return (a.value == nil) == (b.value == nil) && sameJSON(jsonobject.Compact(a.entry.members()), jsonobject.Compact(b.entry.members()))
+		return (a.value == nil) == (b.value == nil) &&
+			sameJSON(jsonobject.Compact(a.entry.members()), jsonobject.Compact(b.entry.members()))
 	})
 	mcp, mcpClean := mergeMCP(ours.entry.MCP, base.entry.MCP, theirs.entry.MCP)
 	if !clean || !mcpClean || merged.value == nil {
@@ -129,7 +134,9 @@ func mergeItem(ours, base, theirs recordItem) (recordItem, bool) {
 	members, _ := jsonobject.Parse(merged.value)
 	members = jsonobject.Set(members, "mcp", mcp.JSON(), "tools")
 	for _, key := range keys {
-		field, clean := pick(unknown[0][key], unknown[1][key], unknown[2][key], func(a, b jsonobject.Member) bool { return sameJSON(a.Value, b.Value) })
+		field, clean := pick(unknown[0][key], unknown[1][key], unknown[2][key], func(a, b jsonobject.Member) bool {
+			return sameJSON(a.Value, b.Value)
+		})
 		if !clean {
 			return merged, false
 		}

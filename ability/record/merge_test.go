@@ -28,7 +28,8 @@ func TestMergeRecordIsThreeWayByAbility(t *testing.T) {
 		base, ours, theirs := versions.Draw(t, "base"), versions.Draw(t, "ours"), versions.Draw(t, "theirs")
 		for range 2 {
 			ours, theirs = theirs, ours
-			result, err := Merge(merging.Sides{Base: recordOf(base), Ours: recordOf(ours), Theirs: recordOf(theirs)}, merging.Options{Labels: merging.Labels{Base: "base", Ours: "ours", Theirs: "theirs"}})
+			result, err := Merge(merging.Sides{Base: recordOf(base), Ours: recordOf(ours), Theirs: recordOf(theirs)},
+				merging.Options{Labels: merging.Labels{Base: "base", Ours: "ours", Theirs: "theirs"}})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -57,9 +58,11 @@ func TestMergeRecordIsThreeWayByAbility(t *testing.T) {
 
 func TestMergeRecordKeepsAnUnknownFieldAcrossAnUpgrade(t *testing.T) {
 	result, err := Merge(merging.Sides{
-		Base: []byte(`{"a":{"version":"1"}}`), Ours: []byte(`{"a":{"version":"1","note":"mine"}}`), Theirs: []byte(`{"a":{"version":"2"}}`),
+		Base: []byte(`{"a":{"version":"1"}}`), Ours: []byte(`{"a":{"version":"1","note":"mine"}}`),
+		Theirs: []byte(`{"a":{"version":"2"}}`),
 	}, merging.Options{})
-	if err != nil || result.Conflicts != nil || !bytes.Contains(result.Text, []byte(`"note": "mine"`)) || !bytes.Contains(result.Text, []byte(`"version": "2"`)) {
+	if err != nil || result.Conflicts != nil || !bytes.Contains(result.Text, []byte(`"note": "mine"`)) ||
+		!bytes.Contains(result.Text, []byte(`"version": "2"`)) {
 		t.Errorf("%v %v\n%s", err, result.Conflicts, result.Text)
 	}
 }

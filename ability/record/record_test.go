@@ -15,7 +15,9 @@ func TestRecordIsWrittenAsNodeWouldWriteIt(t *testing.T) {
 	testenv.ExpectText(t, string(record.Bytes()), "{}\n")
 	record.Set("@acme/wiki", Entry{
 		Version: "1.0.0", Spec: "git+https://example.test/a?b&c<é>",
-		MCP:           &MCP{json.RawMessage(`{"url": "https://example.test", "headers": { }}`), []MCPTool{{"wiki_get", "get"}}},
+		MCP: &MCP{
+			json.RawMessage(`{"url": "https://example.test", "headers": { }}`), []MCPTool{{"wiki_get", "get"}},
+		},
 		Env:           json.RawMessage("[\r\n\t{\"secret\":true, \"name\":\"KEY\"}]"),
 		ContentHashes: Hashes{{"tools/z.ts", "1"}, {"skills/a/SKILL.md", "2"}},
 	})
@@ -24,7 +26,8 @@ func TestRecordIsWrittenAsNodeWouldWriteIt(t *testing.T) {
 "mcp":{"server":{"url":"https://example.test","headers":{}},"tools":[{"name":"wiki_get","remote":"get"}]},
 "skills":[],"actauthRules":[],"env":[{"secret":true,"name":"KEY"}],"dependencies":[],"contentHashes":{"tools/z.ts":"1","skills/a/SKILL.md":"2"}},
 "bare":{"version":"2.0.0","tools":[],"skills":[],"actauthRules":[],"env":[],"dependencies":[],"contentHashes":{}}}`
-	testenv.ExpectText(t, string(record.Bytes()), testenv.Node(t, want, "-p", "JSON.stringify(JSON.parse(fs.readFileSync(0, 'utf8')), null, 2)"))
+	testenv.ExpectText(t, string(record.Bytes()),
+		testenv.Node(t, want, "-p", "JSON.stringify(JSON.parse(fs.readFileSync(0, 'utf8')), null, 2)"))
 
 	again, err := Parse(record.Bytes())
 	if err != nil {
@@ -36,7 +39,8 @@ func TestRecordIsWrittenAsNodeWouldWriteIt(t *testing.T) {
 }
 
 func TestRecordLeavesAloneWhatItDoesNotOwn(t *testing.T) {
-	const before = "\ufeff{\r\n\t\"a\": {\"note\": 1, \"version\": \"1\"},\r\n\t\"b\": { \"version\": \"1\", \"tools\": [\"x\"] }\r\n}\r\n"
+	const before = "\ufeff{\r\n\t\"a\": {\"note\": 1, \"version\": \"1\"},\r\n" +
+		"\t\"b\": { \"version\": \"1\", \"tools\": [\"x\"] }\r\n}\r\n"
 	record, err := Parse([]byte(before))
 	if err != nil {
 		t.Fatal(err)
@@ -46,7 +50,8 @@ func TestRecordLeavesAloneWhatItDoesNotOwn(t *testing.T) {
 	testenv.ExpectText(t, string(record.Bytes()), before)
 	record.Set("a", Entry{Version: "2"})
 	after := string(record.Bytes())
-	if !strings.HasPrefix(after, "\ufeff{\r\n\t\"a\": {\r\n\t\t\"note\": 1,\r\n\t\t\"version\": \"2\",") || !strings.HasSuffix(after, before[strings.Index(before, "},"):]) {
+	if !strings.HasPrefix(after, "\ufeff{\r\n\t\"a\": {\r\n\t\t\"note\": 1,\r\n\t\t\"version\": \"2\",") ||
+		!strings.HasSuffix(after, before[strings.Index(before, "},"):]) {
 		t.Errorf("%q", after)
 	}
 }

@@ -91,7 +91,8 @@ func (l *lifter) toolFiles() (map[string]string, error) {
 				found[name] = at
 			}
 		}
-		if slices.Contains(script.ToolNames, stem) || len(script.ToolNames) == 0 && slices.Contains(script.Exports, agent.Camel(stem)) {
+		if slices.Contains(script.ToolNames, stem) ||
+			len(script.ToolNames) == 0 && slices.Contains(script.Exports, agent.Camel(stem)) {
 			found[stem] = at
 		}
 	}
@@ -127,11 +128,13 @@ func (l *lifter) liftTools() error {
 			return err
 		}
 		script := typescript.Scan(data)
-		if export := agent.Camel(name); !slices.Contains(script.Exports, export) && len(script.Exports) == 1 && script.Exports[0] != "default" {
+		export := agent.Camel(name)
+		if !slices.Contains(script.Exports, export) && len(script.Exports) == 1 && script.Exports[0] != "default" {
 			data = fmt.Appendf(data, "\nexport { %s as %s }\n", script.Exports[0], export)
 		}
 		if at := ability.ToolPath(name); !slices.Contains(l.manifest.Tools, at) {
-			l.manifest.Tools, l.files[at], l.scripts[found[name]] = append(l.manifest.Tools, at), file{data: data}, script
+			l.manifest.Tools, l.files[at], l.scripts[found[name]] = append(l.manifest.Tools, at),
+				file{data: data}, script
 		}
 	}
 	return nil
@@ -178,7 +181,8 @@ func (l *lifter) liftAsset(from, to string, entry fs.DirEntry) error {
 	case ignored && slices.Contains(l.manifest.Skills, strings.TrimSuffix(to, "/"+ability.SkillFile)):
 		return fmt.Errorf("git ignores %s, so it is not taken for publishing\ncommit the skill first", from)
 	case private || ignored:
-		l.note("left out %s, which %s", from, map[bool]string{true: "does not belong in a package", false: "git ignores"}[private])
+		l.note("left out %s, which %s",
+			from, map[bool]string{true: "does not belong in a package", false: "git ignores"}[private])
 		if entry.IsDir() {
 			return fs.SkipDir
 		}

@@ -40,7 +40,9 @@ func (l *lifter) liftRules() error {
 	})
 	for _, tool := range l.Tools {
 		if !slices.ContainsFunc(rules, func(rule actauth.Rule) bool { return rule.Tool == tool }) {
-			rules = append(rules, actauth.Rule{Name: hyphenated(tool), Scope: actauth.AnyScope, Tool: tool, Decision: actauth.Ask})
+			rules = append(rules, actauth.Rule{
+				Name: hyphenated(tool), Scope: actauth.AnyScope, Tool: tool, Decision: actauth.Ask,
+			})
 			l.note("%s has no rule for %s, so the package got one that asks", l.Agent.ID, tool)
 		}
 	}
@@ -74,8 +76,10 @@ func inBlockStyle(node *yaml.Node) *yaml.Node {
 	return node
 }
 
-const nodeModules = "assert async_hooks buffer child_process cluster console crypto dgram diagnostics_channel dns events fs http http2 https " +
-	"module net os path perf_hooks process querystring readline stream string_decoder timers tls tty url util v8 vm worker_threads zlib"
+const nodeModules = "assert async_hooks buffer child_process cluster console crypto dgram diagnostics_channel dns " +
+	"events fs http http2 https " +
+	"module net os path perf_hooks process querystring readline stream string_decoder timers tls tty url util v8 vm " +
+	"worker_threads zlib"
 
 func (l *lifter) liftImports() error {
 	var project struct{ Dependencies, OptionalDependencies, DevDependencies map[string]string }
@@ -100,19 +104,24 @@ func (l *lifter) liftImports() error {
 		place := func(i typescript.Import) string { return fmt.Sprintf("%s:%d", path.Join(l.Agent.Dir, from), i.Line) }
 		for _, imported := range l.scripts[from].TypeImports {
 			if l.leavesPackage(imported.Path) {
-				l.note("%s takes types from %s, which is not in the package; the tool runs, but will not type-check", place(imported), imported.Path)
+				l.note("%s takes types from %s, which is not in the package; the tool runs, but will not type-check",
+					place(imported), imported.Path)
 			}
 		}
 		for _, imported := range l.scripts[from].Imports {
 			name := packageOf(imported.Path)
-			wanted := cmp.Or(project.Dependencies[name], project.OptionalDependencies[name], project.DevDependencies[name])
+			wanted := cmp.Or(project.Dependencies[name], project.OptionalDependencies[name],
+				project.DevDependencies[name])
 			switch {
 			case l.leavesPackage(imported.Path):
 				return fmt.Errorf("%s imports %s, which would not be in the package\n"+
-					"if that is a tool or lies in a skill, add its --tool or --skill; else move the code into the tool's file or an npm package", place(imported), imported.Path)
-			case name == "." || name == ".." || name == "loopengine" || strings.HasPrefix(name, "node:") || slices.Contains(strings.Fields(nodeModules), name):
+					"if that is a tool or lies in a skill, add its --tool or --skill; "+
+					"else move the code into the tool's file or an npm package", place(imported), imported.Path)
+			case name == "." || name == ".." || name == "loopengine" || strings.HasPrefix(name, "node:") ||
+				slices.Contains(strings.Fields(nodeModules), name):
 			case wanted == "":
-				l.note("%s imports %s, which the project does not declare; add it to the package's dependencies", place(imported), name)
+				l.note("%s imports %s, which the project does not declare; add it to the package's dependencies",
+					place(imported), name)
 			default:
 				l.dependencies[name] = wanted
 			}
@@ -167,7 +176,8 @@ func (l *lifter) liftEnv() error {
 		}
 	}
 	if len(guessed) > 0 {
-		l.note("%s declares %s as secret; describe each there, and drop \"secret\" where it is none", ability.ManifestFile, strings.Join(guessed, ", "))
+		l.note("%s declares %s as secret; describe each there, and drop \"secret\" where it is none",
+			ability.ManifestFile, strings.Join(guessed, ", "))
 	}
 	l.manifest.Env = indented(vars)
 	return nil

@@ -46,12 +46,14 @@ func NameFor(dir string) string {
 	if absolute, err := filepath.Abs(dir); err == nil {
 		dir = absolute
 	}
-	return strings.Trim(regexp.MustCompile(`[^a-z0-9._]+`).ReplaceAllString(strings.ToLower(filepath.Base(dir)), "-"), "-._")
+	return strings.Trim(regexp.MustCompile(`[^a-z0-9._]+`).ReplaceAllString(strings.ToLower(filepath.Base(dir)), "-"),
+		"-._")
 }
 
 func newDraft(name string) (*Draft, error) {
 	if len(name) > 214 || !regexp.MustCompile(`^(@[a-z0-9][a-z0-9._-]*/)?[a-z0-9][a-z0-9._-]*$`).MatchString(name) {
-		return nil, fmt.Errorf("%q cannot be a package's name\ngive one such as orders or @acme/orders with --name", name)
+		return nil, fmt.Errorf("%q cannot be a package's name\ngive one such as orders or @acme/orders with --name",
+			name)
 	}
 	return &Draft{Name: name, manifest: ability.Manifest{LoopengineVersion: anyRuntime}, files: map[string]file{}}, nil
 }
@@ -74,9 +76,11 @@ func (d *Draft) finish() error {
 		Files        []string          `json:"files"`
 		Dependencies map[string]string `json:"dependencies,omitempty"`
 	}{d.Name, firstVersion, "module", slices.Compact(published), d.dependencies})}
-	d.files["README.md"] = file{data: fmt.Appendf(nil, "# %s\n\nAn ability for loopengine agents. In a project, run:\n\n"+
-		"    git loopengine add %[1]s\n\nBefore it is published, give the path of this folder instead of the name.\n"+
-		"`git loopengine check .` in this folder finds what an install would refuse.\n", d.Name)}
+	d.files["README.md"] = file{data: fmt.Appendf(nil,
+		"# %s\n\nAn ability for loopengine agents. In a project, run:\n\n"+
+			"    git loopengine add %[1]s\n\n"+
+			"Before it is published, give the path of this folder instead of the name.\n"+
+			"`git loopengine check .` in this folder finds what an install would refuse.\n", d.Name)}
 
 	pkg := &source.Package{}
 	pkg.Name, pkg.Version = d.Name, firstVersion
@@ -110,7 +114,8 @@ func (d *Draft) Fits(dir string) error {
 		case at == "README.md":
 			delete(d.files, at)
 		default:
-			return fmt.Errorf("%s is already there, so nothing was written\nchoose a new folder", filepath.Join(dir, at))
+			return fmt.Errorf("%s is already there, so nothing was written\nchoose a new folder",
+				filepath.Join(dir, at))
 		}
 	}
 	return nil

@@ -30,7 +30,9 @@ func Starter(name string) (*Draft, error) {
 	tool := d.stem() + "_count_words"
 	skill := ability.SkillsDir + "/" + hyphenated(d.stem())
 	d.manifest.Tools, d.manifest.Skills = []string{ability.ToolPath(tool)}, []string{skill}
-	return d, d.fill(tool, "allow", map[string]string{ability.ToolPath(tool): toolStarter, skill + "/" + ability.SkillFile: skillStarter})
+	return d, d.fill(tool, "allow", map[string]string{
+		ability.ToolPath(tool): toolStarter, skill + "/" + ability.SkillFile: skillStarter,
+	})
 }
 
 // SpecialistStarter returns an ability with one specialist and its rule.

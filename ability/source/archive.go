@@ -172,7 +172,8 @@ func (m *meteredFile) ReadAt(buffer []byte, offset int64) (int, error) {
 }
 
 func damagedArchive(err error) error {
-	for _, damage := range []error{io.ErrUnexpectedEOF, gzip.ErrChecksum, gzip.ErrHeader, tar.ErrHeader, zip.ErrFormat, zip.ErrChecksum} {
+	for _, damage := range []error{io.ErrUnexpectedEOF, gzip.ErrChecksum, gzip.ErrHeader, tar.ErrHeader, zip.ErrFormat,
+		zip.ErrChecksum} {
 		if errors.Is(err, damage) {
 			return fmt.Errorf("the archive is damaged or cut short: %w", err)
 		}
@@ -186,7 +187,8 @@ func (u *unpacker) take(ctx context.Context, name string, mode fs.FileMode, size
 	}
 	switch clean := path.Clean(name); {
 	case mode.IsDir():
-	case path.IsAbs(name) || clean == "." || slices.Contains(strings.Split(strings.ReplaceAll(name, `\`, "/"), "/"), ".."):
+	case path.IsAbs(name) || clean == "." ||
+		slices.Contains(strings.Split(strings.ReplaceAll(name, `\`, "/"), "/"), ".."):
 		u.skip(strings.TrimPrefix(name, "./"), SkippedUnsafe)
 	case mode&fs.ModeSymlink != 0:
 		u.skip(clean, SkippedLink)
@@ -237,11 +239,13 @@ func findRoot(entries []entry, subdir string) (string, error) {
 		case len(roots) == 1:
 			return roots[0], nil
 		case len(roots) > 1:
-			return "", fmt.Errorf("both %q and %q hold a package; name one after the archive's name, as ARCHIVE//FOLDER", roots[0], roots[1])
+			return "", fmt.Errorf("both %q and %q hold a package; name one after the archive's name, "+
+				"as ARCHIVE//FOLDER", roots[0], roots[1])
 		}
 	}
 	if subdir != "" {
 		return "", fmt.Errorf("%w in %q", errNoPackageFile, subdir)
 	}
-	return "", fmt.Errorf("%w at the top; name the package's folder after the archive's name, as ARCHIVE//FOLDER", errNoPackageFile)
+	return "", fmt.Errorf("%w at the top; name the package's folder after the archive's name, as ARCHIVE//FOLDER",
+		errNoPackageFile)
 }

@@ -40,9 +40,10 @@ const (
 
 var (
 	errTooManyFiles   = fmt.Errorf("the package is over the limit of %d files", MaxFiles)
-	errTooManyEntries = fmt.Errorf("the package is over the limit of %d entries, with folders and what is left out", maxEntries)
-	errTooLarge       = fmt.Errorf("the package is over the limit of %d MiB unpacked", MaxUnpackedBytes>>20)
-	errDamaged        = errors.New("the bundle is damaged")
+	errTooManyEntries = fmt.Errorf("the package is over the limit of %d entries, with folders and what is left out",
+		maxEntries)
+	errTooLarge = fmt.Errorf("the package is over the limit of %d MiB unpacked", MaxUnpackedBytes>>20)
+	errDamaged  = errors.New("the bundle is damaged")
 )
 
 // listing counts the entries of a package against the limits as they arrive.
@@ -206,7 +207,8 @@ func readBundle(file *os.File, integrity string) (*Package, error) {
 	if err := json.NewDecoder(io.NewSectionReader(file, footerAt-length, length)).Decode(&ix); err != nil {
 		return nil, err
 	}
-	if ix.Integrity != integrity || slices.ContainsFunc(ix.Entries, func(e entry) bool { return !intact(e.Offset, e.Size, e.Sum) }) {
+	if ix.Integrity != integrity ||
+		slices.ContainsFunc(ix.Entries, func(e entry) bool { return !intact(e.Offset, e.Size, e.Sum) }) {
 		return nil, errDamaged
 	}
 	return ix.open(file), nil

@@ -60,7 +60,8 @@ func (c *cache) prepareTempDir() string {
 	}
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), tempPrefix) && time.Since(info.ModTime()) > abandonedAfter {
+		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), tempPrefix) &&
+			time.Since(info.ModTime()) > abandonedAfter {
 			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
 		}
 	}
@@ -79,7 +80,9 @@ func temporary[T any](c *cache, create func(dir, pattern string) (T, error)) (T,
 
 // isDiskFull goes by the text, since the error may be git's.
 func isDiskFull(err error) bool {
-	return err != nil && slices.ContainsFunc([]string{"no space left on device", "disk quota exceeded", "out of diskspace", "not enough space on the disk"},
+	return err != nil && slices.ContainsFunc([]string{
+		"no space left on device", "disk quota exceeded", "out of diskspace", "not enough space on the disk",
+	},
 		func(phrase string) bool { return strings.Contains(strings.ToLower(err.Error()), phrase) })
 }
 

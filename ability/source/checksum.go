@@ -23,7 +23,9 @@ type algorithm struct {
 }
 
 // algorithms are ordered strongest first.
-var algorithms = []algorithm{{"sha512", sha512.New}, {"sha384", sha512.New384}, {"sha256", sha256.New}, {"sha1", sha1.New}, {"md5", md5.New}}
+var algorithms = []algorithm{
+	{"sha512", sha512.New}, {"sha384", sha512.New384}, {"sha256", sha256.New}, {"sha1", sha1.New}, {"md5", md5.New},
+}
 
 // checksum is met by any one of its sums. The zero value expects nothing.
 type checksum struct {
@@ -94,7 +96,8 @@ func (h hashes) verify() error {
 	if h.other != nil {
 		sum = h.other.Sum(nil)
 	}
-	if h.expected.sums == nil || slices.ContainsFunc(h.expected.sums, func(wanted []byte) bool { return bytes.Equal(wanted, sum) }) {
+	if h.expected.sums == nil ||
+		slices.ContainsFunc(h.expected.sums, func(wanted []byte) bool { return bytes.Equal(wanted, sum) }) {
 		return nil
 	}
 	return fmt.Errorf("%w: its %s is %x, not %x", errChecksum, h.expected.name, sum, h.expected.sums[0])

@@ -65,7 +65,10 @@ func NewFetcher(options Options) *Fetcher {
 		options.ReadFile = os.ReadFile
 	}
 	npm := sync.OnceValues(func() (*npmrc.Config, error) { return npmrc.Load(options.Project, options.ReadFile) })
-	return &Fetcher{downloader: &downloader{options: options, progress: progress{terminal: options.Progress}, npm: npm}, cache: newCache()}
+	return &Fetcher{
+		downloader: &downloader{options: options, progress: progress{terminal: options.Progress}, npm: npm},
+		cache:      newCache(),
+	}
 }
 
 // Close releases the files of every package that was fetched.
@@ -104,7 +107,8 @@ func (f *Fetcher) FetchPinned(ctx context.Context, pin Pin) (*Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	if cached := f.cache.load(pin.Integrity); cached != nil && cached.Name == pin.Name && cached.Version == pin.Version {
+	cached := f.cache.load(pin.Integrity)
+	if cached != nil && cached.Name == pin.Name && cached.Version == pin.Version {
 		return f.present(cached, resolved, pin.Spec, pin.Resolved), nil
 	}
 	p, err := f.refetch(ctx, pin, resolved)
@@ -154,13 +158,16 @@ func (f *Fetcher) fetch(ctx context.Context, s npmspec.Spec, fresh bool) (*Packa
 	resolved.Alias = ""
 	p := f.present(content, resolved, s.String(), resolved.String())
 	if len(s.Withheld) > 0 {
-		p.Notes = append(p.Notes, fmt.Sprintf("%s may be secret and was left out of the recorded URL; if the server needs it, upgrade with --spec and the whole URL",
+		p.Notes = append(p.Notes, fmt.Sprintf("%s may be secret and was left out of the recorded URL; "+
+			"if the server needs it, upgrade with --spec and the whole URL",
 			strings.Join(s.Withheld, ", ")))
 	}
 	return p, nil
 }
 
-func (f *Fetcher) fromSource(ctx context.Context, s npmspec.Spec, fresh bool) (content *Package, resolved npmspec.Spec, err error) {
+func (f *Fetcher) fromSource(
+	ctx context.Context, s npmspec.Spec, fresh bool,
+) (content *Package, resolved npmspec.Spec, err error) {
 	switch s.Kind {
 	case npmspec.Registry:
 		return f.fromRegistry(ctx, s, fresh)
@@ -196,7 +203,8 @@ func (f *Fetcher) present(content *Package, source npmspec.Spec, spec, resolved 
 	p.Spec, p.Resolved, p.Origin, p.Local = spec, resolved, source.Location, source.Local()
 	p.Notes = slices.Clone(p.Notes)
 	if f.cache.wasDamaged(p.Integrity) {
-		p.Notes = append(p.Notes, fmt.Sprintf("the cached copy of %s %s was damaged, so it was fetched again", p.Name, p.Version))
+		p.Notes = append(p.Notes,
+			fmt.Sprintf("the cached copy of %s %s was damaged, so it was fetched again", p.Name, p.Version))
 	}
 	return &p
 }

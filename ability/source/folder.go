@@ -29,7 +29,8 @@ func (f *Fetcher) fromPath(ctx context.Context, s npmspec.Spec) (*Package, error
 		info, err := os.Stat(name)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-			return nil, fmt.Errorf("%s does not exist\ncorrect the path, or name another source; `git loopengine add -h` has examples", name)
+			return nil, fmt.Errorf("%s does not exist\n"+
+				"correct the path, or name another source; `git loopengine add -h` has examples", name)
 		case err != nil:
 			return nil, err
 		case info.Mode().IsRegular():
@@ -101,7 +102,10 @@ func listTree(ctx context.Context, tree fs.FS) (*Package, error) {
 			if admitted, err := list.admit(name, info.Size()); !admitted {
 				return err
 			}
-			p.Files = append(p.Files, File{Path: name, Size: info.Size(), Executable: info.Mode()&0o100 != 0 || slices.Contains(manifest.bins, name)})
+			p.Files = append(p.Files, File{
+				Path: name, Size: info.Size(), Executable: info.Mode()&0o100 != 0 ||
+					slices.Contains(manifest.bins, name),
+			})
 		case !kind.IsDir():
 			list.skip(name, SkippedSpecial)
 		}
@@ -116,7 +120,8 @@ const maxLFSPointerBytes = 1024
 
 // IsLFSPointer says whether a file holds only what Git LFS commits in place of the content.
 func IsLFSPointer(content []byte) bool {
-	return len(content) < maxLFSPointerBytes && bytes.HasPrefix(text.ToLF(content), []byte("version https://git-lfs.github.com/spec/v1\n"))
+	return len(content) < maxLFSPointerBytes &&
+		bytes.HasPrefix(text.ToLF(content), []byte("version https://git-lfs.github.com/spec/v1\n"))
 }
 
 // commitTree is a tree that git reads best in one go. A file in it may be only a pointer to its content in Git LFS.
@@ -140,7 +145,8 @@ func (f *Fetcher) storeTree(ctx context.Context, tree fs.FS) (*Package, error) {
 			if err != nil {
 				return err
 			}
-			if err := cmp.Or(w.add(file.Path, file.Executable, file.Size, interruptible{ctx, content}), content.Close()); err != nil {
+			if err := cmp.Or(w.add(file.Path, file.Executable, file.Size, interruptible{ctx, content}),
+				content.Close()); err != nil {
 				return err
 			}
 		}

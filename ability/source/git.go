@@ -66,7 +66,8 @@ func (f *Fetcher) fromGit(ctx context.Context, s npmspec.Spec, fresh bool) (*Pac
 	return found.content, resolved, err
 }
 
-// resolveRef turns a range, or a remote's branch or tag, into a commit. A local one is looked up as it is read, which saves a process.
+// resolveRef turns a range, or a remote's branch or tag, into a commit.
+// A local one is looked up as it is read, which saves a process.
 func (f *Fetcher) resolveRef(ctx context.Context, s npmspec.Spec) (npmspec.Spec, error) {
 	if npmspec.IsCommit(s.Ref) {
 		s.Ref = strings.ToLower(s.Ref)
@@ -150,7 +151,9 @@ func (f *Fetcher) listRefs(ctx context.Context, s npmspec.Spec) (refList, error)
 
 // tryAddresses runs a transfer, each time with an empty folder, until one succeeds.
 // Only the last may prompt: a user whose ssh key works is not to be asked for an https password.
-func (f *Fetcher) tryAddresses(ctx context.Context, addresses []string, run func(ctx context.Context, address, dir string, prompt bool) error) error {
+func (f *Fetcher) tryAddresses(
+	ctx context.Context, addresses []string, run func(ctx context.Context, address, dir string, prompt bool) error,
+) error {
 	var failures []error
 	addresses = f.withSourceToken(addresses)
 	for i, address := range addresses {
@@ -247,7 +250,8 @@ func (r refList) noSuchRef(ref string) error {
 		names = append(names, strings.TrimPrefix(strings.TrimPrefix(name, tagPrefix), branchPrefix))
 	}
 	if near := text.Near(ref, names); len(near) > 0 {
-		return fmt.Errorf("the repository has no branch, tag or commit %q; did you mean %s?", ref, text.OneLine(strings.Join(near, " or ")))
+		return fmt.Errorf("the repository has no branch, tag or commit %q; did you mean %s?",
+			ref, text.OneLine(strings.Join(near, " or ")))
 	}
 	return fmt.Errorf("the repository has no branch, tag or commit %q", ref)
 }

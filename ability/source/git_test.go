@@ -122,7 +122,9 @@ func TestMovedTagIsReportedAndTheOldCommitKept(t *testing.T) {
 		pin := w.fetch(repo.url + "#v1.0.0").Pin
 		for _, change := range []files{nil, {"tools/a.ts": "swapped"}} {
 			moved := repo.commit(change, "v1.0.0")
-			equal(t, w.upgrade(pin), fmt.Sprintf("1.0.0 %s the tag v1.0.0 has moved since it was installed, from commit %.12s to %.12s", pin.Spec, first, moved))
+			equal(t, w.upgrade(pin),
+				fmt.Sprintf("1.0.0 %s the tag v1.0.0 has moved since it was installed, from commit %.12s to %.12s",
+					pin.Spec, first, moved))
 		}
 		w.clearCache()
 		equal(t, contents(t, w.pinned(pin)), orders("1.0.0"))
@@ -183,10 +185,13 @@ func TestVerifyWantsTheSourceThatTheSpecNames(t *testing.T) {
 func TestWhatACommitDoesNotHoldIsNamed(t *testing.T) {
 	w := newWorld(t)
 	repo := w.repository("orders")
-	first := repo.commit(orders("1.0.0").with("big.png", "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"))
+	first := repo.commit(orders("1.0.0").with("big.png",
+		"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"))
 	repo.git("update-index", "--add", "--cacheinfo", "160000,"+first+",shared")
 	repo.git("commit", "-m", "submodule")
-	equal(t, w.fetch(repo.url).Skipped, []source.Skipped{{Path: "shared", Reason: source.SkippedSubmodule}, {Path: "big.png", Reason: source.SkippedLFS}})
+	equal(t, w.fetch(repo.url).Skipped, []source.Skipped{
+		{Path: "shared", Reason: source.SkippedSubmodule}, {Path: "big.png", Reason: source.SkippedLFS},
+	})
 }
 
 func TestTreeBombIsRefused(t *testing.T) {
@@ -227,7 +232,8 @@ func TestOtherRepositoriesAndServers(t *testing.T) {
 	t.Setenv("GIT_OBJECT_DIRECTORY", filepath.Join(w.dir, "nowhere"))
 	for _, spec := range []string{
 		"git+file:./long", server + "/long", server + "/long#" + long[:9],
-		"git+file:./bare.git#" + first, "git+" + dumb.URL + "/bare.git#" + first, "git+ssh://git@github.com:acme/orders#" + first,
+		"git+file:./bare.git#" + first, "git+" + dumb.URL + "/bare.git#" + first,
+		"git+ssh://git@github.com:acme/orders#" + first,
 	} {
 		w.clearCache()
 		equal(t, contents(t, w.fetch(spec)), orders("1.0.0"))
@@ -251,7 +257,8 @@ func TestGitCredentials(t *testing.T) {
 	as := func(user string) string { return strings.Replace(server, "//", "//"+user+"@", 1) + "/orders#v1.0.0" }
 
 	_ = w.refuses(server+"/orders", "git help credentials")
-	w.keepsSecret(secret, w.refuses(as(secret), "git help credentials"), w.refuses(as("me:"+secret+"x"), "git help credentials"))
+	w.keepsSecret(secret, w.refuses(as(secret), "git help credentials"),
+		w.refuses(as("me:"+secret+"x"), "git help credentials"))
 	p := w.fetch(as("me:" + secret))
 	w.keepsSecret(secret, p.Pin, p.Origin, p.Notes)
 
@@ -272,7 +279,8 @@ func TestGitCredentials(t *testing.T) {
 func BenchmarkLocalGitColdCache(b *testing.B) {
 	w := newWorld(b)
 	repo := w.repository("orders")
-	repo.commit(orders("1.0.0").with("tools/b.ts", "").with("skills/s/SKILL.md", "").with("actauth/rules.yml", ""), "v1.0.0")
+	repo.commit(orders("1.0.0").with("tools/b.ts", "").with("skills/s/SKILL.md", "").with("actauth/rules.yml", ""),
+		"v1.0.0")
 	for b.Loop() {
 		b.StopTimer()
 		w.clearCache()

@@ -79,22 +79,23 @@ func (d *downloader) download(ctx context.Context, r request, consume func(conte
 	}
 	for attempt := 0; ; attempt++ {
 		body := &countedBody{}
-		err := d.watch(ctx, transfer{received: body.count.Load, limit: maxArchiveBytes}, func(ctx context.Context) error {
-			response, err := d.get(ctx, config, r)
-			if err != nil {
+		err := d.watch(ctx, transfer{received: body.count.Load, limit: maxArchiveBytes},
+			func(ctx context.Context) error {
+				response, err := d.get(ctx, config, r)
+				if err != nil {
+					return err
+				}
+				defer response.Body.Close()
+				body.r = response.Body
+				content, err := decoded(body, response.Header.Get("Content-Encoding"))
+				if err == nil {
+					err = consume(ctx, content)
+				}
+				if err != nil && body.broken != nil {
+					return networkError{fmt.Errorf("the download from %s was cut short: %w", r.url.Host, body.broken)}
+				}
 				return err
-			}
-			defer response.Body.Close()
-			body.r = response.Body
-			content, err := decoded(body, response.Header.Get("Content-Encoding"))
-			if err == nil {
-				err = consume(ctx, content)
-			}
-			if err != nil && body.broken != nil {
-				return networkError{fmt.Errorf("the download from %s was cut short: %w", r.url.Host, body.broken)}
-			}
-			return err
-		})
+			})
 		wait, again := retryWait(config, attempt, err)
 		if !again {
 			return err
@@ -134,7 +135,9 @@ func (d *downloader) get(ctx context.Context, config *npmrc.Config, r request) (
 		credentials := r.credentials(config, at)
 		transport, err := d.transports.Get(credentials.CertFile, func() (*http.Transport, error) {
 			security, err := config.TLS(credentials)
-			return &http.Transport{Proxy: config.Proxy, TLSClientConfig: security, ForceAttemptHTTP2: true, IdleConnTimeout: idleTimeout}, err
+			return &http.Transport{
+				Proxy: config.Proxy, TLSClientConfig: security, ForceAttemptHTTP2: true, IdleConnTimeout: idleTimeout,
+			}, err
 		})
 		if err != nil {
 			return nil, err
@@ -146,7 +149,8 @@ func (d *downloader) get(ctx context.Context, config *npmrc.Config, r request) (
 		if credentials.Authorization != "" {
 			header.Set("Authorization", credentials.Authorization)
 		}
-		response, err := transport.RoundTrip((&http.Request{Method: http.MethodGet, URL: at, Header: header}).WithContext(ctx))
+		response, err := transport.RoundTrip((&http.Request{Method: http.MethodGet, URL: at,
+			Header: header}).WithContext(ctx))
 		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 			return nil, fmt.Errorf("%s: %w; to trust its authority, set cafile in .npmrc", at.Host, err)
 		} else if err != nil {
@@ -159,7 +163,9 @@ func (d *downloader) get(ctx context.Context, config *npmrc.Config, r request) (
 		next, err := response.Location()
 		if response.StatusCode/100 != 3 || err != nil {
 			seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-			return nil, &statusError{at.Host, response.StatusCode, credentials.Advice, time.Duration(seconds) * time.Second}
+			return nil, &statusError{
+				at.Host, response.StatusCode, credentials.Advice, time.Duration(seconds) * time.Second,
+			}
 		}
 		if at.Scheme == "https" && next.Scheme != "https" {
 			return nil, fmt.Errorf("%s redirects from https to an address that is not encrypted", at.Host)
@@ -171,7 +177,9 @@ func (d *downloader) get(ctx context.Context, config *npmrc.Config, r request) (
 
 func (r request) credentials(config *npmrc.Config, at *url.URL) npmrc.Credentials {
 	if r.registry != nil && r.registry.Scheme == "https" && at.Scheme != "https" {
-		return npmrc.Credentials{Advice: "the registry named a tarball that is not on https, so no credentials were sent"}
+		return npmrc.Credentials{
+			Advice: "the registry named a tarball that is not on https, so no credentials were sent",
+		}
 	}
 	for _, owner := range []*url.URL{at, r.url, r.registry} {
 		if owner == nil || owner.Scheme != at.Scheme || owner.Host != at.Host {

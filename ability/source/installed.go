@@ -38,11 +38,13 @@ func Held(pin Pin) bool {
 }
 
 func (in installed) atTag() bool {
-	return in.resolved.Tag != "" && in.resolved.Tag == strings.TrimPrefix(strings.TrimPrefix(in.spec.Ref, "refs/"), "tags/")
+	return in.resolved.Tag != "" &&
+		in.resolved.Tag == strings.TrimPrefix(strings.TrimPrefix(in.spec.Ref, "refs/"), "tags/")
 }
 
 func (in installed) atCommit() bool {
-	return npmspec.IsCommit(in.spec.Ref) || npmspec.MayBeCommit(in.spec.Ref) && strings.HasPrefix(in.resolved.Ref, strings.ToLower(in.spec.Ref))
+	return npmspec.IsCommit(in.spec.Ref) ||
+		npmspec.MayBeCommit(in.spec.Ref) && strings.HasPrefix(in.resolved.Ref, strings.ToLower(in.spec.Ref))
 }
 
 // onRecordedRegistry is the spec, bound to the registry that it was installed from.
@@ -68,7 +70,9 @@ func SpecsAt(spec, name, version string) []string {
 	case err == nil && s.Kind == npmspec.Git:
 		// Only the part after the # is replaced, so that credentials in the spec still work.
 		repository, _, _ := strings.Cut(spec, "#")
-		return []string{spec, npmspec.Spec{Kind: npmspec.Git, Location: repository, Range: version, Subdir: s.Subdir}.String()}
+		return []string{
+			spec, npmspec.Spec{Kind: npmspec.Git, Location: repository, Range: version, Subdir: s.Subdir}.String(),
+		}
 	}
 	return []string{spec}
 }

@@ -25,7 +25,9 @@ import (
 func TestRelativePathIsRecordedFromTheProject(t *testing.T) {
 	w := newWorld(t)
 	w.repository("vendor/my orders").commit(orders("1.0.0"))
-	f := source.NewFetcher(source.Options{Project: w.dir, Cwd: filepath.Join(w.dir, "agents", "support"), Git: git.Remote{}})
+	f := source.NewFetcher(source.Options{
+		Project: w.dir, Cwd: filepath.Join(w.dir, "agents", "support"), Git: git.Remote{},
+	})
 	defer f.Close()
 	for typed, recorded := range map[string]string{
 		"../../vendor/my orders/":              "./vendor/my orders",
@@ -48,7 +50,8 @@ func TestDigestIsAsDocumented(t *testing.T) {
 	w := newWorld(t)
 	manifest := orders("1.0.0")["package.json"]
 	files{"package.json": manifest, "a/run*": "x"}.write(t, filepath.Join(w.dir, "p"))
-	sum := sha256.Sum256(fmt.Appendf(nil, "755 %x a/run\x00644 %x package.json\x00", sha256.Sum256([]byte("x")), sha256.Sum256([]byte(manifest))))
+	sum := sha256.Sum256(fmt.Appendf(nil, "755 %x a/run\x00644 %x package.json\x00",
+		sha256.Sum256([]byte("x")), sha256.Sum256([]byte(manifest))))
 	equal(t, w.fetch("./p").Integrity, "sha256-"+base64.StdEncoding.EncodeToString(sum[:]))
 }
 
@@ -92,7 +95,8 @@ func TestPackageJSON(t *testing.T) {
 		files{"p/package.json": content}.write(t, w.dir)
 		_ = w.refuses("./p", reason)
 	}
-	files{"p/package.json": "\uFEFF{\r\n\"name\":\"Old_Name\",\"version\":\"v1.0.0+7\",\"browser\":{},\"scripts\":null}"}.write(t, w.dir)
+	files{"p/package.json": "\uFEFF{\r\n" +
+		"\"name\":\"Old_Name\",\"version\":\"v1.0.0+7\",\"browser\":{},\"scripts\":null}"}.write(t, w.dir)
 	p := w.fetch("./p")
 	equal(t, p.Name+" "+p.Version, "Old_Name 1.0.0+7")
 }
@@ -112,7 +116,9 @@ func TestTarballKeepsOnlyRegularFilesInside(t *testing.T) {
 	p := w.fetch("p.tgz")
 	equal(t, contents(t, p), files{"package.json": orders("1.0.0")["package.json"], "tools/a.ts*": ""})
 	equal(t, p.Skipped, []source.Skipped{
-		{Path: "link", Reason: source.SkippedLink}, {Path: "hard", Reason: source.SkippedLink}, {Path: "pipe", Reason: source.SkippedSpecial},
+		{Path: "link", Reason: source.SkippedLink}, {Path: "hard", Reason: source.SkippedLink}, {
+			Path: "pipe", Reason: source.SkippedSpecial,
+		},
 		{Path: "../../out", Reason: source.SkippedUnsafe}, {Path: "/absolute", Reason: source.SkippedUnsafe},
 	})
 	equal(t, p.Integrity, testenv.Integrity(data))
@@ -142,19 +148,22 @@ func (content files) zip(t testing.TB) string {
 
 func TestZipSubfolderAndChecksum(t *testing.T) {
 	w := newWorld(t)
-	want, nested := orders("1.0.0"), orders("1.0.0").under("repo-main/packages/orders").with("repo-main/package.json", "{}")
+	want, nested := orders("1.0.0"),
+		orders("1.0.0").under("repo-main/packages/orders").with("repo-main/package.json", "{}")
 	flat := want.zip(t)
 	files{
-		"flat.zip":    flat,
-		"rotten.zip":  strings.Replace(flat, "// 1.0.0", "// 6.6.6", 1),
-		"mac.zip":     want.under("orders").with("__MACOSX/orders/._package.json", "").zip(t),
-		"windows.zip": files{`o\package.json`: want["package.json"], `o\tools\`: "", `o\tools\a.ts`: want["tools/a.ts"]}.zip(t),
-		"repo.zip":    nested.zip(t),
-		"repo.tgz":    string(nested.tarball(t)),
-		"two.zip":     want.under("a").with("b/package.json", "").zip(t),
+		"flat.zip":   flat,
+		"rotten.zip": strings.Replace(flat, "// 1.0.0", "// 6.6.6", 1),
+		"mac.zip":    want.under("orders").with("__MACOSX/orders/._package.json", "").zip(t),
+		"windows.zip": files{`o\package.json`: want["package.json"], `o\tools\`: "",
+			`o\tools\a.ts`: want["tools/a.ts"]}.zip(t),
+		"repo.zip": nested.zip(t),
+		"repo.tgz": string(nested.tarball(t)),
+		"two.zip":  want.under("a").with("b/package.json", "").zip(t),
 	}.write(t, w.dir)
 	checked := fmt.Sprintf("./flat.zip?checksum=sha256:%x", sha256.Sum256([]byte(flat)))
-	for _, spec := range []string{"./flat.zip", checked, "./mac.zip", "./windows.zip", "./repo.zip//packages/orders", "./repo.tgz//repo-*/packages/orders", "./two.zip//a"} {
+	for _, spec := range []string{"./flat.zip", checked, "./mac.zip", "./windows.zip", "./repo.zip//packages/orders",
+		"./repo.tgz//repo-*/packages/orders", "./two.zip//a"} {
 		p := w.fetch(spec)
 		equal(t, p.Spec, spec)
 		equal(t, contents(t, p), want)
@@ -262,7 +271,8 @@ func TestFetchersShareACache(t *testing.T) {
 	want := orders("1.0.0")
 	// The same files, laid out differently, compete for one entry.
 	specs := []string{"./p", "./p.zip", "./p.tgz//p"}
-	want.under("p").with("p.zip", want.zip(t)).with("p.tgz", string(want.under("p").with("outside", "padding").tarball(t))).write(t, w.dir)
+	want.under("p").with("p.zip", want.zip(t)).with("p.tgz",
+		string(want.under("p").with("outside", "padding").tarball(t))).write(t, w.dir)
 	for range 10 {
 		w.clearCache()
 		var all sync.WaitGroup

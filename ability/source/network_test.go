@@ -104,7 +104,8 @@ func TestCertificates(t *testing.T) {
 	key, err := x509.MarshalPKCS8PrivateKey(r.server.TLS.Certificates[0].PrivateKey)
 	check(t, err)
 	authority := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: r.server.Certificate().Raw}))
-	files{"ca.pem": authority, "key.pem": string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))}.write(t, w.dir)
+	files{"ca.pem": authority,
+		"key.pem": string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))}.write(t, w.dir)
 	configure := func(lines ...string) { w.npmrc(append(lines, "registry="+r.server.URL)...) }
 
 	configure()
@@ -114,7 +115,9 @@ func TestCertificates(t *testing.T) {
 		w.fetch("@acme/orders")
 	}
 
-	r.intercept = func(_ http.ResponseWriter, request *http.Request) bool { return len(request.TLS.PeerCertificates) == 0 }
+	r.intercept = func(_ http.ResponseWriter, request *http.Request) bool {
+		return len(request.TLS.PeerCertificates) == 0
+	}
 	_ = w.refuses("@acme/orders", "did not answer with a list of versions")
 	configure("cafile=ca.pem", r.key()+"certfile=ca.pem", r.key()+"keyfile=key.pem")
 	w.fetch("@acme/orders")

@@ -41,7 +41,8 @@ type Package struct {
 	Pin
 	// Origin is the registry, URL or folder that was used, for people to read.
 	Origin string
-	// Tarball is the address that a registry lists for it, if the spec named that registry and the address can hold no secret.
+	// Tarball is the address that a registry lists for it, if the spec named that
+	// registry and the address can hold no secret.
 	Tarball string
 	// Local says that the source is a path on this machine, which teammates may not have.
 	Local bool
@@ -84,7 +85,8 @@ const (
 	SkippedName      SkipReason = "has a name that is not UTF-8"
 	SkippedSubmodule SkipReason = "is a git submodule, and those are not fetched"
 	SkippedLFS       SkipReason = "is kept in Git LFS, which is not fetched"
-	SkippedIgnored   SkipReason = "is left out by npm's packing rules (\"files\" in package.json, .npmignore or .gitignore)"
+	SkippedIgnored   SkipReason = "is left out by npm's packing rules (\"files\" in package.json, " +
+		".npmignore or .gitignore)"
 )
 
 // Open returns a reader of the file's content.
@@ -101,7 +103,9 @@ func (f File) Bytes() ([]byte, error) {
 
 // File returns the file at path.
 func (p *Package) File(path string) (File, bool) {
-	i, found := slices.BinarySearchFunc(p.Files, path, func(f File, path string) int { return strings.Compare(f.Path, path) })
+	i, found := slices.BinarySearchFunc(p.Files, path, func(f File, path string) int {
+		return strings.Compare(f.Path, path)
+	})
 	if !found {
 		return File{}, false
 	}

@@ -63,7 +63,8 @@ func readPackageFile(size int64, read func() ([]byte, error)) (packageJSON, erro
 		}
 		return failAt(bytes.Index(data, []byte(`"`+key+`"`)), fmt.Sprintf("%q must be %s", key, wanted))
 	}
-	if p.name = strings.TrimSpace(lenient[string](fields["name"])); !npmspec.ValidName(p.name) || len(p.name) > maxNameBytes {
+	if p.name = strings.TrimSpace(lenient[string](fields["name"])); !npmspec.ValidName(p.name) ||
+		len(p.name) > maxNameBytes {
 		return p, invalid("name", "an npm package name, such as order-tools or @acme/order-tools")
 	}
 	version, build, hasBuild := strings.Cut(strings.TrimSpace(lenient[string](fields["version"])), "+")
@@ -76,10 +77,12 @@ func readPackageFile(size int64, read func() ([]byte, error)) (packageJSON, erro
 	if files := fields["files"]; files != nil && json.Unmarshal(files, &p.packing.Files) != nil {
 		return p, invalid("files", "a list of strings")
 	}
-	for _, bin := range append(slices.Sorted(maps.Values(lenient[map[string]string](fields["bin"]))), lenient[string](fields["bin"])) {
+	for _, bin := range append(slices.Sorted(maps.Values(lenient[map[string]string](fields["bin"]))),
+		lenient[string](fields["bin"])) {
 		p.bins = append(p.bins, path.Join("/", strings.ReplaceAll(bin, `\`, "/"))[1:])
 	}
-	p.packing.Always = slices.DeleteFunc(append([]string{lenient[string](fields["browser"]), lenient[string](fields["main"])}, p.bins...),
+	p.packing.Always = slices.DeleteFunc(append([]string{lenient[string](fields["browser"]),
+		lenient[string](fields["main"])}, p.bins...),
 		func(target string) bool { return target == "" })
 	scripts := lenient[map[string]string](fields["scripts"])
 	for _, name := range []string{"build", "prepack", "prepare"} {

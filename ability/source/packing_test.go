@@ -47,7 +47,8 @@ func randomPackage(random *rand.Rand) files {
 			}
 		}
 	}
-	fields := []string{"", `,"main":"m.js"`, `,"bin":"./bin/cli.js"`, `,"bin":{"x":"lib/deep/b.js"},"browser":"index.js"`}[random.IntN(4)]
+	fields := []string{"", `,"main":"m.js"`, `,"bin":"./bin/cli.js"`,
+		`,"bin":{"x":"lib/deep/b.js"},"browser":"index.js"`}[random.IntN(4)]
 	if random.IntN(2) == 0 {
 		list, _ := json.Marshal(patterns())
 		fields += `,"files":` + string(list)
@@ -64,7 +65,8 @@ func TestPackedFilesAgreeWithNpm(t *testing.T) {
 		packages = append(packages, randomPackage(random))
 		dirs = append(dirs, packages[i].write(t, t.TempDir()))
 	}
-	answers := testenv.AskNpm[[]string](t, `async path => require('npm-packlist')(await new (require('@npmcli/arborist'))({ path }).loadActual(), { path })`, dirs)
+	answers := testenv.AskNpm[[]string](t,
+		`async path => require('npm-packlist')(await new (require('@npmcli/arborist'))({ path }).loadActual(), { path })`, dirs)
 	for i, dir := range dirs {
 		p, err := source.PackFolder(dir)
 		if err != nil {
@@ -78,7 +80,8 @@ func TestPackedFilesAgreeWithNpm(t *testing.T) {
 					rules = append(rules, name+": "+strconv.Quote(content))
 				}
 			}
-			t.Errorf("%s\nonly we pack %q\nonly npm packs %q", strings.Join(rules, "\n"), without(got, want), without(want, got))
+			t.Errorf("%s\nonly we pack %q\nonly npm packs %q",
+				strings.Join(rules, "\n"), without(got, want), without(want, got))
 		}
 	}
 }

@@ -88,15 +88,18 @@ func (f *Fetcher) packument(ctx context.Context, s npmspec.Spec) (*packument, er
 	})
 }
 
-func (f *Fetcher) downloadPackument(ctx context.Context, registry npmrc.Registry, name string, withTimes bool, list *packument) error {
+func (f *Fetcher) downloadPackument(
+	ctx context.Context, registry npmrc.Registry, name string, withTimes bool, list *packument,
+) error {
 	get := func(accept string) error {
-		return f.download(ctx, request{url: packumentURL(registry, name), accept: accept}, func(ctx context.Context, body io.Reader) error {
-			tooLarge := fmt.Errorf("it is over the limit of %d MiB", maxPackumentBytes>>20)
-			if err := json.NewDecoder(limited(ctx, body, maxPackumentBytes, tooLarge)).Decode(list); err != nil {
-				return fmt.Errorf("%s did not answer with a list of versions: %w", registry.Label, err)
-			}
-			return nil
-		})
+		return f.download(ctx, request{url: packumentURL(registry, name), accept: accept},
+			func(ctx context.Context, body io.Reader) error {
+				tooLarge := fmt.Errorf("it is over the limit of %d MiB", maxPackumentBytes>>20)
+				if err := json.NewDecoder(limited(ctx, body, maxPackumentBytes, tooLarge)).Decode(list); err != nil {
+					return fmt.Errorf("%s did not answer with a list of versions: %w", registry.Label, err)
+				}
+				return nil
+			})
 	}
 	var err error
 	if !withTimes {
@@ -108,7 +111,8 @@ func (f *Fetcher) downloadPackument(ctx context.Context, registry npmrc.Registry
 	if !isNotFound(err) {
 		return err
 	}
-	return fmt.Errorf("%s has no such package; check the name and, if it is private, the registry and token in .npmrc", registry.Label)
+	return fmt.Errorf("%s has no such package; check the name and, if it is private, the registry and token in .npmrc",
+		registry.Label)
 }
 
 // withoutURLs is what may be cached: a tarball's URL can hold a token.
@@ -125,12 +129,15 @@ func (p *packument) withoutURLs() *packument {
 func (p *packument) offers(version string) bool {
 	_, listed := p.Versions[version]
 	at, err := time.Parse(time.RFC3339, string(p.Time[version]))
-	return listed && npmrange.Valid(version) && (p.age.Before.IsZero() || err != nil || !at.After(p.age.Before) || slices.Contains(p.age.Exempt, version))
+	return listed && npmrange.Valid(version) &&
+		(p.age.Before.IsZero() || err != nil || !at.After(p.age.Before) || slices.Contains(p.age.Exempt, version))
 }
 
 // offered returns the versions in ascending order.
 func (p *packument) offered() []string {
-	versions := slices.DeleteFunc(slices.Collect(maps.Keys(p.Versions)), func(version string) bool { return !p.offers(version) })
+	versions := slices.DeleteFunc(slices.Collect(maps.Keys(p.Versions)), func(version string) bool {
+		return !p.offers(version)
+	})
 	slices.SortFunc(versions, npmrange.Compare)
 	return versions
 }
@@ -152,14 +159,18 @@ func (p *packument) pick(want string) (string, error) {
 		if _, listed := p.Versions[tagged]; listed && npmrange.Valid(tagged) {
 			return p.pick("<=" + tagged)
 		}
-		return "", fmt.Errorf("%s has no tag %q for it; its tags are %.20q", p.registry.Label, want, slices.Sorted(maps.Keys(p.Tags)))
+		return "", fmt.Errorf("%s has no tag %q for it; its tags are %.20q",
+			p.registry.Label, want, slices.Sorted(maps.Keys(p.Tags)))
 	}
-	if latest := p.Tags[p.defaultTag]; p.offers(latest) && p.Versions[latest].Deprecated == "" && (want == "" || want == "*" || wanted.Contains(latest)) {
+	latest := p.Tags[p.defaultTag]
+	if p.offers(latest) && p.Versions[latest].Deprecated == "" &&
+		(want == "" || want == "*" || wanted.Contains(latest)) {
 		return latest, nil
 	}
 	var best string
 	for _, version := range p.offered() {
-		if wanted.Contains(version) && (best == "" || p.Versions[version].Deprecated == "" || p.Versions[best].Deprecated != "") {
+		if wanted.Contains(version) &&
+			(best == "" || p.Versions[version].Deprecated == "" || p.Versions[best].Deprecated != "") {
 			best = version
 		}
 	}
@@ -174,7 +185,8 @@ func (p *packument) noMatch(want string) error {
 	if !p.age.Before.IsZero() {
 		hidden = " from before " + p.age.Before.Format(time.DateOnly) + " (" + p.age.Setting + ")"
 	}
-	return fmt.Errorf("%s has no version%s that matches %s%s", p.registry.Label, hidden, cmp.Or(want, "*"), newest(p.offered()))
+	return fmt.Errorf("%s has no version%s that matches %s%s",
+		p.registry.Label, hidden, cmp.Or(want, "*"), newest(p.offered()))
 }
 
 // newest ends a message with the last few of an ascending list.

@@ -43,13 +43,15 @@ func (f *Fetcher) fromRegistry(ctx context.Context, s npmspec.Spec, fresh bool) 
 		return nil, s, err
 	}
 	if p.Name != s.Name || npmrange.Compare(p.Version, version) != 0 {
-		return nil, s, fmt.Errorf("%s lists %s %s, but its tarball holds %s %s", list.registry.Label, s.Name, version, p.Name, p.Version)
+		return nil, s, fmt.Errorf("%s lists %s %s, but its tarball holds %s %s",
+			list.registry.Label, s.Name, version, p.Name, p.Version)
 	}
 	release := *p
 	if reason := list.Versions[version].Deprecated; reason != "" && !fresh {
 		release.Notes = []string{fmt.Sprintf("%s %s is deprecated: %.300q", p.Name, p.Version, reason)}
 	}
-	if listed := list.Versions[version].Dist.Tarball; s.Location != "" && strings.HasPrefix(listed, s.Location+s.Name+"/") && !strings.Contains(listed, "?") {
+	if listed := list.Versions[version].Dist.Tarball; s.Location != "" &&
+		strings.HasPrefix(listed, s.Location+s.Name+"/") && !strings.Contains(listed, "?") {
 		release.Tarball = listed
 	}
 	return &release, resolved, nil
@@ -65,7 +67,9 @@ func (f *Fetcher) cachedRelease(resolved npmspec.Spec, published dist) *Package 
 	return f.cache.lastFrom(resolved.String() + published.Integrity + published.Shasum)
 }
 
-func (f *Fetcher) downloadRelease(ctx context.Context, registry npmrc.Registry, name string, published dist) (*Package, error) {
+func (f *Fetcher) downloadRelease(
+	ctx context.Context, registry npmrc.Registry, name string, published dist,
+) (*Package, error) {
 	expected, err := parseChecksum(published.Shasum)
 	if published.Integrity != "" {
 		expected, err = parseIntegrity(published.Integrity)
@@ -123,13 +127,15 @@ func (f *Fetcher) askNpmForRegistry(ctx context.Context) (npmrc.Registry, error)
 		npm.WaitDelay = watchInterval
 		out, err := npm.Output()
 		if err != nil {
-			return npmrc.Registry{}, fmt.Errorf("no registry is configured and `%s` failed (%w); put registry=URL in .npmrc", question, err)
+			return npmrc.Registry{},
+				fmt.Errorf("no registry is configured and `%s` failed (%w); put registry=URL in .npmrc", question, err)
 		}
 		address = strings.TrimSpace(string(out))
 	}
 	registry, ok := npmrc.ParseRegistry(address)
 	if !ok {
-		return registry, fmt.Errorf("no registry is configured and `%s` gave no URL; put registry=URL in .npmrc", question)
+		return registry, fmt.Errorf("no registry is configured and `%s` gave no URL; put registry=URL in .npmrc",
+			question)
 	}
 	if registry.URL.User == nil && registry.URL.Path == "/" {
 		remember(f.cache, question, address)

@@ -55,7 +55,8 @@ func (r *registry) publish(version string, content files) {
 
 func (r *registry) ServeHTTP(out http.ResponseWriter, request *http.Request) {
 	r.mu.Lock()
-	r.requests = append(r.requests, strings.TrimSpace(request.URL.EscapedPath()+" "+request.Header.Get("Authorization")))
+	r.requests = append(r.requests,
+		strings.TrimSpace(request.URL.EscapedPath()+" "+request.Header.Get("Authorization")))
 	r.mu.Unlock()
 	if r.intercept == nil || !r.intercept(out, request) {
 		r.Registry.ServeHTTP(out, request)
@@ -93,7 +94,8 @@ func TestPickedVersionAgreesWithNpm(t *testing.T) {
 	var questions []question
 	for _, latest := range []string{"1.1.0", "1.3.0", "2.0.0-rc.1"} {
 		for _, before := range []string{"", "2020-01-03"} {
-			for _, want := range []string{"*", "latest", "next", "nope", "^1", "~1.2", ">=1.2", "0", "1.3.0", "v2.0.0", "^2.0.0-0", "^3", "9.9.9"} {
+			for _, want := range []string{"*", "latest", "next", "nope", "^1", "~1.2", ">=1.2", "0", "1.3.0", "v2.0.0",
+				"^2.0.0-0", "^3", "9.9.9"} {
 				questions = append(questions, question{r, latest, want, before})
 			}
 		}
@@ -123,7 +125,8 @@ func TestRegistryUpgradeTargets(t *testing.T) {
 	r := w.registry("1.0.0")
 	r.Tags["lts"] = "1.0.0"
 	pins := map[string]source.Pin{}
-	for _, spec := range []string{"@acme/orders", "@acme/orders@1.0.0", "@acme/orders@^1", "@acme/orders@lts", "mine@npm:@acme/orders@1.0.0"} {
+	for _, spec := range []string{"@acme/orders", "@acme/orders@1.0.0", "@acme/orders@^1", "@acme/orders@lts",
+		"mine@npm:@acme/orders@1.0.0"} {
 		pins[spec] = w.fetch(spec).Pin
 		equal(t, pins[spec].Resolved, "registry+"+r.server.URL+"/#@acme/orders@1.0.0")
 		equal(t, source.Held(pins[spec]), strings.HasSuffix(spec, "1.0.0"))
@@ -306,7 +309,8 @@ func TestEachSourceIsAskedOnceAndOfflineNever(t *testing.T) {
 	w.offline = true
 	equal(t, w.fetch("@acme/orders").Pin, pin)
 	equal(t, w.fetch(r.server.URL+tarballPath).Integrity, pin.Integrity)
-	for _, spec := range []string{"@acme/orders@0.9.0", "@acme/other", r.server.URL + "/other.tgz", "s3::" + r.server.URL + "/bucket/o.tgz"} {
+	for _, spec := range []string{"@acme/orders@0.9.0", "@acme/other", r.server.URL + "/other.tgz",
+		"s3::" + r.server.URL + "/bucket/o.tgz"} {
 		_ = w.refuses(spec, "without --offline")
 	}
 	equal(t, r.asked(), nil)

@@ -30,7 +30,8 @@ func retryWait(config *npmrc.Config, attempt int, err error) (wait time.Duration
 	}
 	first, asked := 200.0, 0.0 // in milliseconds, as the settings are
 	if status, ok := errors.AsType[*statusError](err); ok {
-		if asked = float64(status.retryAfter.Milliseconds()); asked == 0 && (status.code == http.StatusTooManyRequests || status.code == statusSlowDown) {
+		asked = float64(status.retryAfter.Milliseconds())
+		if asked == 0 && (status.code == http.StatusTooManyRequests || status.code == statusSlowDown) {
 			first = 10_000
 		}
 	}
@@ -41,7 +42,8 @@ func retryWait(config *npmrc.Config, attempt int, err error) (wait time.Duration
 // mayPass reports whether the same request could succeed a moment later.
 func mayPass(err error) bool {
 	if status, ok := errors.AsType[*statusError](err); ok {
-		return status.code >= 500 || slices.Contains([]int{http.StatusRequestTimeout, statusSlowDown, http.StatusTooManyRequests}, status.code)
+		return status.code >= 500 ||
+			slices.Contains([]int{http.StatusRequestTimeout, statusSlowDown, http.StatusTooManyRequests}, status.code)
 	}
 	if dns, ok := errors.AsType[*net.DNSError](err); ok {
 		return !dns.IsNotFound

@@ -15,7 +15,8 @@ import (
 // versionTag is a git tag that ends in a version.
 type versionTag struct {
 	name, version, commit string
-	// series is what comes before the version, less any "v". One repository may tag several packages: "orders@", "refunds@".
+	// series is what comes before the version, less any "v". One repository may tag several packages:
+	// "orders@", "refunds@".
 	series string
 }
 
@@ -53,7 +54,8 @@ func (r refList) seriesOf(name, installedTag string) []versionTag {
 	if installed, ok := parseVersionTag(installedTag); ok {
 		return where(func(series string) bool { return series == installed.series })
 	}
-	if named := where(func(series string) bool { return path.Base(strings.TrimRight(series, "@-_/")) == path.Base(name) }); len(named) > 0 {
+	named := where(func(series string) bool { return path.Base(strings.TrimRight(series, "@-_/")) == path.Base(name) })
+	if len(named) > 0 {
 		return named
 	}
 	return where(func(series string) bool { return series == "" })
@@ -80,7 +82,8 @@ func (r refList) pick(tags []versionTag, want string) (versionTag, error) {
 	return best, nil
 }
 
-// highestFrom returns the highest tag that is not below version. A prerelease counts only after a prerelease of the same release.
+// highestFrom returns the highest tag that is not below version.
+// A prerelease counts only after a prerelease of the same release.
 func highestFrom(tags []versionTag, version string) (versionTag, bool) {
 	wanted, err := npmrange.Parse(">=" + version)
 	for _, tag := range slices.Backward(tags) {

@@ -53,7 +53,8 @@ func (f *Fetcher) FetchVersion(ctx context.Context, pin Pin, want string) (*Pack
 	if err != nil {
 		return nil, err
 	}
-	if wanted, err := npmrange.Parse(want); in.spec.Kind != npmspec.Registry && in.spec.Kind != npmspec.Git && (err != nil || !wanted.Contains(p.Version)) {
+	if wanted, err := npmrange.Parse(want); in.spec.Kind != npmspec.Registry && in.spec.Kind != npmspec.Git &&
+		(err != nil || !wanted.Contains(p.Version)) {
 		return nil, fmt.Errorf("%s has only %s %s\nname a source of %s with --spec", in.spec, p.Name, p.Version, want)
 	}
 	p.Spec = recorded.String()
@@ -69,7 +70,8 @@ func (f *Fetcher) tagFor(ctx context.Context, in installed, want string) (versio
 }
 
 // errOtherPackage says that a registry's package has the installed one's name, and may have nothing else in common.
-var errOtherPackage = errors.New("it does not have the installed version's content, so its package of that name may be a stranger's")
+var errOtherPackage = errors.New("it does not have the installed version's content, " +
+	"so its package of that name may be a stranger's")
 
 // checkStillPublished requires the registry to have the installed version, with the same content.
 // Anybody can publish a name that is private elsewhere, or was given up.
@@ -89,7 +91,8 @@ func (f *Fetcher) checkStillPublished(ctx context.Context, in installed) error {
 			}
 		}
 	}
-	return fmt.Errorf("%s: %w\nname the source that you trust with `upgrade %s --spec <spec>`", list.registry.Label, errOtherPackage, text.ShellWord(in.Name))
+	return fmt.Errorf("%s: %w\nname the source that you trust with `upgrade %s --spec <spec>`",
+		list.registry.Label, errOtherPackage, text.ShellWord(in.Name))
 }
 
 // successor picks the next version inside the spec. With release it may leave an exact version or a version tag.
@@ -113,7 +116,8 @@ func (f *Fetcher) successor(ctx context.Context, in installed, release bool) (*P
 
 // isUpgradedBy is also true of a package of another name, so that the caller can refuse it with a message.
 func (in installed) isUpgradedBy(p *Package) bool {
-	return p != nil && p.Integrity != in.Integrity && (p.Name != in.Name || npmrange.Compare(p.Version, in.Version) >= 0)
+	return p != nil && p.Integrity != in.Integrity &&
+		(p.Name != in.Name || npmrange.Compare(p.Version, in.Version) >= 0)
 }
 
 func (f *Fetcher) nextInRegistry(ctx context.Context, in installed, release bool) (*Package, error) {
@@ -156,7 +160,10 @@ func (f *Fetcher) nextInGit(ctx context.Context, in installed, release bool) (*P
 			return nil, cannotFetch(target, err)
 		}
 		if now := refs.commits[tagPrefix+in.resolved.Tag]; now != "" && in.Resolved != "" && now != in.resolved.Ref {
-			moved = []string{fmt.Sprintf("the tag %s has moved since it was installed, from commit %.12s to %.12s", text.OneLine(in.resolved.Tag), in.resolved.Ref, now)}
+			moved = []string{
+				fmt.Sprintf("the tag %s has moved since it was installed, from commit %.12s to %.12s",
+					text.OneLine(in.resolved.Tag), in.resolved.Ref, now),
+			}
 		}
 		target.URLs = refs.addresses
 		if current, isVersion := parseVersionTag(in.resolved.Tag); release && isVersion && in.atTag() {

@@ -51,7 +51,9 @@ func (f *Fetcher) fromWeb(ctx context.Context, s npmspec.Spec) (*Package, error)
 	return f.downloadArchive(ctx, request{url: address}, s.Subdir, expected)
 }
 
-func (f *Fetcher) downloadArchive(ctx context.Context, r request, subdir string, expected checksum) (p *Package, err error) {
+func (f *Fetcher) downloadArchive(
+	ctx context.Context, r request, subdir string, expected checksum,
+) (p *Package, err error) {
 	err = f.download(ctx, r, func(ctx context.Context, body io.Reader) error {
 		p, err = f.cache.storeArchive(ctx, body, subdir, expected)
 		return err

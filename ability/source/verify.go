@@ -43,7 +43,8 @@ func (f *Fetcher) FetchVerified(ctx context.Context, pin Pin) (*Package, error) 
 func (in installed) resolvesItsSpec() bool {
 	spec, resolved := in.spec, in.resolved
 	locationIsImplied := spec.Kind == npmspec.Path || spec.Location == ""
-	return spec.Kind == resolved.Kind && spec.Name == resolved.Name && filepath.ToSlash(spec.Path) == resolved.Path && spec.Subdir == resolved.Subdir &&
+	return spec.Kind == resolved.Kind && spec.Name == resolved.Name && filepath.ToSlash(spec.Path) == resolved.Path &&
+		spec.Subdir == resolved.Subdir &&
 		(locationIsImplied || spec.Location == resolved.Location)
 }
 
@@ -56,7 +57,8 @@ func (f *Fetcher) checkPublished(ctx context.Context, in installed) error {
 	}
 	named := refNames(in.spec.Ref)
 	for name, commit := range refs.commits {
-		if commit == in.resolved.Ref && (strings.HasPrefix(name, tagPrefix) || strings.HasPrefix(name, branchPrefix) || slices.Contains(named, name)) {
+		if commit == in.resolved.Ref && (strings.HasPrefix(name, tagPrefix) || strings.HasPrefix(name, branchPrefix) ||
+			slices.Contains(named, name)) {
 			return nil
 		}
 	}

@@ -84,7 +84,8 @@ func (d *downloader) supervise(ctx context.Context, t transfer, wait time.Durati
 			return fmt.Errorf("the download is over the limit of %d MiB", t.limit>>20)
 		}
 		if time.Since(moved) > wait {
-			return fmt.Errorf("nothing arrived for %s; try again, or wait longer with LOOPENGINE_FETCH_TIMEOUT=10m", wait)
+			return fmt.Errorf("nothing arrived for %s; try again, or wait longer with LOOPENGINE_FETCH_TIMEOUT=10m",
+				wait)
 		}
 	}
 }

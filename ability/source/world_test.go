@@ -24,7 +24,9 @@ import (
 type files map[string]string
 
 func orders(version string) files {
-	return files{"package.json": fmt.Sprintf(`{"name":"@acme/orders","version":%q}`, version), "tools/a.ts": "// " + version}
+	return files{
+		"package.json": fmt.Sprintf(`{"name":"@acme/orders","version":%q}`, version), "tools/a.ts": "// " + version,
+	}
 }
 
 func (content files) with(name, text string) files {
@@ -109,7 +111,9 @@ func (w *world) npmrc(lines ...string) {
 // fetcher stands for one run of the program.
 func (w *world) fetcher() *source.Fetcher {
 	f := source.NewFetcher(source.Options{
-		Project: w.dir, Cwd: w.dir, Offline: w.offline, Git: git.Remote{}, Notify: func(notice string) { w.notices = append(w.notices, notice) },
+		Project: w.dir, Cwd: w.dir, Offline: w.offline, Git: git.Remote{}, Notify: func(notice string) {
+			w.notices = append(w.notices, notice)
+		},
 	})
 	w.t.Cleanup(func() { check(w.t, f.Close()) })
 	return f

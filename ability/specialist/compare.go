@@ -66,7 +66,9 @@ func Compare(before, after *Set) []Change {
 	})
 	eachPair(c, KindServer, before.Servers, after.Servers, c.server)
 	c.grants(before.Grants, after.Grants, func(scope string) { c.field("grant", scope, "", neutral) })
-	c.grants(after.Grants, before.Grants, func(scope string) { c.field("grant", "", scope, effect{loosened: true, reach: true}) })
+	c.grants(after.Grants, before.Grants, func(scope string) {
+		c.field("grant", "", scope, effect{loosened: true, reach: true})
+	})
 	return c.changes
 }
 

@@ -43,7 +43,8 @@ func (s Server) Secrets(value func(variable string) string) map[string]string {
 		}
 	}
 	expanded := s.Expand(value)
-	for _, setting := range slices.Concat([]string{expanded.URL}, expanded.Args, slices.Collect(maps.Values(expanded.Env))) {
+	for _, setting := range slices.Concat([]string{expanded.URL}, expanded.Args,
+		slices.Collect(maps.Values(expanded.Env))) {
 		if address, err := url.Parse(setting); err == nil {
 			password, _ := address.User.Password()
 			secrets[password] = mask
@@ -55,13 +56,15 @@ func (s Server) Secrets(value func(variable string) string) map[string]string {
 	return secrets
 }
 
-// Hider replaces each value by its stand-in, also where JSON or a URL has escaped it. The longest goes first, since one may start with another.
+// Hider replaces each value by its stand-in, also where JSON or a URL has escaped it.
+// The longest goes first, since one may start with another.
 func Hider(standIns map[string]string) *strings.Replacer {
 	var pairs []string
 	for _, value := range slices.SortedFunc(maps.Keys(standIns), func(a, b string) int { return len(b) - len(a) }) {
 		if len(value) >= ShortestSecret {
 			quoted := string(jsonobject.Stringify(value))
-			pairs = append(pairs, value, standIns[value], quoted[1:len(quoted)-1], standIns[value], url.QueryEscape(value), standIns[value])
+			pairs = append(pairs, value, standIns[value], quoted[1:len(quoted)-1], standIns[value],
+				url.QueryEscape(value), standIns[value])
 		}
 	}
 	return strings.NewReplacer(pairs...)
@@ -75,7 +78,8 @@ func (s Server) Masked() Server {
 	args := s.Args
 	s.Args, s.Env, s.Headers = nil, maps.Clone(s.Env), maps.Clone(s.Headers)
 	for i, arg := range args {
-		if i > 0 && secretOption().MatchString(args[i-1]) && !strings.HasPrefix(arg, "-") && !variable().MatchString(arg) {
+		if i > 0 && secretOption().MatchString(args[i-1]) && !strings.HasPrefix(arg, "-") &&
+			!variable().MatchString(arg) {
 			arg = mask
 		}
 		s.Args = append(s.Args, hide(arg))

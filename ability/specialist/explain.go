@@ -43,7 +43,10 @@ func (s *Set) ExplainAll() []Explanation {
 }
 
 func (s *Set) explain(h Grantee) Explanation {
-	e := Explanation{Kind: h.Kind, Identity: h.Identity, Servers: []Server{}, Requested: h.Scopes, Granted: s.Grants.Of(h.Kind, h.Name)}
+	e := Explanation{
+		Kind: h.Kind, Identity: h.Identity, Servers: []Server{}, Requested: h.Scopes,
+		Granted: s.Grants.Of(h.Kind, h.Name),
+	}
 	e.Effective = Effective(e.Requested, e.Granted)
 	if h.Kind == KindSpecialist {
 		specialist, _ := Find(s.Specialists, h.Name)
@@ -68,7 +71,9 @@ func (s *Set) explain(h Grantee) Explanation {
 		e.Servers = append(e.Servers, server.Masked())
 		remotes, _ := server.Named()
 		for _, remote := range remotes {
-			e.Tools = append(e.Tools, InnerTool{Name: server.ToolName(remote), Server: server.Name, Remote: remote, Scope: server.Scopes[remote]})
+			e.Tools = append(e.Tools, InnerTool{
+				Name: server.ToolName(remote), Server: server.Name, Remote: remote, Scope: server.Scopes[remote],
+			})
 		}
 	}
 	effective := sets.Of(e.Effective)
@@ -91,7 +96,8 @@ func (s *Set) Opens(g Grant) []string {
 		tools, _ := server.Named()
 		for _, tool := range tools {
 			if slices.Contains(scopes, server.Scopes[tool]) {
-				opened = append(opened, fmt.Sprintf("%q %q %q %q %q", tool, server.Target(), server.Cwd, server.Env, server.Headers))
+				opened = append(opened,
+					fmt.Sprintf("%q %q %q %q %q", tool, server.Target(), server.Cwd, server.Env, server.Headers))
 			}
 		}
 	}
@@ -103,7 +109,8 @@ func (s *Set) Opens(g Grant) []string {
 func (s *Set) IsInnerTool(name string) bool {
 	for _, e := range s.ExplainAll() {
 		if slices.ContainsFunc(e.Tools, func(t InnerTool) bool { return t.Name == name || t.Remote == name }) ||
-			slices.ContainsFunc(e.Servers, func(server Server) bool { return server.Tools == nil && server.mayName(name) }) {
+			slices.ContainsFunc(e.Servers,
+				func(server Server) bool { return server.Tools == nil && server.mayName(name) }) {
 			return true
 		}
 	}

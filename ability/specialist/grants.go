@@ -21,7 +21,8 @@ const KindGrant Kind = "grant"
 
 const (
 	grantsFormat = 1
-	noGrants     = "# Scopes that a person granted, with `git loopengine grant`. Runs read this file as committed.\nformat: 1\ngrants:\n"
+	noGrants     = "# Scopes that a person granted, with `git loopengine grant`. Runs read this file as committed.\n" +
+		"format: 1\ngrants:\n"
 )
 
 // Grant is one scope that a person gave to a specialist or a domain.
@@ -76,10 +77,12 @@ func readGrants(data []byte) (grantsDocument, finding.List) {
 	top := r.objectAt(d.root.Content[0], "the file")
 	switch format, _ := strconv.Atoi(top.text("format")); {
 	case format > grantsFormat:
-		r.fail("format", top.place("format"), "upgrade git loopengine", "the file has format %d, and this version reads format %d", format, grantsFormat)
+		r.fail("format", top.place("format"), "upgrade git loopengine",
+			"the file has format %d, and this version reads format %d", format, grantsFormat)
 		return grantsDocument{}, r.findings
 	case format != grantsFormat || !top.has("grants"):
-		r.fail("format", top.place("format"), "start the file with the lines `format: 1` and `grants:`", "this is not a grants file")
+		r.fail("format", top.place("format"), "start the file with the lines `format: 1` and `grants:`",
+			"this is not a grants file")
 	}
 	d.list = top.values["grants"]
 	for _, item := range top.items("grants") {
@@ -90,7 +93,8 @@ func readGrants(data []byte) (grantsDocument, finding.List) {
 		}
 		// A key that we do not know may be a condition, so it cannot be skipped.
 		if g.Name = entry.text(string(g.Kind)); len(entry.keys) != 2 || !validName().MatchString(g.Name) {
-			r.fail("entry", at(item), "write it as `- {specialist: audit_bill, scope: \"ledger:read\"}`", "a grant has one specialist or domain, one scope, and nothing else")
+			r.fail("entry", at(item), "write it as `- {specialist: audit_bill, scope: \"ledger:read\"}`",
+				"a grant has one specialist or domain, one scope, and nothing else")
 			continue
 		}
 		r.checkScope(g.Scope, entry.place("scope"))
@@ -166,7 +170,8 @@ func RemoveScopes(data []byte, kind Kind, name string, scopes []string) ([]byte,
 // A nil result means that the file is to be deleted. A file with none to drop comes back as it is.
 func RemoveGrants(data []byte, goes func(Grant) bool) ([]byte, error) {
 	rest, err := editGrants(data, func(grants Grants) Grants { return slices.DeleteFunc(grants, goes) })
-	comments := merging.Words{Comments: actauth.Parse(data).Words().Comments}.Beyond(actauth.Parse(rest).Words(), actauth.Parse([]byte(noGrants)).Words())
+	comments := merging.Words{Comments: actauth.Parse(data).Words().Comments}.Beyond(actauth.Parse(rest).Words(),
+		actauth.Parse([]byte(noGrants)).Words())
 	if err != nil || len(comments) == 0 {
 		return rest, err
 	}

@@ -26,13 +26,15 @@ func TestGrantsFileIsOneSortedLineEach(t *testing.T) {
 }
 
 func TestGrantsThatLapseLeaveTheirComments(t *testing.T) {
-	data, err := RemoveGrants([]byte(noGrants+"  - {specialist: a, scope: a:read} # agreed with finance\n"), func(Grant) bool { return true })
+	data, err := RemoveGrants([]byte(noGrants+"  - {specialist: a, scope: a:read} # agreed with finance\n"),
+		func(Grant) bool { return true })
 	equal(t, err, nil)
 	equal(t, string(data), noGrants+"# agreed with finance\n")
 }
 
 func TestEditingGrantsKeepsCommentsAndLineEnds(t *testing.T) {
-	const before = "# one\r\n# two\r\nformat: 1\r\ngrants:\r\n  # why\r\n  - specialist: a # who\r\n    scope: a:read\r\n"
+	const before = "# one\r\n# two\r\nformat: 1\r\ngrants:\r\n  # why\r\n  - specialist: a # who\r\n" +
+		"    scope: a:read\r\n"
 	data, err := AddScopes([]byte(before), KindSpecialist, "b", []string{"b:read"})
 	equal(t, err, nil)
 	equal(t, string(data), before+"  - {specialist: b, scope: \"b:read\"}\r\n")

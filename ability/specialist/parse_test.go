@@ -32,7 +32,8 @@ func equal[T any](t *testing.T, got, want T) {
 func brief(findings finding.List) []string {
 	var lines []string
 	for _, f := range findings {
-		lines = append(lines, strings.TrimPrefix(fmt.Sprintf("%s:%d:%d %s %s", f.File, f.Line, f.Column, f.Severity, f.ID), ":"))
+		lines = append(lines,
+			strings.TrimPrefix(fmt.Sprintf("%s:%d:%d %s %s", f.File, f.Line, f.Column, f.Severity, f.ID), ":"))
 	}
 	return lines
 }
@@ -40,12 +41,15 @@ func brief(findings finding.List) []string {
 func TestSpecialistReadsTheSameHoweverItWasSaved(t *testing.T) {
 	want, findings := ParseSpecialist([]byte(auditBill))
 	equal(t, findings, nil)
-	equal(t, []string{want.Name, want.Prompt, want.Servers[0], want.Scopes[0]}, []string{"audit_bill", "Recheck every sum.\nTwice.\n", "ledger", "ledger:read"})
+	equal(t, []string{want.Name, want.Prompt, want.Servers[0], want.Scopes[0]}, []string{
+		"audit_bill", "Recheck every sum.\nTwice.\n", "ledger", "ledger:read",
+	})
 	utf16 := []byte{0xff, 0xfe}
 	for _, b := range []byte(auditBill) {
 		utf16 = append(utf16, b, 0)
 	}
-	for _, saved := range []string{"\ufeff" + auditBill, strings.ReplaceAll(auditBill, "\n", "\r\n"), auditBill + "---\n# end", string(utf16)} {
+	for _, saved := range []string{"\ufeff" + auditBill, strings.ReplaceAll(auditBill, "\n", "\r\n"),
+		auditBill + "---\n# end", string(utf16)} {
 		got, findings := ParseSpecialist([]byte(saved))
 		equal(t, findings, nil)
 		equal(t, got, want)
@@ -74,7 +78,8 @@ func TestFindings(t *testing.T) {
 		{specialist, "name: a\nmcpServers: [ledger]", "2:1 error specialist-unknown-key"},
 		{specialist, "name: a\nowner: b", "2:1 warning specialist-unknown-key"},
 		{specialist, "name: a\nplatform_scopes: ['ledger:*']", "2:18 error specialist-scope"},
-		{specialist, "name: a\nprompt_config: {developer_prompt: 'Hi {{ agent.name }}'}", "2:35 warning specialist-template-variable"},
+		{specialist, "name: a\nprompt_config: {developer_prompt: 'Hi {{ agent.name }}'}",
+			"2:35 warning specialist-template-variable"},
 		{specialist, "name: a\nprompt_config: {developer_prompt: 'Write \\{{ a }} and {\"a\": {\"b\": 1}}'}", ""},
 		{specialist, "schema: nenjo.agent.v1\nmanifest: {name: a}", "1:9 error specialist-schema"},
 		{specialist, "name: a\n#" + strings.Repeat("x", yamldoc.MaxSize), "1:1 error specialist-too-large"},
@@ -99,7 +104,8 @@ func TestFindings(t *testing.T) {
 }
 
 func TestSyntaxErrorsNameTheirCause(t *testing.T) {
-	for file, cause := range map[string]string{"```yaml\nname: a\n```": "```", "name:\u00a0a\nb: c": "no-break", "env:\n\tA: b": "tabs"} {
+	for file, cause := range map[string]string{"```yaml\nname: a\n```": "```", "name:\u00a0a\nb: c": "no-break",
+		"env:\n\tA: b": "tabs"} {
 		_, findings := ParseServer([]byte(file))
 		equal(t, strings.Contains(findings[0].Fix, cause), true)
 	}
@@ -114,16 +120,21 @@ manifest:
   name: audit-bill
   display_name: Audit
   assignments: {mcp_servers: [../servers/books.yaml, "pkg:@acme/tools:billing:mcp_server:the-wiki"]}`,
-		"domains/d.yaml":   "{schema: nenjo.domain.v1, slug: d, manifest: {name: d, command: '#d', abilities: [audit-bill]}}",
-		"mcp/books.yaml":   "{schema: nenjo.mcp_server.v1, slug: l, manifest: {name: ledger, transport: stdio, command: x, env_schema: [{key: token}], metadata: {runtime: {cwd: d, env: {A: b}}}}}",
-		"mcp/w.yaml":       "{schema: nenjo.mcp_server.v1, slug: the-wiki, manifest: {name: wiki, transport: http, url: 'https://example.test', env_schema: [{key: api_key}, {key: header_X-Team}]}}",
+		"domains/d.yaml": "{schema: nenjo.domain.v1, slug: d, manifest: {name: d, command: '#d', abilities: " +
+			"[audit-bill]}}",
+		"mcp/books.yaml": "{schema: nenjo.mcp_server.v1, slug: l, manifest: {name: ledger, transport: stdio, " +
+			"command: x, env_schema: [{key: token}], metadata: {runtime: {cwd: d, env: {A: b}}}}}",
+		"mcp/w.yaml": "{schema: nenjo.mcp_server.v1, slug: the-wiki, manifest: {name: wiki, transport: http, " +
+			"url: 'https://example.test', env_schema: [{key: api_key}, {key: header_X-Team}]}}",
 		"mcp/package.json": "{}",
 	})
 	equal(t, findings, nil)
 	equal(t, set.Specialists[0].Servers, []string{"ledger", "wiki"})
 	equal(t, set.Domains[0].Specialists, []string{"audit_bill"})
 	equal(t, set.Servers[0].Env, map[string]string{"A": "b", "TOKEN": "${NENJO_MCP_LEDGER_TOKEN}"})
-	equal(t, set.Servers[1].Headers, map[string]string{"Authorization": "Bearer ${NENJO_MCP_WIKI_API_KEY}", "X-Team": "${NENJO_MCP_WIKI_HEADER_X_TEAM}"})
+	equal(t, set.Servers[1].Headers, map[string]string{
+		"Authorization": "Bearer ${NENJO_MCP_WIKI_API_KEY}", "X-Team": "${NENJO_MCP_WIKI_HEADER_X_TEAM}",
+	})
 }
 
 func TestExpandLeavesValuesAlone(t *testing.T) {
@@ -144,7 +155,9 @@ func FuzzParse(f *testing.F) {
 	f.Add("format: 1\ngrants: &a [*a, {domain: d, scope: s}]")
 	f.Add("{schema: nenjo.mcp_server.v1, manifest: {name: a, url: '${U}', env_schema: [{key: token}]}}")
 	f.Fuzz(func(t *testing.T, file string) {
-		_, findings := load(map[string]string{"specialists/a.yml": file, "domains/a.yml": file, "mcp/a.yml": file, GrantsFile: file})
+		_, findings := load(map[string]string{
+			"specialists/a.yml": file, "domains/a.yml": file, "mcp/a.yml": file, GrantsFile: file,
+		})
 		for _, f := range findings {
 			if f.File == "" || f.Line < 1 || f.Fix == "" || strings.ContainsAny(f.Message, "\n\x1b") {
 				t.Errorf("incomplete or unsafe: %#v", f)

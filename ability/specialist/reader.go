@@ -69,7 +69,8 @@ func (r *reader) definition(data []byte, nenjoKind string) (*object, Identity) {
 	body := r.objectAt(document.Content[0], "the file")
 	if wrapper := body; wrapper.has("manifest") || wrapper.has("schema") {
 		if schema, want := wrapper.text("schema"), "nenjo."+nenjoKind+".v1"; schema != want {
-			r.fail("schema", wrapper.place("schema"), "write `schema: "+want+"`, or move the file to where its kind belongs",
+			r.fail("schema", wrapper.place("schema"),
+				"write `schema: "+want+"`, or move the file to where its kind belongs",
 				"the schema %q is not that of a %s", schema, r.kind)
 		}
 		id.slug = wrapper.text("slug")
@@ -88,7 +89,8 @@ func (r *reader) definition(data []byte, nenjoKind string) (*object, Identity) {
 	case validName().MatchString(id.slug): // Nenjo allows a title here
 		id.Name = id.slug
 	default:
-		r.fail("name", id.nameAt, "use up to 64 letters, digits, _ and -", "%q cannot be the name of a %s", id.Name, r.kind)
+		r.fail("name", id.nameAt, "use up to 64 letters, digits, _ and -", "%q cannot be the name of a %s",
+			id.Name, r.kind)
 		id.Name = ""
 	}
 	return body, id
@@ -210,9 +212,11 @@ func (o *object) done(ignored ...string) {
 		if near := text.Near(key.Value, o.known); len(near) > 0 && !o.has(near[0]) {
 			o.fail("unknown-key", at(key), "write "+near[0], "unknown key %q", key.Value)
 		} else if o.kind == KindServer && guardWord().MatchString(key.Value) {
-			o.fail("unknown-key", at(key), "limit a server with `tools` and `scopes`", "unknown key %q would limit nothing", key.Value)
+			o.fail("unknown-key", at(key), "limit a server with `tools` and `scopes`",
+				"unknown key %q would limit nothing", key.Value)
 		} else {
-			o.warn("unknown-key", at(key), "remove it; the keys here are "+strings.Join(o.known, ", "), "unknown key %q has no effect", key.Value)
+			o.warn("unknown-key", at(key), "remove it; the keys here are "+strings.Join(o.known, ", "),
+				"unknown key %q has no effect", key.Value)
 		}
 	}
 }

@@ -18,7 +18,8 @@ var validScope = text.Pattern(`^\w[\w.:/-]{0,79}$`)
 
 func (r *reader) checkScope(scope string, p position) {
 	if !validScope().MatchString(scope) {
-		r.fail("scope", p, "write it as resource:read or resource:write, with no space or wildcard", "%q is not a scope", scope)
+		r.fail("scope", p, "write it as resource:read or resource:write, with no space or wildcard",
+			"%q is not a scope", scope)
 	}
 }
 

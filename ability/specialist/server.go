@@ -31,7 +31,8 @@ type Server struct {
 	Scopes map[string]string `json:"scopes,omitempty"`
 }
 
-// Allows reports whether a tool can be offered at all: the allowlist lets it through, and the map of scopes, if there is one, names it.
+// Allows reports whether a tool can be offered at all:
+// the allowlist lets it through, and the map of scopes, if there is one, names it.
 func (s Server) Allows(tool string) bool {
 	return (s.Tools == nil || slices.Contains(s.Tools, tool)) && (len(s.Scopes) == 0 || s.Scopes[tool] != "")
 }
@@ -41,7 +42,9 @@ func (s Server) Named() (tools []string, all bool) {
 	if tools = slices.Clone(s.Tools); tools == nil {
 		tools = slices.Sorted(maps.Keys(s.Scopes))
 	}
-	return slices.DeleteFunc(tools, func(tool string) bool { return len(s.Scopes) > 0 && s.Scopes[tool] == "" }), s.Tools != nil || len(s.Scopes) > 0
+	return slices.DeleteFunc(tools, func(tool string) bool {
+		return len(s.Scopes) > 0 && s.Scopes[tool] == ""
+	}), s.Tools != nil || len(s.Scopes) > 0
 }
 
 // ParseServer reads an MCP server, plain or in Nenjo's wrapper.
@@ -60,13 +63,15 @@ func ParseServer(data []byte) (Server, finding.List) {
 	if tools := body.list("tools"); body.has("tools") {
 		s.Tools = unique(tools)
 		if len(tools) == 0 {
-			r.warn("no-tools", body.place("tools"), "list the tools to allow, or remove the key to allow all", "the allowlist is empty, so no tool is offered")
+			r.warn("no-tools", body.place("tools"), "list the tools to allow, or remove the key to allow all",
+				"the allowlist is empty, so no tool is offered")
 		}
 	}
 	s.readNenjoSettings(body)
 	s.readTransport(body)
 	if max(len(s.Tools), len(s.Scopes)) > maxScopes {
-		r.fail("too-large", body.place("scopes", "tools"), "split the server", "the file names more than the limit of %d tools", maxScopes)
+		r.fail("too-large", body.place("scopes", "tools"), "split the server",
+			"the file names more than the limit of %d tools", maxScopes)
 		return Server{}, r.findings
 	}
 	if named, _ := s.Named(); len(named) < len(s.Tools) {
@@ -79,12 +84,14 @@ func ParseServer(data []byte) (Server, finding.List) {
 		if strings.Contains(tool, "*") {
 			r.fail("scope", body.place("scopes"), "name each tool", "%q guards nothing: scopes has no wildcards", tool)
 		} else if s.Tools != nil && !allowed[tool] {
-			r.warn("unused-scope", body.place("scopes"), "spell it as in tools, or remove it", "scopes names %q, which tools does not list", tool)
+			r.warn("unused-scope", body.place("scopes"), "spell it as in tools, or remove it",
+				"scopes names %q, which tools does not list", tool)
 		}
 	}
 	for _, variable := range s.Variables() {
 		if IsModelKey(variable) {
-			r.fail("model-key", body.place("env", "headers", "args", "url"), "give the server a key of its own, in a variable of another name",
+			r.fail("model-key", body.place("env", "headers", "args", "url"),
+				"give the server a key of its own, in a variable of another name",
 				"${%s} is a model's key, which no server gets", variable)
 		}
 	}
@@ -104,9 +111,11 @@ func (s *Server) readTransport(body *object) {
 	case s.Command == "" && s.URL == "":
 		body.fail("transport", body.start, fix, "the server has neither a command nor a url")
 	case s.Command != "" && s.URL != "" || foreign:
-		body.fail("transport", body.place("url", "headers"), fix, "the server mixes the settings of a command and of a url")
+		body.fail("transport", body.place("url", "headers"), fix,
+			"the server mixes the settings of a command and of a url")
 	case !slices.Contains(transports, transport):
-		body.fail("transport", body.place("transport"), "write "+strings.Join(transports[1:], " or "), "the transport %q does not fit this server", transport)
+		body.fail("transport", body.place("transport"), "write "+strings.Join(transports[1:], " or "),
+			"the transport %q does not fit this server", transport)
 	case s.URL != "" && !variable().MatchString(s.URL):
 		if err := CheckURL(s.URL); err != nil {
 			body.fail("url", body.place("url"), "use an https:// address", "%v", err)
@@ -167,7 +176,9 @@ func VariablesIn(settings ...string) []string { return Server{Args: settings}.Va
 // Expand returns the server with each ${VAR} replaced. Values are not expanded again.
 func (s Server) Expand(value func(name string) string) Server {
 	expand := func(setting string) string {
-		return variable().ReplaceAllStringFunc(setting, func(match string) string { return value(match[2 : len(match)-1]) })
+		return variable().ReplaceAllStringFunc(setting, func(match string) string {
+			return value(match[2 : len(match)-1])
+		})
 	}
 	s.Command, s.Cwd, s.URL = expand(s.Command), expand(s.Cwd), expand(s.URL)
 	s.Args, s.Env, s.Headers = slices.Clone(s.Args), maps.Clone(s.Env), maps.Clone(s.Headers)

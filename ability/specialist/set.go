@@ -39,9 +39,11 @@ func Load(agentDir fs.FS) (*Set, finding.List) { return loadAt("", agentDir) }
 func loadAt(prefix string, agentDir fs.FS) (*Set, finding.List) {
 	l := &loader{dir: agentDir, prefix: prefix}
 	set := &Set{
-		Specialists: loadDir(l, KindSpecialist, SpecialistsDir, ParseSpecialist, func(s *Specialist) *Identity { return &s.Identity }),
-		Domains:     loadDir(l, KindDomain, DomainsDir, ParseDomain, func(d *Domain) *Identity { return &d.Identity }),
-		Servers:     loadDir(l, KindServer, ServersDir, ParseServer, func(s *Server) *Identity { return &s.Identity }),
+		Specialists: loadDir(l, KindSpecialist, SpecialistsDir, ParseSpecialist, func(s *Specialist) *Identity {
+			return &s.Identity
+		}),
+		Domains: loadDir(l, KindDomain, DomainsDir, ParseDomain, func(d *Domain) *Identity { return &d.Identity }),
+		Servers: loadDir(l, KindServer, ServersDir, ParseServer, func(s *Server) *Identity { return &s.Identity }),
 	}
 	if data, ok := l.read(KindGrant, GrantsFile); ok {
 		grants, findings := ParseGrants(data)
@@ -49,10 +51,12 @@ func loadAt(prefix string, agentDir fs.FS) (*Set, finding.List) {
 	}
 	servers, specialists := aliases(set.Servers), aliases(set.Specialists)
 	for i, s := range set.Specialists {
-		set.Specialists[i].Servers = l.about(KindSpecialist, s.File).link(s.Servers, s.serversAt, KindServer, ServersDir, servers)
+		set.Specialists[i].Servers = l.about(KindSpecialist, s.File).link(s.Servers, s.serversAt, KindServer,
+			ServersDir, servers)
 	}
 	for i, d := range set.Domains {
-		set.Domains[i].Servers = l.about(KindDomain, d.File).link(d.Servers, d.serversAt, KindServer, ServersDir, servers)
+		set.Domains[i].Servers = l.about(KindDomain, d.File).link(d.Servers, d.serversAt, KindServer,
+			ServersDir, servers)
 		set.Domains[i].Specialists = l.link(d.Specialists, d.specialistsAt, KindSpecialist, SpecialistsDir, specialists)
 	}
 	l.checkGrants(set)
@@ -87,7 +91,9 @@ func (l *loader) readable(err error) bool {
 	return err == nil
 }
 
-func loadDir[T definition](l *loader, kind Kind, dir string, parse func([]byte) (T, finding.List), identity func(*T) *Identity) []T {
+func loadDir[T definition](
+	l *loader, kind Kind, dir string, parse func([]byte) (T, finding.List), identity func(*T) *Identity,
+) []T {
 	if info, err := fs.Stat(l.dir, dir); !l.about(kind, path.Join(l.prefix, dir)).readable(err) || !info.IsDir() {
 		return nil
 	}
@@ -112,7 +118,8 @@ func loadDir[T definition](l *loader, kind Kind, dir string, parse func([]byte) 
 		id.File = l.file
 		if other, taken := first[fold(id.Name)]; taken {
 			for _, pair := range [][2]Identity{{other, *id}, {*id, other}} {
-				l.about(kind, pair[0].File).fail("duplicate", pair[0].nameAt, "rename or delete one of them", "%s also defines the %s %s", pair[1].File, kind, id.Name)
+				l.about(kind, pair[0].File).fail("duplicate", pair[0].nameAt, "rename or delete one of them",
+					"%s also defines the %s %s", pair[1].File, kind, id.Name)
 			}
 			continue
 		}
@@ -155,7 +162,8 @@ func (l *loader) link(references []string, p position, kind Kind, dir string, na
 		if name, ok := names[stem(reference)]; ok {
 			linked[i] = name
 		} else {
-			l.fail("unknown-"+string(kind), p, fmt.Sprintf("define it in %s/, or correct the name", dir), "there is no %s %q", kind, reference)
+			l.fail("unknown-"+string(kind), p, fmt.Sprintf("define it in %s/, or correct the name", dir),
+				"there is no %s %q", kind, reference)
 		}
 	}
 	return unique(linked)
@@ -176,13 +184,15 @@ func (l *loader) checkGrants(set *Set) {
 			return granted[Grant{Kind: h.Kind, Name: h.Name, Scope: scope}.key()]
 		})
 		if len(missing) > 0 {
-			l.about(h.Kind, h.File).warn("not-granted", h.scopesAt, "if it should have that, run: "+GrantCommand("grant", h.Kind, h.Name, missing...),
+			l.about(h.Kind, h.File).warn("not-granted", h.scopesAt,
+				"if it should have that, run: "+GrantCommand("grant", h.Kind, h.Name, missing...),
 				"%s requests %s, which nobody has granted", h.Name, strings.Join(missing, ", "))
 		}
 	}
 	for _, g := range set.Grants {
 		if !requested[g.key()] {
-			l.about(KindGrant, path.Join(l.prefix, GrantsFile)).warn("unused", at(g.node), "run: "+GrantCommand("revoke", g.Kind, g.Name, g.Scope),
+			l.about(KindGrant, path.Join(l.prefix, GrantsFile)).warn("unused", at(g.node),
+				"run: "+GrantCommand("revoke", g.Kind, g.Name, g.Scope),
 				"no %s %s requests %s; the grant would take effect as soon as one did", g.Kind, g.Name, g.Scope)
 		}
 	}
@@ -236,5 +246,6 @@ func Find[T definition](items []T, name string) (found T, ok bool) {
 
 // Unknown is the error for a specialist or domain that is not among names. Where may be empty.
 func Unknown(kind Kind, name, where string, names []string) error {
-	return text.Unknown(string(kind), name, where, names, fmt.Sprintf("install one with `git loopengine add <spec>`, or write one in the agent's %ss/ folder", kind))
+	return text.Unknown(string(kind), name, where, names,
+		fmt.Sprintf("install one with `git loopengine add <spec>`, or write one in the agent's %ss/ folder", kind))
 }

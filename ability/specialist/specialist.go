@@ -120,7 +120,8 @@ func ParseDomain(data []byte) (Domain, finding.List) {
 	assignments := body.object("assignments")
 	d.Reach = body.reach(assignments)
 	d.specialistsAt = body.place("specialists", "abilities", "assignments")
-	d.Specialists = unique(slices.Concat(body.list("specialists"), body.list("abilities"), assignments.list("abilities")))
+	d.Specialists = unique(slices.Concat(body.list("specialists"), body.list("abilities"),
+		assignments.list("abilities")))
 	for _, o := range []*object{body, assignments} {
 		o.unsupported("script_tools")
 	}
@@ -137,7 +138,8 @@ func (o *object) reach(assignments *object) Reach {
 		scopesAt:  o.place("platform_scopes"),
 	}
 	if len(reach.Scopes) > maxScopes {
-		o.fail("too-large", reach.scopesAt, "request fewer", "the file requests more than the limit of %d scopes", maxScopes)
+		o.fail("too-large", reach.scopesAt, "request fewer",
+			"the file requests more than the limit of %d scopes", maxScopes)
 		return Reach{}
 	}
 	for _, scope := range reach.Scopes {
@@ -164,7 +166,8 @@ func (o *object) prompt(key string) string {
 const unavailableNames = " arguments await break case catch class const continue debugger default delete do else enum" +
 	" eval export extends false finally for function if implements import in instanceof interface let new null" +
 	" package private protected public return static super switch this throw true try typeof undefined var void while" +
-	" with yield index tools process path exec_file exists_sync " + SaveMemory + " " + RecallMemory + " " + ForgetMemory + " "
+	" with yield index tools process path exec_file exists_sync " + SaveMemory + " " + RecallMemory + " " +
+	ForgetMemory + " "
 
 func (r *reader) checkToolName(id Identity) {
 	switch {
@@ -172,7 +175,8 @@ func (r *reader) checkToolName(id Identity) {
 		r.fail("name", id.nameAt, "start with a letter and use a-z, 0-9 and _, such as audit_bill",
 			"%q cannot be a tool's name", id.Name)
 	case strings.Contains(unavailableNames, " "+id.Name+" "):
-		r.fail("name", id.nameAt, "choose another name, such as "+id.Name+"_specialist", "the name %q is reserved", id.Name)
+		r.fail("name", id.nameAt, "choose another name, such as "+id.Name+"_specialist",
+			"the name %q is reserved", id.Name)
 	}
 }
 

@@ -28,7 +28,8 @@ func ToolFile(s Specialist) []byte { return ToolFiles(s)[0] }
 func ToolFiles(s Specialist) [][]byte {
 	// A JSON string is a TypeScript string, and encoding a string cannot fail.
 	description, _ := json.Marshal(s.ToolDescription())
-	fill := strings.NewReplacer("@EXPORT@", agent.Camel(s.Name), "@NAME@", s.Name, "@DESCRIPTION@", string(description), "@TASK@", TaskDescription)
+	fill := strings.NewReplacer("@EXPORT@", agent.Camel(s.Name), "@NAME@", s.Name, "@DESCRIPTION@", string(description),
+		"@TASK@", TaskDescription)
 	return [][]byte{[]byte(fill.Replace(toolTemplate)), []byte(fill.Replace(firstToolTemplate))}
 }
 

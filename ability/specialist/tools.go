@@ -30,7 +30,8 @@ var (
 )
 
 func snake(name string) string {
-	return strings.ToLower(strings.Trim(separators().ReplaceAllString(humps().ReplaceAllString(name, "${1}_$2"), "_"), "_"))
+	return strings.ToLower(strings.Trim(separators().ReplaceAllString(humps().ReplaceAllString(name, "${1}_$2"), "_"),
+		"_"))
 }
 
 // PrefixedName names an MCP tool as loopengine does: with the prefix wiki, getPage is

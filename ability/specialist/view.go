@@ -87,9 +87,12 @@ func (v *View) Access(h Grantee) (Access, error) {
 		case isOnDisk && !isCommitted:
 			a.Servers, problems = append(a.Servers, onDisk), append(problems, in(v.workFindings, onDisk.File)...)
 		case isOnDisk:
-			return a, fmt.Errorf("%s uses the server %s, which the last commit lacks; commit %s", h.Name, name, onDisk.File)
+			return a, fmt.Errorf("%s uses the server %s, which the last commit lacks; commit %s",
+				h.Name, name, onDisk.File)
 		default: // its file may be one that does not parse
-			problems = append(problems, slices.DeleteFunc(v.Problems(), func(f finding.Finding) bool { return !strings.HasPrefix(f.File, path.Join(v.dir, ServersDir)+"/") })...)
+			problems = append(problems, slices.DeleteFunc(v.Problems(), func(f finding.Finding) bool {
+				return !strings.HasPrefix(f.File, path.Join(v.dir, ServersDir)+"/")
+			})...)
 		}
 	}
 	if missing := without(h.Scopes, a.Scopes); len(missing) > 0 {
@@ -97,7 +100,8 @@ func (v *View) Access(h Grantee) (Access, error) {
 		if len(without(missing, Implied(committed.Scopes...))) > 0 { // grant takes only what is requested as committed
 			next = "commit " + h.File + " and " + next
 		}
-		a.Notes = append(a.Notes, fmt.Sprintf("%s lacks %s; to allow that, %s", h.Name, strings.Join(missing, ", "), next))
+		a.Notes = append(a.Notes,
+			fmt.Sprintf("%s lacks %s; to allow that, %s", h.Name, strings.Join(missing, ", "), next))
 	}
 	return a, problems.Err()
 }
@@ -115,7 +119,8 @@ func (v *View) Offered(domain string) (offered []Specialist, held []string) {
 		switch {
 		case !isCommitted && len(s.Servers) > 0:
 			held = append(held, s.File)
-		case slices.Contains(active.Specialists, s.Name) || !v.Work.NeedsDomain(s.Name) && !v.Committed.NeedsDomain(s.Name):
+		case slices.Contains(active.Specialists, s.Name) ||
+			!v.Work.NeedsDomain(s.Name) && !v.Committed.NeedsDomain(s.Name):
 			offered = append(offered, s)
 		}
 	}

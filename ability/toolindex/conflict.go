@@ -24,7 +24,8 @@ func (m indexMerge) changedDifferently() map[string]string {
 	clashes := map[string]string{}
 	for _, side := range []*Index{m.ours, m.theirs} {
 		for s := range side.about {
-			if base, ours, theirs := version(m.base, s), version(m.ours, s), version(m.theirs, s); ours != base && theirs != base && ours != theirs {
+			if base, ours, theirs := version(m.base, s), version(m.ours, s),
+				version(m.theirs, s); ours != base && theirs != base && ours != theirs {
 				clashes[s.name] = "both sides changed the entry of %s"
 				if ours == "" || theirs == "" {
 					clashes[s.name] = "one side removed %s, and the other changed its entry"
@@ -71,7 +72,8 @@ func (m indexMerge) possiblyRenamed() map[string]string {
 			}
 			for _, file := range candidates {
 				if file != "" && other.lists(file) && len(m.base.fromFile[file])+len(mine.fromFile[file]) == 0 {
-					clashes[agent.Camel(file)] = "%s may be the new name of a tool that the other side took out of the list"
+					clashes[agent.Camel(file)] = "%s may be the new name of a tool that the other side took out of " +
+						"the list"
 				}
 			}
 		}
@@ -126,7 +128,8 @@ func (m indexMerge) conflict(clashes map[string]string) (merging.Merged, error) 
 		heads[i], tails[i] = x.Source[:cut], x.Source[cut:]
 	}
 	labels := m.options.Labels
-	result.Text = []byte(labels.MarkDifference(heads[0], heads[1], heads[2]) + labels.MarkDifference(tails[0], tails[1], tails[2]))
+	result.Text = []byte(labels.MarkDifference(heads[0], heads[1], heads[2]) +
+		labels.MarkDifference(tails[0], tails[1], tails[2]))
 	return result, nil
 }
 
@@ -136,9 +139,11 @@ func (m indexMerge) partsAbout(identifiers map[string]string) map[string]bool {
 	for _, x := range []*Index{m.base, m.ours, m.theirs} {
 		for _, p := range x.parts {
 			clashes := func(name string) bool {
-				return cmp.Or(identifiers[name], identifiers[name+"Source"], identifiers[strings.TrimSuffix(name, "Source")]) != ""
+				return cmp.Or(identifiers[name], identifiers[name+"Source"],
+					identifiers[strings.TrimSuffix(name, "Source")]) != ""
 			}
-			if slices.ContainsFunc(p.uses, clashes) || slices.ContainsFunc(p.subjects, func(s subject) bool { return clashes(s.name) }) {
+			if slices.ContainsFunc(p.uses, clashes) ||
+				slices.ContainsFunc(p.subjects, func(s subject) bool { return clashes(s.name) }) {
 				keys[p.key] = true
 			}
 		}

@@ -115,11 +115,15 @@ func (x *Index) insertStatements(after *part, group []addition, s style) splice 
 	}
 	if after == nil {
 		at := x.top()
-		return splice{at, at, joined(group, func(_ int, a addition) string { return a.code + s.semicolon + a.comment + s.newline })}
+		return splice{at, at, joined(group, func(_ int, a addition) string {
+			return a.code + s.semicolon + a.comment + s.newline
+		})}
 	}
 	if end, ends := x.lineEnd(after.To - 1); ends {
 		indent, _ := x.indent(x.At(after.From).Start)
-		return splice{end, end, joined(group, func(_ int, a addition) string { return s.newline + indent + a.code + s.semicolon + a.comment })}
+		return splice{end, end, joined(group, func(_ int, a addition) string {
+			return s.newline + indent + a.code + s.semicolon + a.comment
+		})}
 	}
 	at := x.At(after.To - 1).End
 	return splice{at, at, joined(group, func(_ int, a addition) string { return " " + a.code + ";" })}
@@ -136,7 +140,8 @@ func (x *Index) top() int {
 		if opens, closes := strings.LastIndex(line, "/*"), strings.LastIndex(line, "*/"); opens != closes {
 			inComment = opens > closes
 		}
-		heads := trimmed == "" || strings.HasPrefix(trimmed, "#!") || strings.HasPrefix(trimmed, "///") || strings.Contains(trimmed, "@ts-nocheck")
+		heads := trimmed == "" || strings.HasPrefix(trimmed, "#!") || strings.HasPrefix(trimmed, "///") ||
+			strings.Contains(trimmed, "@ts-nocheck")
 		if heads && !inComment && strings.HasSuffix(line, "\n") {
 			top = offset
 		}
@@ -154,7 +159,8 @@ func (x *Index) insertElements(after *part, group []addition, s style) []splice 
 		})}
 	}
 	separator := ", "
-	if comma := x.ExpressionEnd(x.array + 1); x.At(comma).Text == "," && x.At(comma+1).Start == x.At(comma).End && x.At(comma+1).Text != "]" {
+	comma := x.ExpressionEnd(x.array + 1)
+	if x.At(comma).Text == "," && x.At(comma+1).Start == x.At(comma).End && x.At(comma+1).Text != "]" {
 		separator = ","
 	}
 	inline := joined(group, func(_ int, a addition) string { return separator + a.code })
@@ -224,7 +230,9 @@ func (x *Index) deletions(gone map[string]int) []splice {
 			before := strings.TrimSuffix(strings.TrimSuffix(x.Source[:lineStart], "\n"), "\r")
 			splices = append(splices, splice{start: len(before), end: lineEnd})
 		case kept.Line == x.At(x.lastToken(p)).Line && kept.Text != "]" && (p.kind == elementPart || startsLine):
-			splices = append(splices, splice{start: start, end: len(x.Source) - len(strings.TrimLeft(x.Source[end:], " \t"))})
+			splices = append(splices, splice{
+				start: start, end: len(x.Source) - len(strings.TrimLeft(x.Source[end:], " \t")),
+			})
 		default:
 			splices = append(splices, splice{start: lineStart, end: end})
 		}
@@ -232,7 +240,8 @@ func (x *Index) deletions(gone map[string]int) []splice {
 	// A list that had no trailing comma does not gain one.
 	if x.At(x.At(x.array).Closer-1).Text != "," {
 		for _, p := range doomed {
-			if comma := x.At(p.From - 1); p.kind == elementPart && keptAfter[p.From] == x.At(x.array).Closer && comma.Text == "," {
+			comma := x.At(p.From - 1)
+			if p.kind == elementPart && keptAfter[p.From] == x.At(x.array).Closer && comma.Text == "," {
 				splices = append(splices, splice{start: comma.Start, end: comma.End})
 			}
 		}

@@ -52,7 +52,9 @@ func Parse(index []byte) (*Index, error) {
 	if index == nil {
 		index = []byte(emptyIndex)
 	}
-	x := &Index{Module: typescript.ParseModule(index), array: -1, about: map[subject][]*part{}, fromFile: map[string][]*part{}}
+	x := &Index{
+		Module: typescript.ParseModule(index), array: -1, about: map[subject][]*part{}, fromFile: map[string][]*part{},
+	}
 	if marker := text.AnyConflictMarker(index); marker != nil {
 		return nil, marker
 	}
@@ -60,7 +62,8 @@ func Parse(index []byte) (*Index, error) {
 		return nil, finding.List{typescript.LimitFinding("", x.Unread)}
 	}
 	if x.BrokenAt >= 0 {
-		return nil, x.problem(x.BrokenAt, "script-syntax", "a bracket, string or comment is not closed, or this is not UTF-8 text", "correct the syntax")
+		return nil, x.problem(x.BrokenAt, "script-syntax",
+			"a bracket, string or comment is not closed, or this is not UTF-8 text", "correct the syntax")
 	}
 	tools, exported := x.Exported("tools")
 	if !exported && !x.ExportsMore {
@@ -218,7 +221,8 @@ func (x *Index) wiringOf(tool Tool) wiring {
 	return w
 }
 
-// Names returns the tools that an element stands for, as far as they can be told. from is the script that it is imported from.
+// Names returns the tools that an element stands for, as far as they can be told.
+// from is the script that it is imported from.
 func (t Element) Names(from typescript.Script) []string {
 	declared := from.ToolNames
 	switch own := slices.IndexFunc(declared, func(name string) bool { return agent.Camel(name) == t.Export }); {

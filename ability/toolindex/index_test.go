@@ -73,15 +73,23 @@ export const tools: ToolDefinition[] = [
 »  // more later
 ];
 `,
-	"no trailing comma": "import { a } from './a.js'\n«import { refund } from './refund.js'\n»export const tools = [\n\ta«,» // first\n«\trefund\n»]",
-	"crlf and bom":      "\ufeffimport { a } from './a.js'\r\n«import { refund } from './refund.js'\r\n»export const tools = [\r\n  a,\r\n«  refund,\r\n»]\r\n",
-	"satisfies":         "import {a} from './a.js'\n«import {refund} from './refund.js'\n»export const tools = [a /* x */«, refund»] satisfies Array<T>\n",
-	"no imports":        "\ufeff// @ts-nocheck\n«import { refund } from './refund.js';\n»/** All.\n\n */\nexport const tools = [«refund»];\n",
-	"bare":              "«import { refund } from './refund.js'\n»export const tools = [«refund»]",
-	"empty on lines":    "«import { refund } from './refund.js'\n»export const tools = [\n«  refund,\n»  // none yet\n]\n",
-	"exported later":    "import * as m from './m.js'\n«import { refund } from './refund.js'\n»const all: T<A, B>[] = [...m.x, make<A, B>(/[,\\]]/), { name: 'c]' }«, refund»]\nexport { all as tools }\n",
-	"one line":          "import { a } from './a.js';« import { refund } from './refund.js';» export const tools = [ a«, refund», ];",
-	"decoy":             "«import { refund } from './refund.js'\n»// export const tools: ToolDefinition[] = [x]\nconst s = `\nimport y from 'z'\n${1}`\nexport const tools = [«refund»]\n",
+	"no trailing comma": "import { a } from './a.js'\n«import { refund } from './refund.js'\n" +
+		"»export const tools = [\n\ta«,» // first\n«\trefund\n»]",
+	"crlf and bom": "\ufeffimport { a } from './a.js'\r\n«import { refund } from './refund.js'\r\n" +
+		"»export const tools = [\r\n  a,\r\n«  refund,\r\n»]\r\n",
+	"satisfies": "import {a} from './a.js'\n«import {refund} from './refund.js'\n" +
+		"»export const tools = [a /* x */«, refund»] satisfies Array<T>\n",
+	"no imports": "\ufeff// @ts-nocheck\n«import { refund } from './refund.js';\n»/** All.\n\n */\n" +
+		"export const tools = [«refund»];\n",
+	"bare": "«import { refund } from './refund.js'\n»export const tools = [«refund»]",
+	"empty on lines": "«import { refund } from './refund.js'\n»export const tools = [\n«  refund,\n" +
+		"»  // none yet\n]\n",
+	"exported later": "import * as m from './m.js'\n«import { refund } from './refund.js'\n" +
+		"»const all: T<A, B>[] = [...m.x, make<A, B>(/[,\\]]/), { name: 'c]' }«, refund»]\nexport { all as tools }\n",
+	"one line": "import { a } from './a.js';« import { refund } from './refund.js';» export const tools = [ " +
+		"a«, refund», ];",
+	"decoy": "«import { refund } from './refund.js'\n»// export const tools: ToolDefinition[] = [x]\n" +
+		"const s = `\nimport y from 'z'\n${1}`\nexport const tools = [«refund»]\n",
 }
 
 func versionsOf(layout string) (without, with string) {
@@ -121,27 +129,46 @@ func index(imports, rest string) string {
 }
 
 func TestReplaceTools(t *testing.T) {
-	const wrapped = "import { getX as acme_GetXSource } from './acme__get_x.js'\nconst acme_GetX = { ...acme_GetXSource, name: 'acme__get_x'%s }\n[acme_GetX]"
+	const wrapped = "import { getX as acme_GetXSource } from './acme__get_x.js'\n" +
+		"const acme_GetX = { ...acme_GetXSource, name: 'acme__get_x'%s }\n[acme_GetX]"
 	for name, c := range map[string]struct {
 		index         string
 		before, after []Tool
 		want          string
 	}{
-		"beside its sibling":    {index("get_order z", "[getOrder, z]"), []Tool{getOrder}, []Tool{getOrder, refund}, index("get_order refund z", "[getOrder, refund, z]")},
-		"in the old one's spot": {index("get_order z", "[getOrder, z]"), []Tool{getOrder}, []Tool{refund}, index("refund z", "[refund, z]")},
-		"element is missing":    {index("refund z", "[z]"), nil, []Tool{refund}, index("refund z", "[z, refund]")},
-		"import is missing":     {index("z", "[refund, z]"), nil, []Tool{refund}, index("z refund", "[refund, z]")},
-		"half of it goes":       {index("z", "[refund, z]"), []Tool{refund}, nil, index("z", "[z]")},
-		"wrapping is reset":     {index("refund retry z", "[retry(refund), z]"), nil, []Tool{refund}, index("refund retry z", "[refund, z]")},
-		"wrapping goes":         {index("refund retry z", "[z, retry(refund)]"), []Tool{refund}, nil, index("retry z", "[z]")},
-		"wrapper is reset":      {index("", fmt.Sprintf(wrapped, ", safe: true")), nil, []Tool{acmeGetX}, index("", fmt.Sprintf(wrapped, ""))},
-		"an alias is kept":      {index("", "import { refund as r } from './refund'\n[]"), nil, []Tool{refund}, index("", "import { refund as r } from './refund'\n[r]")},
-		"a namesake stays":      {index("", "const refund = 1\n[refund]"), []Tool{refund}, nil, index("", "const refund = 1\n[refund]")},
+		"beside its sibling": {
+			index("get_order z", "[getOrder, z]"), []Tool{getOrder}, []Tool{getOrder, refund},
+			index("get_order refund z", "[getOrder, refund, z]"),
+		},
+		"in the old one's spot": {
+			index("get_order z", "[getOrder, z]"), []Tool{getOrder}, []Tool{refund}, index("refund z", "[refund, z]"),
+		},
+		"element is missing": {index("refund z", "[z]"), nil, []Tool{refund}, index("refund z", "[z, refund]")},
+		"import is missing":  {index("z", "[refund, z]"), nil, []Tool{refund}, index("z refund", "[refund, z]")},
+		"half of it goes":    {index("z", "[refund, z]"), []Tool{refund}, nil, index("z", "[z]")},
+		"wrapping is reset": {
+			index("refund retry z", "[retry(refund), z]"), nil, []Tool{refund}, index("refund retry z", "[refund, z]"),
+		},
+		"wrapping goes": {
+			index("refund retry z", "[z, retry(refund)]"), []Tool{refund}, nil, index("retry z", "[z]"),
+		},
+		"wrapper is reset": {
+			index("", fmt.Sprintf(wrapped, ", safe: true")), nil, []Tool{acmeGetX}, index("", fmt.Sprintf(wrapped, "")),
+		},
+		"an alias is kept": {
+			index("", "import { refund as r } from './refund'\n[]"), nil, []Tool{refund},
+			index("", "import { refund as r } from './refund'\n[r]"),
+		},
+		"a namesake stays": {
+			index("", "const refund = 1\n[refund]"), []Tool{refund}, nil, index("", "const refund = 1\n[refund]"),
+		},
 		"another export": {
 			index("", fmt.Sprintf(wrapped, "")), []Tool{acmeGetX}, []Tool{{"acme__get_x", "get_y"}},
 			index("", strings.Replace(fmt.Sprintf(wrapped, ""), "getX as", "getY as", 1)),
 		},
-		"same identifier": {index("get_1", "[get1]"), []Tool{{"get_1", "get_1"}}, []Tool{{"get1", "get1"}}, index("get1", "[get1]")},
+		"same identifier": {
+			index("get_1", "[get1]"), []Tool{{"get_1", "get_1"}}, []Tool{{"get1", "get1"}}, index("get1", "[get1]"),
+		},
 	} {
 		t.Run(name, func(t *testing.T) { testenv.ExpectText(t, replace(t, c.index, c.before, c.after), c.want) })
 	}
@@ -191,7 +218,8 @@ export const tools = [getOrder, withRetry(refund), acme_GetX, ...more, { name: "
 	if err != nil {
 		t.Fatal(err)
 	}
-	for tool, want := range map[Tool][2]bool{getOrder: {true, false}, acmeGetX: {true, false}, refund: {false, true}, {"idle", "idle"}: {}, {"gone", "gone"}: {}} {
+	for tool, want := range map[Tool][2]bool{getOrder: {true, false}, acmeGetX: {true, false}, refund: {false, true},
+		{"idle", "idle"}: {}, {"gone", "gone"}: {}} {
 		if got := [2]bool{x.Wired(tool), x.Customised(tool)}; got != want {
 			t.Errorf("%v: wired, customised = %v", tool, got)
 		}
@@ -206,7 +234,8 @@ export const tools = [getOrder, withRetry(refund), acme_GetX, ...more, { name: "
 	if got := x.Tools(); !reflect.DeepEqual(got, want) {
 		t.Errorf("Tools() = %+v", got)
 	}
-	if got := x.Imports(); len(got) != 5 || !reflect.DeepEqual(got[4], typescript.Import{"./acme__get_x.js", []string{"getX"}, 6, 41, false}) {
+	if got := x.Imports(); len(got) != 5 || !reflect.DeepEqual(got[4],
+		typescript.Import{Path: "./acme__get_x.js", Names: []string{"getX"}, Line: 6, Column: 41, OnDemand: false}) {
 		t.Errorf("Imports() = %+v", got)
 	}
 	if !x.Binds("withRetry") || x.Binds("getX") {

@@ -59,12 +59,15 @@ func (m *indexMerge) keepUnwired(renamed map[string]string) (err error) {
 
 // lists says whether the list has an element that comes straight from a tool's file.
 func (x *Index) lists(tool string) bool {
-	return len(x.fromFile[tool]) > 0 && slices.ContainsFunc(x.partsFrom(tool), func(p *part) bool { return p.kind == elementPart })
+	return len(x.fromFile[tool]) > 0 && slices.ContainsFunc(x.partsFrom(tool), func(p *part) bool {
+		return p.kind == elementPart
+	})
 }
 
 // partsFrom returns the imports of a tool's file, its wrapper and their elements.
 func (x *Index) partsFrom(tool string) []*part {
-	parts := slices.Concat(x.fromFile[tool], x.about[subject{wrapperPart, agent.Camel(tool)}], x.about[subject{elementPart, agent.Camel(tool)}])
+	parts := slices.Concat(x.fromFile[tool], x.about[subject{wrapperPart, agent.Camel(tool)}],
+		x.about[subject{elementPart, agent.Camel(tool)}])
 	for _, p := range x.fromFile[tool] {
 		for _, name := range p.names {
 			parts = append(parts, x.about[subject{elementPart, name.Inner}]...)
@@ -106,7 +109,8 @@ func (m indexMerge) sides() merging.Sides {
 func (x *Index) movable() map[string]*part {
 	parts := map[string]*part{}
 	for _, p := range x.parts {
-		if p.kind != wrapperPart || !slices.ContainsFunc(p.uses, func(name string) bool { return !x.Bindings[name].Imported() }) {
+		if p.kind != wrapperPart ||
+			!slices.ContainsFunc(p.uses, func(name string) bool { return !x.Bindings[name].Imported() }) {
 			parts[p.key] = p
 		}
 	}
@@ -146,15 +150,19 @@ func (m indexMerge) combine() (merging.Merged, error) {
 	}
 	// What is left without the changed parts is the text that has to merge by line.
 	nothing := &Index{}
-	base, ours, theirs := conform(m.base, nothing, either), conform(m.ours, nothing, either), conform(m.theirs, nothing, either)
+	base, ours, theirs := conform(m.base, nothing, either), conform(m.ours, nothing, either),
+		conform(m.theirs, nothing, either)
 	merged := conform(m.ours, m.theirs, byTheirs)
 	switch {
-	case theirs.Source == base.Source || theirs.Source == ours.Source || conform(m.base, m.theirs, byTheirs).Source == m.theirs.Source:
+	case theirs.Source == base.Source || theirs.Source == ours.Source ||
+		conform(m.base, m.theirs, byTheirs).Source == m.theirs.Source:
 	case ours.Source == base.Source || conform(m.base, m.ours, byOurs).Source == m.ours.Source:
 		merged = conform(m.theirs, m.ours, byOurs)
 	default:
 		// With the same parts on all three sides, only that text differs.
-		aligned := indexMerge{base: conform(base, merged, either), ours: merged, theirs: conform(theirs, merged, either)}
+		aligned := indexMerge{
+			base: conform(base, merged, either), ours: merged, theirs: conform(theirs, merged, either),
+		}
 		if failure == nil {
 			return merging.ByLine(aligned.sides(), m.options)
 		}
@@ -191,7 +199,8 @@ func (x *Index) conformed(model *Index, keys map[string]bool) (*Index, error) {
 			a.kind = p.kind
 			a.code, a.comment = model.spell(p, s)
 			for _, about := range p.subjects {
-				if replaced := x.about[about]; len(replaced) > 0 && keys[replaced[0].key] && wanted[replaced[0].key] == nil {
+				replaced := x.about[about]
+				if len(replaced) > 0 && keys[replaced[0].key] && wanted[replaced[0].key] == nil {
 					a.after = replaced[0]
 				}
 			}

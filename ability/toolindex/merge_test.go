@@ -45,7 +45,8 @@ func gitLines(t *testing.T, calls *int) merging.Options {
 
 // Take resolves every conflict for one side: "$1" is ours and "$2" theirs.
 func take(side string, text []byte) string {
-	return regexp.MustCompile(`(?s)<<<<<<< ours\n(.*?)\|{7} base\n.*?=======\n(.*?)>>>>>>> theirs\n`).ReplaceAllString(string(text), side)
+	return regexp.MustCompile(
+		`(?s)<<<<<<< ours\n(.*?)\|{7} base\n.*?=======\n(.*?)>>>>>>> theirs\n`).ReplaceAllString(string(text), side)
 }
 
 func mergeIndex(sides merging.Sides, options merging.Options) (merging.Merged, error) {
@@ -58,22 +59,39 @@ func sidesOf(base, ours, theirs string) merging.Sides {
 
 func TestMergeIndex(t *testing.T) {
 	base := index("a b", "[a, b]")
-	pretty := "import { a } from \"./a.js\";\nimport { b } from \"./b.js\";\n%sexport const tools = [\n  a,\n  b,\n%s];\n"
+	pretty := "import { a } from \"./a.js\";\nimport { b } from \"./b.js\";\n%sexport const tools = [\n  a,\n" +
+		"  b,\n%s];\n"
 	for name, c := range map[string]struct {
 		ours, theirs, want string
 		lineMerges         int
 	}{
-		"both add":           {index("a b c", "[a, b, c]"), index("a b d", "[a, b, d]"), index("a b c d", "[a, b, c, d]"), 0},
-		"both add the same":  {index("a b c", "[a, b, c]"), index("c a b", "[c, a, b]"), index("a b c", "[a, b, c]"), 0},
-		"add in the middle":  {index("a b c", "[a, b, c]"), index("a d b", "[a, d, b]"), index("a d b c", "[a, d, b, c]"), 0},
+		"both add": {
+			index("a b c", "[a, b, c]"), index("a b d", "[a, b, d]"), index("a b c d", "[a, b, c, d]"), 0,
+		},
+		"both add the same": {
+			index("a b c", "[a, b, c]"), index("c a b", "[c, a, b]"), index("a b c", "[a, b, c]"), 0,
+		},
+		"add in the middle": {
+			index("a b c", "[a, b, c]"), index("a d b", "[a, d, b]"), index("a d b c", "[a, d, b, c]"), 0,
+		},
 		"both remove":        {index("a", "[a]"), index("b", "[b]"), index("", "[]"), 0},
 		"unwired stays so":   {index("a b", "[b]"), index("a c b", "[a, c, b]"), index("a c b", "[c, b]"), 0},
 		"unwired is dropped": {index("a b", "[b]"), index("b", "[b]"), index("b", "[b]"), 0},
-		"wrapped stays so":   {index("a b w", "[w(a), b]"), index("a b c", "[a, b, c]"), index("a b w c", "[w(a), b, c]"), 0},
-		"theirs wraps":       {index("a b c", "[a, b, c]"), index("a b w", "[w(a), b]"), index("a b c w", "[w(a), b, c]"), 0},
-		"theirs reorders":    {index("a b c", "[a, b, c]"), index("a b", "[b, a]"), index("a b c", "[b, a, c]"), 0},
-		"theirs reformats":   {index("a b c", "[a, b, c]"), fmt.Sprintf(pretty, "", ""), fmt.Sprintf(pretty, "import { c } from \"./c.js\";\n", "  c,\n"), 0},
-		"both write text":    {"// top\n" + index("a b c", "[a, b, c]"), index("a b d", "[a, b, d]") + "// end\n", "// top\n" + index("a b c d", "[a, b, c, d]") + "// end\n", 1},
+		"wrapped stays so": {
+			index("a b w", "[w(a), b]"), index("a b c", "[a, b, c]"), index("a b w c", "[w(a), b, c]"), 0,
+		},
+		"theirs wraps": {
+			index("a b c", "[a, b, c]"), index("a b w", "[w(a), b]"), index("a b c w", "[w(a), b, c]"), 0,
+		},
+		"theirs reorders": {index("a b c", "[a, b, c]"), index("a b", "[b, a]"), index("a b c", "[b, a, c]"), 0},
+		"theirs reformats": {
+			index("a b c", "[a, b, c]"), fmt.Sprintf(pretty, "", ""),
+			fmt.Sprintf(pretty, "import { c } from \"./c.js\";\n", "  c,\n"), 0,
+		},
+		"both write text": {
+			"// top\n" + index("a b c", "[a, b, c]"), index("a b d", "[a, b, d]") + "// end\n",
+			"// top\n" + index("a b c d", "[a, b, c, d]") + "// end\n", 1,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			calls := 0
@@ -87,7 +105,8 @@ func TestMergeIndex(t *testing.T) {
 }
 
 func TestMergeIndexCarriesCommentsAndCreatedFiles(t *testing.T) {
-	result, _ := mergeIndex(sidesOf(index("a", "[\n  a,\n]"), index("a b", "[\n  a,\n  b, // ours\n]"), index("a c", "[\n  a,\n  c, // theirs\n]")), merging.Options{})
+	result, _ := mergeIndex(sidesOf(index("a", "[\n  a,\n]"), index("a b", "[\n  a,\n  b, // ours\n]"),
+		index("a c", "[\n  a,\n  c, // theirs\n]")), merging.Options{})
 	testenv.ExpectText(t, string(result.Text), index("a b c", "[\n  a,\n  b, // ours\n  c, // theirs\n]"))
 
 	ours, _ := Replace(nil, nil, []Tool{refund})
@@ -105,9 +124,15 @@ func TestMergeIndexCarriesCommentsAndCreatedFiles(t *testing.T) {
 func TestMergeIndexConflictsLeaveTwoWorkingChoices(t *testing.T) {
 	base := index("a w", "[a]")
 	for name, c := range map[string]struct{ ours, theirs, keepOurs, keepTheirs string }{
-		"wrapped and dropped": {index("a w", "[w(a)]"), index("w c", "[c]"), index("a w c", "[c, w(a)]"), index("w c", "[c]")},
-		"wrapped twice":       {index("a w", "[w(a)]"), index("a w", "[w(a, 2)]"), index("a w", "[w(a)]"), index("a w", "[w(a, 2)]")},
-		"used and dropped":    {index("a w", "w(a)\n[a]"), index("w", "[]"), index("a w", "w(a)\n[a]"), index("w", "w(a)\n[]")},
+		"wrapped and dropped": {
+			index("a w", "[w(a)]"), index("w c", "[c]"), index("a w c", "[c, w(a)]"), index("w c", "[c]"),
+		},
+		"wrapped twice": {
+			index("a w", "[w(a)]"), index("a w", "[w(a, 2)]"), index("a w", "[w(a)]"), index("a w", "[w(a, 2)]"),
+		},
+		"used and dropped": {
+			index("a w", "w(a)\n[a]"), index("w", "[]"), index("a w", "w(a)\n[a]"), index("w", "w(a)\n[]"),
+		},
 		"one identifier": {
 			index("a w", "import { c } from './x.js'\n[a, c]"), index("a w c", "[a, c]"),
 			index("a w", "import { c } from './x.js'\n[a, c]"), index("a w c", "[a, c]"),
@@ -130,8 +155,11 @@ func TestUnwiredToolStaysUnwiredUnderItsNewName(t *testing.T) {
 		index("z", "[z]"):           index("z", "[z]"),
 		index("a z y", "[a, z, y]"): index("b z y", "[b, z, y]"),
 	} {
-		result, err := Merge(sidesOf(index("a z", "[a, z]"), ours, index("z b", "[z, b]")), merging.Options{}, map[string]string{"a": "b"})
-		if err != nil || result.Conflicts != nil || !slices.Equal(slices.Sorted(strings.FieldsFuncSeq(string(result.Text), notWord)), slices.Sorted(strings.FieldsFuncSeq(want, notWord))) {
+		result, err := Merge(sidesOf(index("a z", "[a, z]"), ours, index("z b", "[z, b]")), merging.Options{},
+			map[string]string{"a": "b"})
+		if err != nil || result.Conflicts != nil ||
+			!slices.Equal(slices.Sorted(strings.FieldsFuncSeq(string(result.Text), notWord)),
+				slices.Sorted(strings.FieldsFuncSeq(want, notWord))) {
 			t.Errorf("%v %v\n%s\nwant\n%s", err, result.Conflicts, result.Text, want)
 		}
 	}
@@ -160,7 +188,8 @@ func TestMergeIndexLosesAndDoublesNothing(t *testing.T) {
 		base := replace(t, start, nil, inBase)
 		ours, theirs := replace(t, base, inBase, inOurs), replace(t, base, inBase, inTheirs)
 		for _, sides := range []merging.Sides{sidesOf(base, ours, theirs), sidesOf(base, theirs, ours)} {
-			result, err := mergeIndex(sides, merging.Options{Upgrade: true}) // otherwise a tool in place of another may be a rename
+			// Otherwise a tool in place of another may be a rename.
+			result, err := mergeIndex(sides, merging.Options{Upgrade: true})
 			if err != nil || result.Conflicts != nil {
 				t.Fatalf("%v %v\n%s", err, result.Conflicts, result.Text)
 			}
@@ -169,7 +198,8 @@ func TestMergeIndexLosesAndDoublesNothing(t *testing.T) {
 			}
 			x, _ := Parse(result.Text)
 			for _, tool := range tools {
-				want := merged(slices.Contains(inBase, tool), slices.Contains(inOurs, tool), slices.Contains(inTheirs, tool))
+				want := merged(slices.Contains(inBase, tool), slices.Contains(inOurs, tool),
+					slices.Contains(inTheirs, tool))
 				listed := slices.DeleteFunc(x.Tools(), func(entry Element) bool { return entry.Name != tool.Installed })
 				if x.Wired(tool) != want || len(listed) > 1 {
 					t.Fatalf("%v: want wired once: %v\n%s", tool, want, result.Text)
@@ -195,7 +225,8 @@ func FuzzMergeIndex(f *testing.F) {
 			}
 		}
 		result, err := mergeIndex(sidesOf(base, ours, theirs), merging.Options{Labels: labels})
-		if marked := regexp.MustCompile(`(?m)^<<<<<<< `).Match(result.Text); err != nil || marked != (len(result.Conflicts) > 0) {
+		marked := regexp.MustCompile(`(?m)^<<<<<<< `).Match(result.Text)
+		if err != nil || marked != (len(result.Conflicts) > 0) {
 			t.Fatalf("%v %v\n%s", err, result.Conflicts, result.Text)
 		}
 	})

@@ -54,8 +54,12 @@ func (x *Index) readParts() {
 		return
 	}
 	for _, b := range x.Declared {
-		if x.At(b.Statement.From).Text == "const" && b.Statement.To > 0 && b.At < x.array && x.Follows(b.Value.From, "{", "...") {
-			x.addPart(&part{Span: b.Statement, kind: wrapperPart, subjects: []subject{{wrapperPart, b.Name}}, uses: x.operands(b.Value)})
+		if x.At(b.Statement.From).Text == "const" && b.Statement.To > 0 && b.At < x.array &&
+			x.Follows(b.Value.From, "{", "...") {
+			x.addPart(&part{
+				Span: b.Statement, kind: wrapperPart, subjects: []subject{{wrapperPart, b.Name}},
+				uses: x.operands(b.Value),
+			})
 		}
 	}
 	c := &typescript.Constants{Module: x.Module}

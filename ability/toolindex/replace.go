@@ -29,7 +29,8 @@ func Replace(index []byte, before, after []Tool) ([]byte, error) {
 		return nil, err
 	}
 	if !x.Static() {
-		return nil, x.problem(x.At(x.tools.At).Start, "index-shape", "`tools` is not an array literal, so no entry can be added or removed",
+		return nil, x.problem(x.At(x.tools.At).Start, "index-shape",
+			"`tools` is not an array literal, so no entry can be added or removed",
 			"write it as `export const tools: ToolDefinition[] = [...yourTools]`")
 	}
 	plan := replacement{Index: x, style: x.style(), freed: map[string]string{}, claimed: map[string]string{}}
@@ -44,7 +45,8 @@ func Replace(index []byte, before, after []Tool) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if i, dangling := result.firstUse(func(name string) bool { return plan.freed[name] != "" && !result.Binds(name) }); dangling {
+	i, dangling := result.firstUse(func(name string) bool { return plan.freed[name] != "" && !result.Binds(name) })
+	if dangling {
 		name := result.At(i).Text
 		return nil, x.stillUsed(name, plan.freed[name], plan.removals)
 	}
@@ -78,7 +80,8 @@ func (r *replacement) drop(before, after []Tool) {
 				names = append(names, name.Inner)
 			}
 		}
-		if wrappers := r.about[subject{wrapperPart, w.listed}]; len(wrappers) > 0 && (w.wrapper != nil || slices.Contains(w.custom, wrappers[0])) {
+		wrappers := r.about[subject{wrapperPart, w.listed}]
+		if len(wrappers) > 0 && (w.wrapper != nil || slices.Contains(w.custom, wrappers[0])) {
 			r.removals = append(r.removals, wrappers...)
 			names = append(names, w.listed)
 		} else if !r.Binds(w.listed) {
@@ -105,7 +108,8 @@ func (r *replacement) wire(tools []Tool) error {
 	}
 	for i, tool := range tools {
 		if !agent.ValidToolName(tool.Installed) || tool.namespaced() && !agent.ValidToolName(tool.Published) {
-			return r.problem(0, "tool-name", fmt.Sprintf("%q is not a tool name", tool.Installed), "use lower-case letters, digits and _")
+			return r.problem(0, "tool-name", fmt.Sprintf("%q is not a tool name", tool.Installed),
+				"use lower-case letters, digits and _")
 		}
 		wirings[i] = r.wiringOf(tool)
 		for _, p := range []*part{wirings[i].imported, wirings[i].wrapper, wirings[i].element} {
@@ -135,7 +139,9 @@ func (r *replacement) wire(tools []Tool) error {
 }
 
 func (r *replacement) add(kind partKind, tool Tool, w wiring, after *part) error {
-	code, binds := r.style.code(kind, tool, w), [...]string{importPart: w.local, wrapperPart: w.listed, elementPart: ""}[kind]
+	code, binds := r.style.code(kind, tool, w), [...]string{
+		importPart: w.local, wrapperPart: w.listed, elementPart: "",
+	}[kind]
 	if code == "" {
 		return nil
 	}
@@ -163,12 +169,14 @@ func (r *replacement) claim(identifier string, tool Tool) error {
 		r.claimed[identifier] = tool.Installed
 		return nil
 	}
-	return r.problem(offset, "identifier-clash", fmt.Sprintf("the tool %s needs the identifier `%s`, %s", tool.Installed, identifier, reason), fix)
+	return r.problem(offset, "identifier-clash",
+		fmt.Sprintf("the tool %s needs the identifier `%s`, %s", tool.Installed, identifier, reason), fix)
 }
 
 func reserved(identifier string) bool {
 	return js.IsReservedWord(js.Keywords[identifier]) ||
-		slices.Contains(strings.Fields("arguments eval implements interface let package private protected public static"), identifier)
+		slices.Contains(strings.Fields("arguments eval implements interface let package private protected "+
+			"public static"), identifier)
 }
 
 // setWrappersApart puts a blank line above the wrappers of a new file.
@@ -197,6 +205,7 @@ func (x *Index) firstUse(matches func(name string) bool, except ...*part) (int, 
 
 func (x *Index) stillUsed(identifier, tool string, removed []*part) error {
 	i, _ := x.firstUse(func(name string) bool { return name == identifier }, removed...)
-	return x.problem(x.At(i).Start, "tool-still-used", fmt.Sprintf("the tool %s is going, and your code here still uses `%s`", tool, identifier),
+	return x.problem(x.At(i).Start, "tool-still-used",
+		fmt.Sprintf("the tool %s is going, and your code here still uses `%s`", tool, identifier),
 		"remove that use, commit, and run the command again")
 }

@@ -15,7 +15,7 @@ import (
 // Words reads tools/index.ts for merging.Guard.
 func Words(index []byte) merging.Words {
 	ts := typescript.Lex(index)
-	words := merging.Words{Code: codeWords(ts, typescript.Span{0, len(ts.List)})}
+	words := merging.Words{Code: codeWords(ts, typescript.Span{From: 0, To: len(ts.List)})}
 	for i := -1; i < len(ts.List); i++ {
 		words.Comments = append(words.Comments, commentWords(ts, commentsAfter(ts, i))...)
 	}
@@ -89,10 +89,14 @@ func commentsAfter(ts *typescript.Tokens, i int) []splice {
 // commentsBeside finds the comments before and after a part on its own lines. One on a line above is the file's.
 func (x *Index) commentsBeside(p *part) []splice {
 	oneLine := func(from, to int) bool { return !strings.Contains(x.Source[from:to], "\n") }
-	comments := slices.DeleteFunc(commentsAfter(x.Tokens, p.From-1), func(c splice) bool { return !oneLine(c.end, x.At(p.From).Start) })
+	comments := slices.DeleteFunc(commentsAfter(x.Tokens, p.From-1), func(c splice) bool {
+		return !oneLine(c.end, x.At(p.From).Start)
+	})
 	_, endsLine := x.lineEnd(x.lastToken(p))
 	for i := p.To - 1; i == p.To-1 || i == x.lastToken(p) && endsLine; i++ {
-		comments = append(comments, slices.DeleteFunc(commentsAfter(x.Tokens, i), func(c splice) bool { return !oneLine(x.At(p.To-1).End, c.start) })...)
+		comments = append(comments, slices.DeleteFunc(commentsAfter(x.Tokens, i), func(c splice) bool {
+			return !oneLine(x.At(p.To-1).End, c.start)
+		})...)
 	}
 	return comments
 }
@@ -110,7 +114,8 @@ func (x *Index) Remarks(tool Tool) []string {
 		for i := p.From; i < p.To-1; i++ {
 			comments = append(comments, commentsAfter(x.Tokens, i)...)
 		}
-		words.Code, words.Comments = append(words.Code, codeWords(x.Tokens, p.Span)...), append(words.Comments, commentWords(x.Tokens, comments)...)
+		words.Code, words.Comments = append(words.Code, codeWords(x.Tokens, p.Span)...),
+			append(words.Comments, commentWords(x.Tokens, comments)...)
 	}
 	return words.Beyond(WiringWords([]Tool{tool}))
 }
@@ -135,13 +140,17 @@ func (x *Index) WithoutRemarks(tools []Tool) ([]byte, error) {
 			if x.At(last).Text == ";" {
 				last--
 			}
-			splices = append(splices, splice{x.At(p.From).Start, x.At(last).End, x.style().code(partKind(kind), tool, plain)})
+			splices = append(splices, splice{
+				x.At(p.From).Start, x.At(last).End, x.style().code(partKind(kind), tool, plain),
+			})
 			for _, comment := range x.commentsBeside(p) {
 				comment.start = len(strings.TrimRight(x.Source[:comment.start], " \t"))
 				splices = append(splices, comment)
 			}
 		}
-		extra = append(extra, slices.DeleteFunc(slices.Clone(x.fromFile[tool.Installed]), func(p *part) bool { return p == w.imported })...)
+		extra = append(extra, slices.DeleteFunc(slices.Clone(x.fromFile[tool.Installed]), func(p *part) bool {
+			return p == w.imported
+		})...)
 	}
 	if len(splices) == 0 {
 		return []byte(x.Source), nil

@@ -18,7 +18,8 @@ import (
 
 func main() {
 	if len(os.Args) != 2 || strings.HasPrefix(os.Args[1], "-") {
-		fmt.Fprintln(os.Stderr, "This program is part of git loopengine, which runs it. Try: git loopengine add s3::URL")
+		fmt.Fprintln(os.Stderr,
+			"This program is part of git loopengine, which runs it. Try: git loopengine add s3::URL")
 		os.Exit(2)
 	}
 	if err := download(os.Stdin, os.Args[1]); err != nil {

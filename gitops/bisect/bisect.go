@@ -100,7 +100,9 @@ func Run(ctx context.Context, in *gitops.Installer, options Options) (*Report, e
 	if err = cmp.Or(errHead, err); err != nil {
 		return nil, err
 	}
-	s := &search{Options: options, Report: &Report{}, ctx: ctx, in: in, repo: in.Locator.Repo, head: head, differ: differ}
+	s := &search{
+		Options: options, Report: &Report{}, ctx: ctx, in: in, repo: in.Locator.Repo, head: head, differ: differ,
+	}
 	good, err := s.parseEnd("--good", s.Good)
 	if err != nil {
 		return nil, err
@@ -121,7 +123,8 @@ type end struct {
 	commit  git.Commit
 }
 
-// parseEnd takes 1.2.0 after an ability for its version, even if the project has such a tag, and v1.2.0 for the tag if there is one.
+// parseEnd takes 1.2.0 after an ability for its version, even if the project has such a tag,
+// and v1.2.0 for the tag if there is one.
 func (s *search) parseEnd(flag, typed string) (end, error) {
 	commit, err := s.repo.Commit(typed)
 	missing := errors.Is(err, git.ErrMissing)
@@ -129,7 +132,8 @@ func (s *search) parseEnd(flag, typed string) (end, error) {
 	case npmrange.Valid(typed) && (missing || s.Ability != "" && !strings.HasPrefix(typed, "v")):
 		return end{version: npmrange.Clean(typed)}, nil
 	case missing:
-		return end{}, fmt.Errorf("%s %s is neither a revision nor a version such as 1.2.0\nsee both with `git loopengine log`", flag, text.OneLine(typed))
+		return end{}, fmt.Errorf("%s %s is neither a revision nor a version such as 1.2.0\n"+
+			"see both with `git loopengine log`", flag, text.OneLine(typed))
 	default:
 		return end{commit: commit}, err
 	}
@@ -149,7 +153,8 @@ func (s *search) confirm(good, bad state) error {
 		switch label := text.OneLine(end.label); verdict {
 		case end.want:
 		case Skip:
-			return fmt.Errorf("the %s end, %s, cannot be tried: %s\nchoose another --%[1]s", end.want, label, last.Reason)
+			return fmt.Errorf("the %s end, %s, cannot be tried: %s\nchoose another --%[1]s",
+				end.want, label, last.Reason)
 		case Good:
 			return fmt.Errorf("the command passes at the bad end, %s, so there is nothing to find\n"+
 				"only what is committed is tried; commit your changes, or choose another --bad", label)
@@ -161,7 +166,8 @@ func (s *search) confirm(good, bad state) error {
 }
 
 func (s *search) adviceAtGood() string {
-	advice := "choose an older --good\nif the command needs a file that is not committed there, name it by its absolute path"
+	advice := "choose an older --good\n" +
+		"if the command needs a file that is not committed there, name it by its absolute path"
 	if !s.WithEnv {
 		advice += "\nif it needs .env, pass --with-env"
 	}
@@ -173,7 +179,9 @@ func (s *search) adviceAtGood() string {
 
 // among searches states of which the first is good and the last bad, and which build gives by position.
 // If skips leave several suspects, it notes them and sets the cause.
-func (s *search) among(last int, likely map[int]bool, build func(position int) (state, error)) (good, bad int, err error) {
+func (s *search) among(
+	last int, likely map[int]bool, build func(position int) (state, error),
+) (good, bad int, err error) {
 	made := map[int]state{}
 	once := func(position int) (_ state, err error) {
 		if _, done := made[position]; !done {

@@ -31,7 +31,9 @@ func (s *search) insideCommit(parent, guilty state) error {
 		return err
 	}
 	// These two leave the ability's content as it is.
-	changes = slices.DeleteFunc(changes, func(c history.AbilityChange) bool { return c.Action == history.Adopt || c.Action == history.Move })
+	changes = slices.DeleteFunc(changes, func(c history.AbilityChange) bool {
+		return c.Action == history.Adopt || c.Action == history.Move
+	})
 	steps, err := s.steps(parent, guilty, changes)
 	if err != nil {
 		s.note("the commit cannot be taken apart: %s", text.FirstLine(err.Error()))
@@ -42,7 +44,9 @@ func (s *search) insideCommit(parent, guilty state) error {
 		s.Suspects = append(s.Suspects, "the rest of "+guilty.label)
 		return s.ctx.Err()
 	}
-	good, bad, err := s.among(len(steps)-1, nil, func(position int) (state, error) { return steps[position].state, nil })
+	good, bad, err := s.among(len(steps)-1, nil, func(position int) (state, error) {
+		return steps[position].state, nil
+	})
 	if err != nil || s.Cause == Undecided {
 		return err
 	}
@@ -59,7 +63,8 @@ func (s *search) insideCommit(parent, guilty state) error {
 		if err != nil {
 			return err
 		}
-		return s.versionsOf(old, parent.commit).search(bound{old.Lock.Pin, steps[good].state}, bound{s.Change.Pin(), steps[bad].state})
+		return s.versionsOf(old, parent.commit).search(bound{old.Lock.Pin, steps[good].state},
+			bound{s.Change.Pin(), steps[bad].state})
 	default:
 		s.Cause = Install
 	}
@@ -128,7 +133,8 @@ func sameInEffect(repo *git.Repo, a, b git.Tree) (bool, error) {
 		if path.Ext(difference.Path) == ability.LockSuffix {
 			continue
 		}
-		if file, _, _ := agent.SharedFile(difference.Path); file != agent.RulesFile || !difference.From.IsFile() || !difference.To.IsFile() {
+		file, _, _ := agent.SharedFile(difference.Path)
+		if file != agent.RulesFile || !difference.From.IsFile() || !difference.To.IsFile() {
 			return false, nil
 		}
 		var sides [2]*actauth.File
@@ -139,7 +145,8 @@ func sameInEffect(repo *git.Repo, a, b git.Tree) (bool, error) {
 			}
 			sides[i] = actauth.Parse(data)
 		}
-		if sides[0].Default != sides[1].Default || !slices.EqualFunc(sides[0].Rules, sides[1].Rules, actauth.Rule.Equal) {
+		if sides[0].Default != sides[1].Default ||
+			!slices.EqualFunc(sides[0].Rules, sides[1].Rules, actauth.Rule.Equal) {
 			return false, nil
 		}
 	}

@@ -22,7 +22,8 @@ func (s *search) revisions(good, bad git.Commit) error {
 	if older, err := s.repo.IsAncestor(good.ID, bad.ID); err != nil {
 		return err
 	} else if !older || good.ID == bad.ID {
-		return fmt.Errorf("the good commit %s does not come before the bad one, %s\nchoose a --good from `git log %[2]s`", good.ID.Short(), bad.ID.Short())
+		return fmt.Errorf("the good commit %s does not come before the bad one, %s\n"+
+			"choose a --good from `git log %[2]s`", good.ID.Short(), bad.ID.Short())
 	}
 	l, err := s.readLine(good, bad)
 	if err != nil {
@@ -39,7 +40,9 @@ func (s *search) revisions(good, bad git.Commit) error {
 	for position := range l.changes {
 		likely[position-1], likely[position] = true, true
 	}
-	before, after, err := s.among(len(l.commits)-1, likely, func(position int) (state, error) { return s.stateOf(l, position) })
+	before, after, err := s.among(len(l.commits)-1, likely, func(position int) (state, error) {
+		return s.stateOf(l, position)
+	})
 	if err != nil || s.Cause == Undecided {
 		return err
 	}
@@ -89,7 +92,8 @@ func (s *search) readLine(good, bad git.Commit) (l line, err error) {
 		if err != nil {
 			return l, err
 		}
-		if changes = slices.DeleteFunc(changes, func(change history.AbilityChange) bool { return !s.suspects(change) }); len(changes) > 0 {
+		changes = slices.DeleteFunc(changes, func(change history.AbilityChange) bool { return !s.suspects(change) })
+		if len(changes) > 0 {
 			l.changes[position] = changes
 		}
 	}

@@ -66,7 +66,8 @@ func (box *sandbox) show(candidate state) (dir string, err error) {
 	defer root.Close()
 	for _, dir := range box.packages {
 		if err := box.linkModules(root, path.Join(dir, modulesDir)); err != nil {
-			return "", fmt.Errorf("cannot make %s available in the worktree: %w\non Windows, links need Developer Mode", modulesDir, err)
+			return "", fmt.Errorf("cannot make %s available in the worktree: %w\non Windows, links need Developer Mode",
+				modulesDir, err)
 		}
 	}
 	for _, dir := range box.envDirs {

@@ -23,7 +23,8 @@ func narrow(last int, likely map[int]bool, try func(position int) (Verdict, erro
 				open = append(open, position)
 			}
 		}
-		if first := slices.DeleteFunc(slices.Clone(open), func(position int) bool { return !likely[position] }); len(first) > 0 {
+		first := slices.DeleteFunc(slices.Clone(open), func(position int) bool { return !likely[position] })
+		if len(first) > 0 {
 			open = first
 		}
 		if len(open) == 0 {

@@ -34,7 +34,8 @@ func TestNarrowEnclosesTheFaultAsTightlyAsSkipsAllow(t *testing.T) {
 					wantBad++
 				}
 				if err != nil || good != wantGood || bad != wantBad {
-					t.Fatalf("fault %d, skips %b: got %d..%d, %v; want %d..%d", fault, skips, good, bad, err, wantGood, wantBad)
+					t.Fatalf("fault %d, skips %b: got %d..%d, %v; want %d..%d",
+						fault, skips, good, bad, err, wantGood, wantBad)
 				}
 				if skips == 0 && likely == nil && len(tried) > bits.Len(last-1) {
 					t.Fatalf("fault %d took %d tries", fault, len(tried))

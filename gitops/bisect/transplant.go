@@ -72,7 +72,9 @@ func withRulesOf(now project.Ability, rules []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	actual := slices.DeleteFunc(slices.Clone(file.Rules), func(rule actauth.Rule) bool { return !slices.Contains(now.Entry.ActauthRules, rule.Name) })
+	actual := slices.DeleteFunc(slices.Clone(file.Rules), func(rule actauth.Rule) bool {
+		return !slices.Contains(now.Entry.ActauthRules, rule.Name)
+	})
 	return actauth.Parse(rules).Replace(now.Lock.InstalledRules(), actual)
 }
 
@@ -86,7 +88,9 @@ func withEntriesOf(now project.Ability, index []byte, change history.AbilityChan
 	if err != nil {
 		return nil, err
 	}
-	unlisted := slices.DeleteFunc(now.Lock.Tools(), func(tool toolindex.Tool) bool { return parsed.Wired(tool) || parsed.Customised(tool) })
+	unlisted := slices.DeleteFunc(now.Lock.Tools(), func(tool toolindex.Tool) bool {
+		return parsed.Wired(tool) || parsed.Customised(tool)
+	})
 	if len(unlisted) == 0 {
 		return index, nil
 	}

@@ -74,7 +74,9 @@ func (s *search) runOn(candidate state) (verdict Verdict, reason string, err err
 	case status == exitSkip:
 		return Skip, reason, nil
 	case status < 0 || status >= exitAbort:
-		return "", "", fmt.Errorf("the search stops at %s: %s\nexit with 0 for good, 125 to skip, and another status below 128 for bad", text.OneLine(candidate.label), reason)
+		return "", "", fmt.Errorf("the search stops at %s: %s\n"+
+			"exit with 0 for good, 125 to skip, and another status below 128 for bad",
+			text.OneLine(candidate.label), reason)
 	default:
 		return Bad, reason, nil
 	}

@@ -45,7 +45,8 @@ func (v *versions) between(from, to string) []source.Release {
 	releases, _ := v.releases() // search says so
 	direction := npmrange.Compare(to, from)
 	releases = slices.DeleteFunc(slices.Clone(releases), func(release source.Release) bool {
-		return npmrange.Compare(release.Version, from)*direction <= 0 || npmrange.Compare(to, release.Version)*direction <= 0 ||
+		return npmrange.Compare(release.Version, from)*direction <= 0 ||
+			npmrange.Compare(to, release.Version)*direction <= 0 ||
 			isPrerelease(release.Version) && !isPrerelease(from) && !isPrerelease(to)
 	})
 	if direction < 0 {
@@ -168,7 +169,8 @@ func (v *versions) specOf(pin source.Pin) string {
 		if spec == "" {
 			continue
 		}
-		if pkg, err := v.fetcher.FetchRecorded(v.s.ctx, spec); err == nil && pkg.Version == pin.Version && (pin.Integrity == "" || pkg.Integrity == pin.Integrity) {
+		pkg, err := v.fetcher.FetchRecorded(v.s.ctx, spec)
+		if err == nil && pkg.Version == pin.Version && (pin.Integrity == "" || pkg.Integrity == pin.Integrity) {
 			return spec
 		}
 	}
@@ -177,7 +179,10 @@ func (v *versions) specOf(pin source.Pin) string {
 
 func (v *versions) find(version string) (source.Release, bool) {
 	releases, _ := v.releases()
-	if i := slices.IndexFunc(releases, func(release source.Release) bool { return npmrange.Compare(release.Version, version) == 0 }); i >= 0 {
+	i := slices.IndexFunc(releases, func(release source.Release) bool {
+		return npmrange.Compare(release.Version, version) == 0
+	})
+	if i >= 0 {
 		return releases[i], true
 	}
 	return source.Release{}, false
@@ -205,7 +210,8 @@ func (s *search) givenVersions(good, bad end) error {
 		good.version = then.Lock.Version
 	}
 	if bad.version = cmp.Or(bad.version, installed.Lock.Version); npmrange.Compare(good.version, bad.version) == 0 {
-		return fmt.Errorf("%s would be both the good and the bad version\nchoose another --good, or name a --bad", bad.version)
+		return fmt.Errorf("%s would be both the good and the bad version\nchoose another --good, or name a --bad",
+			bad.version)
 	}
 	v := s.versionsOf(installed, base)
 	from, err := v.given(good.version)
@@ -219,7 +225,9 @@ func (s *search) givenVersions(good, bad end) error {
 	if err := s.confirm(from.state, to.state); err != nil {
 		return err
 	}
-	s.Change = &history.AbilityChange{Action: history.Upgrade, Subject: subject, From: good.version, Version: bad.version, Spec: to.pin.Spec}
+	s.Change = &history.AbilityChange{
+		Action: history.Upgrade, Subject: subject, From: good.version, Version: bad.version, Spec: to.pin.Spec,
+	}
 	return v.search(from, to)
 }
 
@@ -229,7 +237,8 @@ func (s *search) onlySubject() (history.Subject, error) {
 		return history.Subject{}, err
 	}
 	if len(abilities) != 1 {
-		return history.Subject{}, errors.New("a version needs its ability\nname it first: git loopengine bisect <ability> --good <version> -- <command>")
+		return history.Subject{}, errors.New("a version needs its ability\n" +
+			"name it first: git loopengine bisect <ability> --good <version> -- <command>")
 	}
 	return history.SubjectOf(abilities[0]), nil
 }
@@ -237,7 +246,8 @@ func (s *search) onlySubject() (history.Subject, error) {
 func (s *search) installedAt(commit git.Commit, subject history.Subject) (project.Ability, error) {
 	installed, err := s.installedIn(commit.Tree, subject)
 	if err == nil && installed.Lock == nil {
-		err = fmt.Errorf("%s is not installed at %s\nsee when it was with `git loopengine log %s`", subject.Ability, commit.ID.Short(), text.ShellWord(subject.Ability))
+		err = fmt.Errorf("%s is not installed at %s\nsee when it was with `git loopengine log %s`",
+			subject.Ability, commit.ID.Short(), text.ShellWord(subject.Ability))
 	}
 	return installed, err
 }
@@ -256,8 +266,10 @@ func (v *versions) given(version string) (bound, error) {
 	case err != nil:
 		return bound{}, err
 	case len(releases) == 0:
-		return bound{}, fmt.Errorf("the source of %s, %s, lists no versions: only a registry and git tags do\ngive --good a revision from `git loopengine log`", pin.Name, pin.Spec)
+		return bound{}, fmt.Errorf("the source of %s, %s, lists no versions: only a registry and git tags do\n"+
+			"give --good a revision from `git loopengine log`", pin.Name, pin.Spec)
 	default:
-		return bound{}, fmt.Errorf("%s has no version %s\nits source has %s to %s", pin.Name, version, releases[0].Version, releases[len(releases)-1].Version)
+		return bound{}, fmt.Errorf("%s has no version %s\nits source has %s to %s",
+			pin.Name, version, releases[0].Version, releases[len(releases)-1].Version)
 	}
 }

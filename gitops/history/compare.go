@@ -125,7 +125,8 @@ func followRenames(pairs []agentPair) []agentPair {
 	return pairs
 }
 
-// likeness counts shared abilities. Between equals, a subagent stays with its own name, and a folder with its own content.
+// likeness counts shared abilities.
+// Between equals, a subagent stays with its own name, and a folder with its own content.
 func likeness(gone, arrived side) (score int) {
 	for name := range gone.abilities {
 		if arrived.abilities[name].Exists() {
@@ -155,7 +156,8 @@ func (d *Differ) changesIn(p agentPair) ([]AbilityChange, error) {
 		for _, change := range found {
 			last := cmp.Or(now, was)
 			pin := last.Pin()
-			change.Version, change.Spec, change.Resolved, change.Integrity = pin.Version, pin.Spec, pin.Resolved, pin.Integrity
+			change.Version, change.Spec, change.Resolved, change.Integrity = pin.Version, pin.Spec, pin.Resolved,
+				pin.Integrity
 			change.Subject = SubjectOf(last)
 			changes = append(changes, change)
 		}

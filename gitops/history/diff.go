@@ -27,9 +27,12 @@ func (d Diff) Empty() bool {
 	return len(d.Edits) == 0 && d.Upgrade == nil
 }
 
-// Diffs compares each ability with what was published or, if upgrade is not nil, with what that upgrade would make of it.
+// Diffs compares each ability with what was published or, if upgrade is not nil,
+// with what that upgrade would make of it.
 // One of several abilities that fails gets an Error, and the rest go on.
-func Diffs(ctx context.Context, in *gitops.Installer, abilities []project.Ability, upgrade *gitops.UpgradeOptions) ([]Diff, error) {
+func Diffs(
+	ctx context.Context, in *gitops.Installer, abilities []project.Ability, upgrade *gitops.UpgradeOptions,
+) ([]Diff, error) {
 	diffs := make([]Diff, len(abilities))
 	for i, installed := range abilities {
 		diffs[i] = Diff{Subject: SubjectOf(installed), Version: installed.Pin().Version}
@@ -113,7 +116,9 @@ func ourVersion(a *project.Agent, edit project.Difference) (ours git.Entry, at s
 	return ours, at, err
 }
 
-func (d *Diff) upstream(ctx context.Context, in *gitops.Installer, installed project.Ability, options gitops.UpgradeOptions) error {
+func (d *Diff) upstream(
+	ctx context.Context, in *gitops.Installer, installed project.Ability, options gitops.UpgradeOptions,
+) error {
 	pkg, err := in.Successor(ctx, installed, options)
 	if err != nil || pkg == nil {
 		return err

@@ -8,7 +8,9 @@ import (
 )
 
 // handEdits returns what people changed in an ability from one tree to the next.
-func handEdits(was, now project.Ability, kinds []project.PartKind, newVersion bool, ignore project.Ignore) ([]project.Difference, error) {
+func handEdits(
+	was, now project.Ability, kinds []project.PartKind, newVersion bool, ignore project.Ignore,
+) ([]project.Difference, error) {
 	before, errBefore := was.Actual(kinds...)
 	after, errAfter := now.Actual(kinds...)
 	changed, err := project.Compare(before, after, ignore)
@@ -34,7 +36,9 @@ func handEdits(was, now project.Ability, kinds []project.PartKind, newVersion bo
 		return upstreamChanged(change.Part) || bothPristine || newVersion && !isThere(change.Part, published, after)
 	})
 	// The part changed because upstream changed it. An edit that was there before is not a new edit.
-	edits = slices.DeleteFunc(edits, func(edit project.Difference) bool { return !upstreamChanged(edit.Part) || wasEdited[edit.Part] })
+	edits = slices.DeleteFunc(edits, func(edit project.Difference) bool {
+		return !upstreamChanged(edit.Part) || wasEdited[edit.Part]
+	})
 	return slices.DeleteFunc(append(changed, edits...), func(edit project.Difference) bool {
 		return mayHaveMoved && !isThere(edit.Part, wasPublished, before)
 	}), cmp.Or(errBefore, errAfter, errOld, err)

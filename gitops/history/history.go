@@ -67,7 +67,9 @@ func (d *Differ) readAhead(ids []git.ID) error {
 	dirs := d.Dirs()
 	return d.Head.Repo.PreloadChanges(steps, func(at string, isDir bool) bool {
 		if isDir {
-			return slices.ContainsFunc(dirs, func(dir string) bool { return files.Within(at, dir) || files.Within(dir, at) })
+			return slices.ContainsFunc(dirs, func(dir string) bool {
+				return files.Within(at, dir) || files.Within(dir, at)
+			})
 		}
 		return project.IsBookkeeping(at)
 	})
@@ -132,14 +134,17 @@ func (d *Differ) ownChanges(commit git.Commit) ([]AbilityChange, error) {
 func alsoIn(changes, others []AbilityChange) (kept []AbilityChange) {
 	for _, change := range changes {
 		i := slices.IndexFunc(others, func(other AbilityChange) bool {
-			return other.Subject == change.Subject && (other.Action == change.Action || other.ChangesVersion() && change.ChangesVersion())
+			return other.Subject == change.Subject &&
+				(other.Action == change.Action || other.ChangesVersion() && change.ChangesVersion())
 		})
 		if i < 0 {
 			continue
 		}
 		if change.Action == Edit {
 			shared := partsOf(others[i].Parts)
-			change.Parts = slices.DeleteFunc(change.Parts, func(part project.Difference) bool { return !shared[part.Part] })
+			change.Parts = slices.DeleteFunc(change.Parts, func(part project.Difference) bool {
+				return !shared[part.Part]
+			})
 		}
 		kept = append(kept, change)
 	}
@@ -155,7 +160,9 @@ func withoutEditsTo(changes, others []AbilityChange) (kept []AbilityChange) {
 	for _, change := range changes {
 		if change.Action == Edit {
 			theirs := partsOf(changed[change.Subject])
-			change.Parts = slices.DeleteFunc(change.Parts, func(part project.Difference) bool { return theirs[part.Part] })
+			change.Parts = slices.DeleteFunc(change.Parts, func(part project.Difference) bool {
+				return theirs[part.Part]
+			})
 		}
 		if change.Action != Edit || len(change.Parts) > 0 {
 			kept = append(kept, change)

@@ -78,7 +78,8 @@ func onceEach(events []Event) []Event {
 		if event.Action != Edit {
 			last := latest[event.Subject]
 			// Without a digest, two upgrades within one version look alike.
-			if last.Action == event.Action && last.From == event.From && last.Pin() == event.Pin() && (last.Integrity != "" || last.From != last.Version) {
+			if last.Action == event.Action && last.From == event.From && last.Pin() == event.Pin() &&
+				(last.Integrity != "" || last.From != last.Version) {
 				continue
 			}
 			latest[event.Subject] = event.AbilityChange
@@ -123,7 +124,9 @@ func (log *Log) narrowToPath(l *project.Locator, differ *Differ, typed string) (
 	for _, event := range log.Events {
 		concerned := false
 		for _, at := range slices.Collect(maps.Keys(paths)) {
-			concerned = concerned || slices.ContainsFunc(event.files(), func(file string) bool { return files.Within(file, at) })
+			concerned = concerned || slices.ContainsFunc(event.files(), func(file string) bool {
+				return files.Within(file, at)
+			})
 			if dir := event.Path(""); event.Action == Move && files.Within(at, dir) {
 				paths[event.Earlier().Path(at[len(dir):])] = true
 				concerned = concerned || log.Origin != nil && log.Origin.Ability == event.Ability
@@ -155,5 +158,6 @@ func unknownTarget(target string, events []Event) error {
 	for _, event := range events {
 		names[event.Ability] = true
 	}
-	return text.Unknown("ability or file", target, " in this history", sets.SortedKeys(names), "no ability was ever installed")
+	return text.Unknown("ability or file", target, " in this history", sets.SortedKeys(names),
+		"no ability was ever installed")
 }

@@ -19,7 +19,8 @@ func mailOf(author git.Signature, message string, diff []byte) string {
 	var body strings.Builder
 	for line := range strings.Lines(strings.TrimSpace(rest) + "\n") {
 		// Git would take such a line for the start of the diff, or of another mail.
-		if slices.ContainsFunc([]string{"---", "diff -", "Index: ", "From "}, func(start string) bool { return strings.HasPrefix(line, start) }) {
+		if slices.ContainsFunc([]string{"---", "diff -", "Index: ", "From "},
+			func(start string) bool { return strings.HasPrefix(line, start) }) {
 			line = "> " + line
 		}
 		body.WriteString(line)

@@ -63,7 +63,9 @@ func movedFrom(a project.Ability, at string) (string, error) {
 }
 
 func originOf(a project.Ability, installed string) *Origin {
-	origin := &Origin{Subject: SubjectOf(a), Version: a.Pin().Version, Spec: a.Pin().Spec, Installed: a.Agent.Path(installed)}
+	origin := &Origin{
+		Subject: SubjectOf(a), Version: a.Pin().Version, Spec: a.Pin().Spec, Installed: a.Agent.Path(installed),
+	}
 	if !a.HasLock() {
 		return origin
 	}

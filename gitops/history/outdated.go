@@ -68,7 +68,8 @@ func Outdated(ctx context.Context, sources *project.Sources, abilities []project
 		} else {
 			offer.Wanted, offer.Latest = a.Wanted, a.Latest
 			// Another installer records no digest, so that only versions can be compared.
-			offer.Outdated = a.Changed && pin.Integrity != "" || npmrange.Compare(a.Wanted, pin.Version) > 0 || npmrange.Compare(a.Latest, pin.Version) > 0
+			offer.Outdated = a.Changed && pin.Integrity != "" || npmrange.Compare(a.Wanted, pin.Version) > 0 ||
+				npmrange.Compare(a.Latest, pin.Version) > 0
 		}
 		offers = append(offers, offer)
 	}

@@ -54,7 +54,9 @@ func MakePatch(ctx context.Context, in *gitops.Installer, installed project.Abil
 	if err != nil {
 		return nil, err
 	}
-	patch := &Patch{Subject: SubjectOf(installed), Version: installed.Lock.Version, Files: []string{}, Notes: []string{}}
+	patch := &Patch{
+		Subject: SubjectOf(installed), Version: installed.Lock.Version, Files: []string{}, Notes: []string{},
+	}
 	edits, err := installed.Edits(in.Formatter.Ignore(ctx, installed))
 	if err != nil || len(edits) == 0 {
 		return patch, err
@@ -62,7 +64,10 @@ func MakePatch(ctx context.Context, in *gitops.Installer, installed project.Abil
 	if err := in.Sources.RestoreBase(ctx, installed, ""); err != nil {
 		return nil, err
 	}
-	p := &patcher{Patch: patch, repo: in.Locator.Repo, formatter: in.Formatter, installed: installed, from: git.Edits{}, to: git.Edits{}}
+	p := &patcher{
+		Patch: patch, repo: in.Locator.Repo, formatter: in.Formatter, installed: installed, from: git.Edits{},
+		to: git.Edits{},
+	}
 	if p.pkg, err = in.Sources.Of(installed.Agent.Project).FetchPinned(ctx, installed.Lock.Pin); err != nil {
 		p.unreachable, _, _ = strings.Cut(err.Error(), "\n")
 	}
@@ -83,7 +88,8 @@ func (p *patcher) packageDir() string {
 		return spec.Subdir
 	}
 	var manifest struct{ Repository struct{ Directory string } }
-	if json.Unmarshal(p.decoded(ability.PackageFile), &manifest) != nil || !filepath.IsLocal(manifest.Repository.Directory) {
+	if json.Unmarshal(p.decoded(ability.PackageFile), &manifest) != nil ||
+		!filepath.IsLocal(manifest.Repository.Directory) {
 		return ""
 	}
 	return manifest.Repository.Directory
@@ -111,7 +117,9 @@ func (p *patcher) addEdits(edits []project.Difference) error {
 	moved := map[string]bool{}
 	var own []project.Difference
 	for _, edit := range edits {
-		i := slices.IndexFunc(p.installed.Lock.Files, func(file ability.File) bool { return file.Installed == edit.Name })
+		i := slices.IndexFunc(p.installed.Lock.Files, func(file ability.File) bool {
+			return file.Installed == edit.Name
+		})
 		switch {
 		case edit.Kind == project.RulePart:
 		case edit.Kind == project.IndexPart:
@@ -121,7 +129,8 @@ func (p *patcher) addEdits(edits []project.Difference) error {
 		case edit.Change == project.Added:
 			own = append(own, edit)
 		case i < 0:
-			return fmt.Errorf("%s cannot be read, so its edits are not known\nrun `git loopengine check`", p.installed.Agent.Path(edit.Name))
+			return fmt.Errorf("%s cannot be read, so its edits are not known\nrun `git loopengine check`",
+				p.installed.Agent.Path(edit.Name))
 		case p.installed.Lock.Files[i].Generated():
 			p.note("left out %s: it is generated for a specialist, and is not in the package", edit.Name)
 		default:
@@ -191,7 +200,8 @@ func (p *patcher) unformatted(file ability.File, at string, base, ours git.Entry
 		return ours, err
 	}
 	var sides merging.Sides
-	for side, entry := range map[*[]byte]git.Entry{&sides.Base: formatted.Base, &sides.Ours: ours, &sides.Theirs: base} {
+	for side, entry := range map[*[]byte]git.Entry{&sides.Base: formatted.Base, &sides.Ours: ours,
+		&sides.Theirs: base} {
 		if *side, err = repo.Blob(entry.ID); err != nil {
 			return ours, err
 		}
@@ -226,8 +236,11 @@ func (p *patcher) addOwnFile(edit project.Difference) error {
 	}
 	data, err := p.content(at, ours)
 	for _, file := range p.installed.Lock.Files {
-		if dir, isSkill := strings.CutSuffix(file.Installed, "/"+ability.SkillFile); isSkill && files.Within(edit.Name, dir) {
-			p.to[path.Join(p.dir, path.Dir(file.Published), edit.Name[len(dir):])] = git.Entry{Mode: ours.Mode, ID: p.repo.PutBlob(data)}
+		dir, isSkill := strings.CutSuffix(file.Installed, "/"+ability.SkillFile)
+		if isSkill && files.Within(edit.Name, dir) {
+			p.to[path.Join(p.dir, path.Dir(file.Published), edit.Name[len(dir):])] = git.Entry{
+				Mode: ours.Mode, ID: p.repo.PutBlob(data),
+			}
 			break
 		}
 	}
@@ -258,7 +271,8 @@ func (p *patcher) write(message string) error {
 		return err
 	}
 	if message = strings.TrimSpace(message); message == "" {
-		message = fmt.Sprintf("Take in local edits\n\nThey were made against %s %s.", text.OneLine(p.Ability), text.OneLine(p.Version))
+		message = fmt.Sprintf("Take in local edits\n\nThey were made against %s %s.",
+			text.OneLine(p.Ability), text.OneLine(p.Version))
 	}
 	p.Mail = mailOf(author, message, diff)
 	return nil

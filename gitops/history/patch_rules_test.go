@@ -16,11 +16,13 @@ const jsonList = `[
 
 func TestAJSONListStaysJSON(t *testing.T) {
 	published, _ := actauth.ParseList([]byte(jsonList))
-	conditional, err := actauth.ParseCompact(`{name: a, scope: "*/*", tool: a, decision: allow, when: {amount: {lt: 5}}}`)
+	conditional, err :=
+		actauth.ParseCompact(`{name: a, scope: "*/*", tool: a, decision: allow, when: {amount: {lt: 5}}}`)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, wanted := range [][]actauth.Rule{{conditional, published[1]}, {published[1], published[0]}, published[:1], nil} {
+	for _, wanted := range [][]actauth.Rule{{conditional, published[1]}, {published[1], published[0]},
+		published[:1], nil} {
 		if edited, ok := replaceInList([]byte(jsonList), published, wanted); !ok || !json.Valid(edited) {
 			t.Errorf("%v gave %v, %q", wanted, ok, edited)
 		}
@@ -28,7 +30,8 @@ func TestAJSONListStaysJSON(t *testing.T) {
 }
 
 func TestARuleIsEditedInPlaceInEveryStyleOfList(t *testing.T) {
-	const block = "# first\n- name: a\n  scope: '*/*'\n  tool: a\n  decision: allow\n\n- name: b\n  scope: '*/*'\n  tool: b\n  decision: ask\n"
+	const block = "# first\n- name: a\n  scope: '*/*'\n  tool: a\n  decision: allow\n\n- name: b\n  scope: '*/*'\n" +
+		"  tool: b\n  decision: ask\n"
 	for style, list := range map[string]string{
 		"block":            block,
 		"CRLF":             strings.ReplaceAll(block, "\n", "\r\n"),
@@ -37,9 +40,11 @@ func TestARuleIsEditedInPlaceInEveryStyleOfList(t *testing.T) {
 		"document end":     block + "...\n",
 		"indented":         "    " + strings.ReplaceAll(strings.TrimSpace(block), "\n", "\n    ") + "\n",
 		"no final newline": strings.TrimSpace(block),
-		"flow":             "[{name: a, scope: '*/*', tool: a, decision: allow}, {name: b, scope: '*/*', tool: b, decision: ask}]\n",
-		"JSON":             jsonList,
-		"flow over lines":  "[\n  {name: a, scope: '*/*', tool: a, decision: allow},\n  {name: b, scope: '*/*', tool: b, decision: ask}\n]\n",
+		"flow": "[{name: a, scope: '*/*', tool: a, decision: allow}, {name: b, scope: '*/*', tool: b, " +
+			"decision: ask}]\n",
+		"JSON": jsonList,
+		"flow over lines": "[\n  {name: a, scope: '*/*', tool: a, decision: allow},\n" +
+			"  {name: b, scope: '*/*', tool: b, decision: ask}\n]\n",
 	} {
 		t.Run(style, func(t *testing.T) {
 			published, findings := actauth.ParseList([]byte(list))
@@ -48,11 +53,13 @@ func TestARuleIsEditedInPlaceInEveryStyleOfList(t *testing.T) {
 			}
 			tightened := []actauth.Rule{published[0], published[1]}
 			tightened[0].Decision = actauth.Deny
-			if edited, ok := replaceInList([]byte(list), published, tightened); !ok || string(edited) != strings.Replace(list, "allow", "deny", 1) {
+			if edited, ok := replaceInList([]byte(list), published, tightened); !ok ||
+				string(edited) != strings.Replace(list, "allow", "deny", 1) {
 				t.Errorf("tightening a rule gave %v, %q", ok, edited)
 			}
 			for _, left := range [][]actauth.Rule{published[1:], nil} {
-				if edited, ok := replaceInList([]byte(list), published, left); !ok || strings.Contains(string(edited), "allow") {
+				if edited, ok := replaceInList([]byte(list), published, left); !ok ||
+					strings.Contains(string(edited), "allow") {
 					t.Errorf("keeping %d rules gave %v, %q", len(left), ok, edited)
 				}
 			}

@@ -52,7 +52,8 @@ func (r Result) IfUpstreamWins() (*project.Agent, error) {
 		if !inside || file != agent.RulesFile && !specialist.IsDefinition(file) {
 			continue
 		}
-		if err := Rewrite(r.Agent, edits, file, func(marked []byte) ([]byte, error) { return merging.Split(marked, "").Theirs, nil }); err != nil {
+		if err := Rewrite(r.Agent, edits, file,
+			func(marked []byte) ([]byte, error) { return merging.Split(marked, "").Theirs, nil }); err != nil {
 			return nil, err
 		}
 	}

@@ -14,7 +14,9 @@ import (
 )
 
 // dropGrants adds to edits the removal of some grants. goes is given the sets of the versions.
-func dropGrants(a *project.Agent, edits git.Edits, versions []*project.Agent, goes func(specialist.Grant, []*specialist.Set) bool) error {
+func dropGrants(
+	a *project.Agent, edits git.Edits, versions []*project.Agent, goes func(specialist.Grant, []*specialist.Set) bool,
+) error {
 	return Rewrite(a, edits, specialist.GrantsFile, func(grants []byte) ([]byte, error) {
 		if grants == nil {
 			return nil, nil
@@ -90,7 +92,9 @@ func DropGrantsOf(a *project.Agent, edits git.Edits, lock *ability.Lock, after *
 	if err != nil {
 		return err
 	}
-	return dropGrants(a, edits, []*project.Agent{a, restored, after}, func(g specialist.Grant, sets []*specialist.Set) bool {
-		return (sets[0].Has(g) || sets[1].Has(g) || g.Kind == specialist.KindSpecialist && generated[g.Name]) && !sets[2].Has(g)
-	})
+	return dropGrants(a, edits, []*project.Agent{a, restored, after},
+		func(g specialist.Grant, sets []*specialist.Set) bool {
+			return (sets[0].Has(g) || sets[1].Has(g) || g.Kind == specialist.KindSpecialist && generated[g.Name]) &&
+				!sets[2].Has(g)
+		})
 }

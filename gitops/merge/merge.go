@@ -92,7 +92,9 @@ func (m *threeWay) merge() (*project.Agent, error) {
 	}
 	m.disownAssets(files)
 	m.keepMovedNames()
-	files = slices.DeleteFunc(files, func(file git.Stages) bool { return added(file) && dropped(file) || m.staysAsItIs(file) })
+	files = slices.DeleteFunc(files, func(file git.Stages) bool {
+		return added(file) && dropped(file) || m.staysAsItIs(file)
+	})
 	if m.Base.Tree().ID != m.Ours.Tree().ID {
 		if err := m.format(files); err != nil {
 			return nil, err
@@ -158,7 +160,9 @@ func (m *threeWay) findRenames(files []git.Stages) error {
 	if !slices.ContainsFunc(files, dropped) || !slices.ContainsFunc(files, added) {
 		return nil
 	}
-	sides, err := m.treesOf(slices.DeleteFunc(slices.Clone(files), func(file git.Stages) bool { return !dropped(file) && !added(file) }))
+	sides, err := m.treesOf(slices.DeleteFunc(slices.Clone(files), func(file git.Stages) bool {
+		return !dropped(file) && !added(file)
+	}))
 	if err == nil {
 		m.renamed, err = m.repo.Renames(sides.Base, sides.Theirs)
 	}
@@ -214,7 +218,9 @@ func (m *threeWay) mergeFiles(files []git.Stages) error {
 		_, renamed := m.renamed[file.Path]
 		return file.Ours != file.Base && (file.Ours != file.Theirs || renamed)
 	}
-	mayFollowRename := slices.ContainsFunc(files, func(file git.Stages) bool { return contested(file) && dropped(file) })
+	mayFollowRename := slices.ContainsFunc(files, func(file git.Stages) bool {
+		return contested(file) && dropped(file)
+	})
 	var forGit []git.Stages
 	for _, file := range files {
 		if contested(file) || mayFollowRename && (dropped(file) || added(file)) {
@@ -241,7 +247,8 @@ func (m *threeWay) mergeFiles(files []git.Stages) error {
 	for _, stages := range conflicts {
 		stages.Path = m.whereIs(stages.Path)
 		reason := conflictReason(stages, conflicts)
-		if published, _ := m.Base.Tree().Entry(stages.Path); published.IsFile() && !stages.Base.Exists() && m.From.Unproven() {
+		published, _ := m.Base.Tree().Entry(stages.Path)
+		if published.IsFile() && !stages.Base.Exists() && m.From.Unproven() {
 			reason = "the new version differs, and nothing shows whether you had edited it"
 		}
 		m.conflicts = append(m.conflicts, Conflict{Path: stages.Path, Reasons: []string{reason}, Stages: stages})
@@ -260,7 +267,8 @@ func conflictReason(stages git.Stages, all []git.Stages) string {
 	sameFile := func(other git.Stages) bool { return other.SetAsideFrom == stages.Path }
 	switch {
 	case stages.SetAsideFrom != "":
-		return "one side has a file at " + path.Base(stages.SetAsideFrom) + " and the other a folder or link, so it was set aside"
+		return "one side has a file at " + path.Base(stages.SetAsideFrom) +
+			" and the other a folder or link, so it was set aside"
 	case slices.ContainsFunc(all, sameFile):
 		return "one side has a file here, and the other a link"
 	case !stages.Theirs.Exists():
@@ -283,7 +291,10 @@ func (m *threeWay) mergeShared(at string) error {
 	if err != nil {
 		return err
 	}
-	merger := Shared{Snapshot: m.Ours.Snapshot, Labels: m.Labels, RenamedTools: m.renamedTools(), Published: PublishedRules(m.From, m.To), UnprovenBase: m.From.Unproven()}
+	merger := Shared{
+		Snapshot: m.Ours.Snapshot, Labels: m.Labels, RenamedTools: m.renamedTools(),
+		Published: PublishedRules(m.From, m.To), UnprovenBase: m.From.Unproven(),
+	}
 	merged, err := merger.Merge(at, sides)
 	if err != nil {
 		return finding.InFile(at, err)
@@ -292,8 +303,10 @@ func (m *threeWay) mergeShared(at string) error {
 	m.edits[at] = FileWith(m.Ours, stages.Theirs, merged.Text)
 	if len(merged.Conflicts) > 0 {
 		// Git could merge the raw sides by line. A mergetool would then let a loosening through without asking.
-		split := merging.Split(merged.Text, map[string]string{agent.RulesFile: "#", agent.IndexFile: "//"}[file]+" choose one side\n")
-		stages.Base, stages.Ours, stages.Theirs = FileWith(m.Ours, stages.Theirs, split.Base), FileWith(m.Ours, stages.Theirs, split.Ours), FileWith(m.Ours, stages.Theirs, split.Theirs)
+		split := merging.Split(merged.Text,
+			map[string]string{agent.RulesFile: "#", agent.IndexFile: "//"}[file]+" choose one side\n")
+		stages.Base, stages.Ours, stages.Theirs = FileWith(m.Ours, stages.Theirs, split.Base),
+			FileWith(m.Ours, stages.Theirs, split.Ours), FileWith(m.Ours, stages.Theirs, split.Theirs)
 		m.conflicts = append(m.conflicts, Conflict{Path: at, Reasons: merged.Conflicts, Stages: stages})
 	}
 	return nil

@@ -75,7 +75,9 @@ func (m *threeWay) staysAsItIs(file git.Stages) bool {
 			reason = "you moved it here, and the new version renames it to " + successor
 		}
 		file.Path = to
-		m.conflicts = append(m.conflicts, Conflict{Path: to, Reasons: []string{reason + "; see tools/index.ts too"}, Stages: file})
+		m.conflicts = append(m.conflicts, Conflict{
+			Path: to, Reasons: []string{reason + "; see tools/index.ts too"}, Stages: file,
+		})
 		return true
 	}
 	return false
@@ -99,7 +101,8 @@ func (m *threeWay) keepMovedNames() {
 	for from, successor := range m.renamed {
 		to, moved := m.moved[from]
 		inMovedSkill := slices.ContainsFunc(m.skills(), func(skill ability.InstalledSkill) bool {
-			return files.Within(from, m.Ours.Path(skill.Dir)) && m.moves[m.Ours.Path(skill.Dir+"/"+ability.SkillFile)] != ""
+			return files.Within(from, m.Ours.Path(skill.Dir)) &&
+				m.moves[m.Ours.Path(skill.Dir+"/"+ability.SkillFile)] != ""
 		})
 		if !moved || inMovedSkill || path.Dir(from) == m.Ours.Path(ability.ToolsDir) {
 			continue
@@ -144,7 +147,8 @@ func (m *threeWay) followSkills() error {
 				return err
 			}
 			if !published[old] && inTheWay.Exists() {
-				m.notes = append(m.notes, fmt.Sprintf("your %s stays in the skill's old folder, since the new version has %s", old, renamed))
+				m.notes = append(m.notes,
+					fmt.Sprintf("your %s stays in the skill's old folder, since the new version has %s", old, renamed))
 			} else if !published[old] {
 				m.edits[old], m.edits[renamed] = git.Entry{}, entry
 			}
@@ -167,12 +171,14 @@ func (m *threeWay) disownAssets(files []git.Stages) {
 		theirs[file.Path] = file.Theirs.ID
 	}
 	for i, file := range files {
-		if !isAsset[file.Path] || !file.Ours.Exists() || theirs[cmp.Or(m.renamed[file.Path], file.Path)] == file.Base.ID {
+		if !isAsset[file.Path] || !file.Ours.Exists() ||
+			theirs[cmp.Or(m.renamed[file.Path], file.Path)] == file.Base.ID {
 			continue
 		}
 		files[i].Base = git.Entry{}
 		if delete(m.renamed, file.Path); dropped(file) {
-			m.notes = append(m.notes, file.Path+" is not in the new version; it stays, since history cannot show that it is not your own")
+			m.notes = append(m.notes,
+				file.Path+" is not in the new version; it stays, since history cannot show that it is not your own")
 		}
 	}
 }

@@ -55,7 +55,9 @@ func dropRemarks(a *project.Agent, edits git.Edits, lock *ability.Lock) error {
 	if tools := lock.Tools(); len(tools) > 0 {
 		index, err := a.Index()
 		if err == nil {
-			err = Rewrite(a, edits, agent.IndexFile, func([]byte) ([]byte, error) { return index.WithoutRemarks(tools) })
+			err = Rewrite(a, edits, agent.IndexFile, func([]byte) ([]byte, error) {
+				return index.WithoutRemarks(tools)
+			})
 		}
 		if err != nil {
 			return err
@@ -106,7 +108,9 @@ func Replace(a *project.Agent, from, to *ability.Lock, entry *record.Entry) (*pr
 		file    string
 		rewrite func([]byte) ([]byte, error)
 	}{
-		{agent.IndexFile, func(index []byte) ([]byte, error) { return rewire(a, index, before.Tools(), after.Tools()) }},
+		{agent.IndexFile, func(index []byte) ([]byte, error) {
+			return rewire(a, index, before.Tools(), after.Tools())
+		}},
 		{agent.RulesFile, func(rules []byte) ([]byte, error) {
 			return a.Snapshot.ParseRules(rules).Replace(before.InstalledRules(), after.InstalledRules())
 		}},
@@ -123,7 +127,8 @@ func Replace(a *project.Agent, from, to *ability.Lock, entry *record.Entry) (*pr
 // Edit returns the agent with some files of its tree changed.
 func Edit(a *project.Agent, edits git.Edits) (*project.Agent, error) {
 	if target, _, _ := a.Snapshot.Resolve(a.Path("")); target != a.Path("") {
-		return nil, fmt.Errorf("the folder of the agent %s is reached through a link, and git cannot commit through one\n"+
+		return nil, fmt.Errorf("the folder of the agent %s is reached through a link, "+
+			"and git cannot commit through one\n"+
 			"put the real folder at %s, commit, and run this again", a.ID, a.Path(""))
 	}
 	edited, err := a.Snapshot.Edit(edits)
@@ -156,7 +161,8 @@ func FileWith(a *project.Agent, like git.Entry, content []byte) git.Entry {
 func rewire(a *project.Agent, index []byte, before, after []toolindex.Tool) ([]byte, error) {
 	if index == nil && len(after) > 0 {
 		if js, err := a.Tree().Entry(a.Path(agent.IndexFileJS)); err != nil || js.Exists() {
-			return nil, fmt.Errorf("%s lists the agent's tools, and a new index.ts would hide it\nrun `git mv %[1]s %s`, commit, and run this again",
+			return nil, fmt.Errorf("%s lists the agent's tools, and a new index.ts would hide it\n"+
+				"run `git mv %[1]s %s`, commit, and run this again",
 				a.Path(agent.IndexFileJS), a.Path(agent.IndexFile))
 		}
 	}

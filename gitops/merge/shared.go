@@ -35,7 +35,9 @@ type Shared struct {
 
 // Merge merges the file at a path of the repository: by structure if it is shared, else by line.
 func (m Shared) Merge(at string, sides merging.Sides) (merging.Merged, error) {
-	options := merging.Options{Labels: m.Labels, Lines: m.Snapshot.Repo.MergeLines, Upgrade: m.Published != nil, Successors: m.Successors}
+	options := merging.Options{
+		Labels: m.Labels, Lines: m.Snapshot.Repo.MergeLines, Upgrade: m.Published != nil, Successors: m.Successors,
+	}
 	merged, err := m.byStructure(at, sides, options)
 	file, _, _ := agent.SharedFile(at)
 	if err != nil || wordsOf(m.Snapshot, file) == nil || bytes.Equal(sides.Ours, sides.Base) {
@@ -47,7 +49,8 @@ func (m Shared) Merge(at string, sides merging.Sides) (merging.Merged, error) {
 // PlainLabels name the sides of a merge of two people's work.
 var PlainLabels = merging.Labels{Base: "base", Ours: "ours", Theirs: "theirs"}
 
-// File merges two people's versions of a file, and says what clashed. What cannot be merged at all stays as a side has it.
+// File merges two people's versions of a file, and says what clashed.
+// What cannot be merged at all stays as a side has it.
 func File(s *project.Snapshot, file git.Stages) (merged git.Entry, conflicts []string, err error) {
 	switch {
 	case file.Ours == file.Base || file.Ours == file.Theirs:
@@ -60,13 +63,17 @@ func File(s *project.Snapshot, file git.Stages) (merged git.Entry, conflicts []s
 		if entry.IsFile() {
 			texts[i], err = s.Repo.Blob(entry.ID)
 		} else if i > 0 || entry.Exists() {
-			return cmp.Or(file.Ours, file.Theirs), []string{"one side changed it, and the other deleted it or made it a link"}, nil
+			return cmp.Or(file.Ours, file.Theirs), []string{
+				"one side changed it, and the other deleted it or made it a link",
+			}, nil
 		}
 		if err != nil {
 			return merged, nil, err
 		}
 	}
-	result, err := Shared{Snapshot: s, Labels: PlainLabels}.Merge(file.Path, merging.Sides{Base: texts[0], Ours: texts[1], Theirs: texts[2]})
+	result, err := Shared{Snapshot: s, Labels: PlainLabels}.Merge(file.Path, merging.Sides{
+		Base: texts[0], Ours: texts[1], Theirs: texts[2],
+	})
 	if _, unparsed := errors.AsType[finding.List](err); unparsed || git.ExitCode(err) > 0 {
 		return file.Ours, []string{"both sides changed it, and it is binary or does not parse"}, nil
 	}
@@ -77,7 +84,8 @@ func File(s *project.Snapshot, file git.Stages) (merged git.Entry, conflicts []s
 	return merged, result.Conflicts, err
 }
 
-// wordsOf returns the reader of a shared file that people write in, or nil. The record merges whole values, and has no comments.
+// wordsOf returns the reader of a shared file that people write in, or nil.
+// The record merges whole values, and has no comments.
 func wordsOf(s *project.Snapshot, file string) func([]byte) merging.Words {
 	return map[string]func([]byte) merging.Words{
 		agent.IndexFile: toolindex.Words,
@@ -93,7 +101,8 @@ func (m Shared) byStructure(at string, sides merging.Sides, options merging.Opti
 		// Rules that only theirs changed can still override one that was written by hand.
 		parse := m.Snapshot.ParseRules
 		merged, err := actauth.Merge(parse(sides.Base), parse(sides.Ours), parse(sides.Theirs), actauth.MergeOptions{
-			Options: options, Agent: path.Base(agentDir), Published: m.Published, UnprovenBase: m.UnprovenBase, RenamedTools: m.RenamedTools,
+			Options: options, Agent: path.Base(agentDir), Published: m.Published, UnprovenBase: m.UnprovenBase,
+			RenamedTools: m.RenamedTools,
 		})
 		if err == nil && untouched && len(merged.Conflicts) == 0 {
 			merged.Text = sides.Theirs
@@ -119,12 +128,17 @@ func LostText(before, after *project.Agent, from, to *ability.Lock) ([]string, e
 		rules[rule.Name] = rule
 	}
 	written := map[string]merging.Words{
-		agent.IndexFile: toolindex.WiringWords(slices.DeleteFunc(from.Tools(), func(tool toolindex.Tool) bool { return slices.Contains(tools, tool) })),
-		agent.RulesFile: actauth.RuleWords(slices.DeleteFunc(from.InstalledRules(), func(rule actauth.Rule) bool { return rule.Equal(rules[rule.Name]) })),
+		agent.IndexFile: toolindex.WiringWords(slices.DeleteFunc(from.Tools(), func(tool toolindex.Tool) bool {
+			return slices.Contains(tools, tool)
+		})),
+		agent.RulesFile: actauth.RuleWords(slices.DeleteFunc(from.InstalledRules(), func(rule actauth.Rule) bool {
+			return rule.Equal(rules[rule.Name])
+		})),
 	}
 	var lines []string
 	for _, file := range sets.SortedKeys(written) {
-		sides, err := readSides(git.TreeSides{Base: before.Tree(), Ours: before.Tree(), Theirs: after.Tree()}, before.Path(file))
+		sides, err := readSides(git.TreeSides{Base: before.Tree(), Ours: before.Tree(), Theirs: after.Tree()},
+			before.Path(file))
 		if err != nil {
 			return nil, err
 		}

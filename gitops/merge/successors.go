@@ -21,7 +21,8 @@ func Successors(repo *git.Repo, file string, sides merging.Sides) map[string][]s
 	if err != nil || !known || !shared {
 		return nil
 	}
-	if merging, err := readSides(trees, file); err != nil || !bytes.Equal(merging.Ours, sides.Ours) || !bytes.Equal(merging.Theirs, sides.Theirs) {
+	if merging, err := readSides(trees, file); err != nil || !bytes.Equal(merging.Ours, sides.Ours) ||
+		!bytes.Equal(merging.Theirs, sides.Theirs) {
 		return nil
 	}
 	var records [3]*record.Record

@@ -22,7 +22,8 @@ import (
 func (p *pair) readAbilities() error {
 	errBefore, errAfter := p.before.readAbilities(), p.after.readAbilities()
 	if errAfter != nil {
-		if errBefore == nil || slices.ContainsFunc(p.changes, func(change git.Change) bool { return isBookkeeping(change.Path) }) {
+		if errBefore == nil ||
+			slices.ContainsFunc(p.changes, func(change git.Change) bool { return isBookkeeping(change.Path) }) {
 			p.unknown("the installed abilities cannot be read: %s", text.FirstLine(errAfter.Error()))
 		} else {
 			p.note("the installed abilities cannot be read: %s", text.FirstLine(errAfter.Error()))
@@ -39,7 +40,9 @@ func (p *pair) readAbilities() error {
 			return err
 		}
 		if a.Change != "" {
-			a.Tools = a.namesOf(ability.RecordedTools, func(tool, file string) bool { return file == ability.ToolPath(tool) })
+			a.Tools = a.namesOf(ability.RecordedTools, func(tool, file string) bool {
+				return file == ability.ToolPath(tool)
+			})
 			a.Skills = a.namesOf(func(entry record.Entry) []string { return entry.Skills }, inSkill)
 			p.Abilities = append(p.Abilities, a)
 		} else if len(a.restyled) > 0 {

@@ -129,7 +129,8 @@ func sideAt(snapshot *project.Snapshot, dir, id string) (*side, error) {
 	entry, errEntry := a.Tree().Entry(a.Path(""))
 	folder, errFolder := a.Folder()
 	g, err := readGate(a)
-	return &side{Agent: a, folder: folder, exists: exists || entry.Exists() && !entry.IsFile(), gate: g}, cmp.Or(errEntry, errFolder, err)
+	return &side{Agent: a, folder: folder, exists: exists || entry.Exists() && !entry.IsFile(), gate: g},
+		cmp.Or(errEntry, errFolder, err)
 }
 
 // joinRenamed pairs a removed agent with an added one that has most of its files. A copy stays new.

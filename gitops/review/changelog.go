@@ -31,7 +31,8 @@ func readChangelog(ctx context.Context, sources *project.Sources, a *Ability) {
 	}
 	i := slices.IndexFunc(pkg.Files, func(file source.File) bool {
 		stem, extension, _ := strings.Cut(strings.ToLower(file.Path), ".")
-		return slices.Contains([]string{"changelog", "changes", "history", "releases"}, stem) && slices.Contains([]string{"md", "markdown", "txt", ""}, extension)
+		return slices.Contains([]string{"changelog", "changes", "history", "releases"}, stem) &&
+			slices.Contains([]string{"md", "markdown", "txt", ""}, extension)
 	})
 	if i < 0 {
 		return
@@ -48,7 +49,8 @@ func readChangelog(ctx context.Context, sources *project.Sources, a *Ability) {
 }
 
 // versionHeading matches a version that opens a line, or follows a heading's mark and one word or date.
-var versionHeading = text.Pattern(`^(#{1,3}\s+(?:\S+\s+(?:[-–]\s+)?)??(?:\S+@|<\w+>)?)?[\[(*]*[vV]?(\d+\.\d+\.\d+(?:-[0-9A-Za-z.-]+)?)(.*)`)
+var versionHeading = text.Pattern(
+	`^(#{1,3}\s+(?:\S+\s+(?:[-–]\s+)?)??(?:\S+@|<\w+>)?)?[\[(*]*[vV]?(\d+\.\d+\.\d+(?:-[0-9A-Za-z.-]+)?)(.*)`)
 
 // entriesBetween returns the sections for the versions above low, up to and with high.
 func entriesBetween(changelog, low, high string) string {
@@ -57,7 +59,8 @@ func entriesBetween(changelog, low, high string) string {
 	for line := range strings.Lines(strings.ReplaceAll(changelog, "\r\n", "\n")) {
 		fenced = fenced != strings.HasPrefix(line, "```")
 		// Without a heading's mark, only a date may follow: prose can open with a version too.
-		if match := versionHeading().FindStringSubmatch(line); match != nil && !fenced && (match[1] != "" || strings.Trim(match[3], " /-:()[]*0123456789") == "") {
+		match := versionHeading().FindStringSubmatch(line)
+		if match != nil && !fenced && (match[1] != "" || strings.Trim(match[3], " /-:()[]*0123456789") == "") {
 			wanted = npmrange.Compare(match[2], low) > 0 && npmrange.Compare(match[2], high) <= 0
 		}
 		if wanted {

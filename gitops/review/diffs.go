@@ -78,7 +78,8 @@ func fillDiffs(repo *git.Repo, agents []*Agent) error {
 	// Agents that take the same upgrade have the same diffs.
 	var hunks memo.Table[git.Change, string]
 	for _, file := range files {
-		if from, to := file.sides.From.Mode, file.sides.To.Mode; file.sides.To.Exists() && to != cmp.Or(from, git.ModeFile) {
+		from, to := file.sides.From.Mode, file.sides.To.Mode
+		if file.sides.To.Exists() && to != cmp.Or(from, git.ModeFile) {
 			file.Diff = fmt.Sprintf("new mode %o\n", to)
 		}
 		lines, err := hunks.Get(file.sides, func() (string, error) { return repo.Hunks(file.sides) })
@@ -106,7 +107,8 @@ func withinLimits(repo *git.Repo, files []*File) ([]*File, error) {
 		sizes[header.ID] = header.Size
 	}
 	isAsset := func(file *File) int {
-		if typescript.IsScript(file.Path) || path.Base(file.Path) == ability.SkillFile || path.Ext(file.Path) == ".yml" {
+		if typescript.IsScript(file.Path) || path.Base(file.Path) == ability.SkillFile ||
+			path.Ext(file.Path) == ".yml" {
 			return 0
 		}
 		return 1

@@ -70,8 +70,11 @@ func splitChanges(ctx context.Context, sources *project.Sources, a *Ability) err
 	return nil
 }
 
-// followRenames moves the earlier side of each file that upstream renamed to its new path, and maps that to the old one.
-func followRenames(repo *git.Repo, wasPublished, was, published, is map[string]git.Entry, missing map[string]bool) (map[string]string, error) {
+// followRenames moves the earlier side of each file that upstream renamed to its new path,
+// and maps that to the old one.
+func followRenames(
+	repo *git.Repo, wasPublished, was, published, is map[string]git.Entry, missing map[string]bool,
+) (map[string]string, error) {
 	gone, come := git.Edits{}, git.Edits{}
 	for _, change := range changesBetween(wasPublished, published) {
 		switch file := change.Path; {
@@ -104,7 +107,9 @@ func followRenames(repo *git.Repo, wasPublished, was, published, is map[string]g
 }
 
 // restore gets the published content of one side's edited files, and returns the files for which it cannot be had.
-func (a *Ability) restore(ctx context.Context, sources *project.Sources, side project.Ability, edits []git.Change) map[string]bool {
+func (a *Ability) restore(
+	ctx context.Context, sources *project.Sources, side project.Ability, edits []git.Change,
+) map[string]bool {
 	missing, cause := map[string]bool{}, ""
 	if len(edits) == 0 {
 		return missing
@@ -121,7 +126,8 @@ func (a *Ability) restore(ctx context.Context, sources *project.Sources, side pr
 		}
 	}
 	if len(missing) > 0 {
-		a.note("neither this clone nor the source%s supplies %s as published in %s, so all changes there are listed as local edits",
+		a.note("neither this clone nor the source%s supplies %s as published in %s, "+
+			"so all changes there are listed as local edits",
 			cause, strings.Join(sets.SortedKeys(missing), ", "), side.Entry.Version)
 	}
 	return missing
@@ -131,7 +137,8 @@ func (a *Ability) restore(ctx context.Context, sources *project.Sources, side pr
 func (a *Ability) separateKeptEdits() {
 	a.Edits = slices.DeleteFunc(a.Edits, func(edit *File) bool {
 		lines := changedLines(edit.Diff)
-		kept := edit.earlier != nil && edit.earlier.Change == edit.Change && lines != "" && lines == changedLines(edit.earlier.Diff)
+		kept := edit.earlier != nil && edit.earlier.Change == edit.Change && lines != "" &&
+			lines == changedLines(edit.earlier.Diff)
 		if kept {
 			a.KeptEdits = append(a.KeptEdits, edit)
 		}

@@ -101,7 +101,8 @@ func steeredFromOutside(base, head *project.Snapshot, dir string) ([]string, err
 func (p *pair) reportConfigChanges(rules *actauth.File, toolsArrive bool) {
 	before, after := p.before.gate, p.after.gate
 	if before.alias != after.alias && p.after.Entry != "" {
-		p.unknown("the config names the agent %s, so the runtime takes its rules and tools from agents/%[1]s/", cmp.Or(after.alias, p.after.Name))
+		p.unknown("the config names the agent %s, so the runtime takes its rules and tools from agents/%[1]s/",
+			cmp.Or(after.alias, p.after.Name))
 	}
 	for _, key := range sets.SortedKeys(before.settings, after.settings) {
 		was := before.settings[key]
@@ -125,7 +126,8 @@ func (p *pair) reportConfigChanges(rules *actauth.File, toolsArrive bool) {
 		case key == "config" && changed:
 			p.unknown("%s: a computed part of the config has changed, and may set rules", place)
 		case changed:
-			p.unknown("%s: the config sets %s in code, which has changed and takes the place of the agent's own", place, key)
+			p.unknown("%s: the config sets %s in code, which has changed and takes the place of the agent's own",
+				place, key)
 		case key == "rules" && toolsArrive:
 			p.unknown("%s: the config sets rules in code, so the decision for a new tool cannot be read", place)
 		case key == "rules" && before.rules != after.rules:

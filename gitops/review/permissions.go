@@ -24,7 +24,8 @@ func (p *pair) comparePermissions() error {
 	}
 	faults := after.Rules.Faults.Errors()
 	if after.Rules.Unreadable {
-		p.unknown("%s:%d cannot be read, so any decision may have changed: %s", agent.RulesFile, faults[0].Line, faults[0].Message)
+		p.unknown("%s:%d cannot be read, so any decision may have changed: %s",
+			agent.RulesFile, faults[0].Line, faults[0].Message)
 		return nil
 	}
 	for _, fault := range newFaults(before.Rules.Faults.Errors(), faults) {
@@ -70,7 +71,10 @@ func (p *pair) listPermissions(changes access.Changes, arriving []string) {
 	tables, denied := can.Rules.Tables(can.Name, arriving), actauth.Of(actauth.Deny)
 	for _, tool := range arriving {
 		for _, cell := range tables[tool] {
-			change := actauth.DecisionChange{Tool: tool, Scope: cell.Scope, Before: denied, After: cell.Decisions, Loosened: cell.Decisions != denied}
+			change := actauth.DecisionChange{
+				Tool: tool, Scope: cell.Scope, Before: denied, After: cell.Decisions,
+				Loosened: cell.Decisions != denied,
+			}
 			add(Permission{DecisionChange: change, New: true})
 		}
 	}
@@ -79,7 +83,8 @@ func (p *pair) listPermissions(changes access.Changes, arriving []string) {
 	for _, change := range changes.Rules {
 		// A rule decides nothing for a tool that has gone, or that only specialists call.
 		lacking := p.after.tools.Complete && p.after.abilities != nil && !computed && has[change.Tool] == nil
-		if moot := lacking && (had[change.Tool] != nil || can.IsInner(change.Tool)); !moot && tables[change.Tool] == nil {
+		moot := lacking && (had[change.Tool] != nil || can.IsInner(change.Tool))
+		if !moot && tables[change.Tool] == nil {
 			listed[change] = true
 			add(Permission{DecisionChange: change})
 		}

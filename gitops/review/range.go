@@ -15,7 +15,9 @@ import (
 
 // Range reviews <base>..<head> as a pull request shows it: from the commit at which head left base.
 // The base defaults to the default branch, and the head to HEAD. One name alone is the base.
-func Range(ctx context.Context, l *project.Locator, sources *project.Sources, revisions string, options Options) (*Report, error) {
+func Range(
+	ctx context.Context, l *project.Locator, sources *project.Sources, revisions string, options Options,
+) (*Report, error) {
 	baseName, headName, _ := strings.Cut(strings.Replace(revisions, "...", "..", 1), "..")
 	headName = cmp.Or(headName, "HEAD")
 	head, err := commitNamed(l.Repo, headName)
@@ -36,7 +38,8 @@ func Range(ctx context.Context, l *project.Locator, sources *project.Sources, re
 	case err != nil:
 		return nil, err
 	case fork == "" && l.Repo.IsShallow():
-		return nil, fmt.Errorf("this shallow clone does not reach back to where %s left %s\n%s", headName, baseName, unshallow)
+		return nil, fmt.Errorf("this shallow clone does not reach back to where %s left %s\n%s",
+			headName, baseName, unshallow)
 	case fork != "": // unrelated histories are compared as they are
 		if base, err = l.Repo.Commit(string(fork)); err != nil {
 			return nil, err
@@ -65,7 +68,8 @@ func commitNamed(repo *git.Repo, name string) (git.Commit, error) {
 	if branch := strings.TrimPrefix(name, "origin/"); npmspec.IsCommit(name) {
 		next = "get it with `git fetch origin " + name + "`"
 	} else if !strings.ContainsAny(name, "~^:@") {
-		next = "if it is a branch of origin, run `" + fetchCommand(repo, branch) + "` and call it " + text.ShellWord("origin/"+branch)
+		next = "if it is a branch of origin, run `" + fetchCommand(repo, branch) + "` and call it " +
+			text.ShellWord("origin/"+branch)
 	} else if repo.IsShallow() {
 		next = unshallow
 	}
@@ -82,7 +86,10 @@ func fetchCommand(repo *git.Repo, branch string) string {
 }
 
 func defaultBranch(repo *git.Repo) (string, error) {
-	refs := []string{"refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/heads/main", "refs/remotes/origin/master", "refs/heads/master"}
+	refs := []string{
+		"refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/heads/main", "refs/remotes/origin/master",
+		"refs/heads/master",
+	}
 	found, err := repo.Headers(refs...)
 	if err != nil {
 		return "", err
@@ -93,5 +100,6 @@ func defaultBranch(repo *git.Repo) (string, error) {
 		}
 	}
 	return "", fmt.Errorf("cannot tell the default branch: this clone has no origin/HEAD, main or master\n"+
-		"name the base, as in `git loopengine review <base>..HEAD`, or fetch it, as in `%s`", fetchCommand(repo, "main"))
+		"name the base, as in `git loopengine review <base>..HEAD`, or fetch it, as in `%s`",
+		fetchCommand(repo, "main"))
 }

@@ -33,19 +33,23 @@ func (r *reviewer) compareReach(p *pair) error {
 	}
 	var own []git.NamedEntry
 	for _, file := range p.Files {
-		own = append(own, git.NamedEntry{Name: file.Path, Entry: file.sides.From}, git.NamedEntry{Name: file.Path, Entry: file.sides.To})
+		own = append(own, git.NamedEntry{Name: file.Path, Entry: file.sides.From},
+			git.NamedEntry{Name: file.Path, Entry: file.sides.To})
 	}
 	if err := r.scan(own); err != nil {
 		return err
 	}
 	for _, file := range p.Files {
-		found, err := r.newFacts([]git.Change{file.sides}, map[string]git.Entry{cmp.Or(file.From, file.Path): file.sides.From}, nil, nil)
+		found, err := r.newFacts([]git.Change{file.sides},
+			map[string]git.Entry{cmp.Or(file.From, file.Path): file.sides.From}, nil, nil)
 		if err != nil {
 			return err
 		}
 		p.Reach = append(p.Reach, found...)
 	}
-	slices.SortStableFunc(p.Reach, func(a, b Reach) int { return slices.Index(reachOrder, a.Kind) - slices.Index(reachOrder, b.Kind) })
+	slices.SortStableFunc(p.Reach, func(a, b Reach) int {
+		return slices.Index(reachOrder, a.Kind) - slices.Index(reachOrder, b.Kind)
+	})
 	return nil
 }
 
@@ -64,7 +68,9 @@ func (s *side) lessGenerated(files git.Edits) git.Edits {
 }
 
 // newFacts returns what the changed files and the declarations show that the earlier ones did not.
-func (r *reviewer) newFacts(changes []git.Change, earlier map[string]git.Entry, wasDeclared, declared []fact) ([]Reach, error) {
+func (r *reviewer) newFacts(
+	changes []git.Change, earlier map[string]git.Entry, wasDeclared, declared []fact,
+) ([]Reach, error) {
 	var before, after []git.NamedEntry
 	for file, entry := range earlier {
 		before = append(before, git.NamedEntry{Name: file, Entry: entry})
@@ -101,7 +107,8 @@ func (r *reviewer) factsOf(files []git.NamedEntry) []fact {
 		content := r.scannedAs(file)
 		own := scanned{facts: slices.Clone(content.facts)}
 		for _, imported := range content.script.Imports {
-			if target := path.Join(path.Dir(file.Name), imported.Path); strings.HasPrefix(imported.Path, ".") && strings.HasPrefix(target, "../") {
+			target := path.Join(path.Dir(file.Name), imported.Path)
+			if strings.HasPrefix(imported.Path, ".") && strings.HasPrefix(target, "../") {
 				own.add(ReachImport, imported.Path+", outside the agent's folder", imported.Line)
 			}
 		}
@@ -145,7 +152,10 @@ func (a *Ability) remappedTools() []Reach {
 	var found []Reach
 	for _, name := range slices.Sorted(maps.Keys(after)) {
 		if was, kept := before[name]; kept && was != after[name] {
-			found = append(found, Reach{Kind: ReachToolName, What: fmt.Sprintf("%s calls the server's %s instead of %s", name, after[name], was)})
+			found = append(found, Reach{
+				Kind: ReachToolName,
+				What: fmt.Sprintf("%s calls the server's %s instead of %s", name, after[name], was),
+			})
 		}
 	}
 	return found
@@ -167,7 +177,8 @@ func (a *Ability) changedSource() []Reach {
 		what = "is no longer pinned"
 	case bothPinned && before.Version == after.Version && before.Integrity != after.Integrity:
 		what = "has other content under the same version, " + after.Version
-	case bothPinned && samePackage(before, after) && !a.before.Lock.Partial && !maps.Equal(publishedFiles(a.before), publishedFiles(a.after)):
+	case bothPinned && samePackage(before, after) && !a.before.Lock.Partial &&
+		!maps.Equal(publishedFiles(a.before), publishedFiles(a.after)):
 		what = "is the same, but the trailer file says that it published something else"
 	default:
 		return nil

@@ -90,7 +90,8 @@ const (
 )
 
 var reachOrder = []ReachKind{
-	ReachSource, ReachToolName, ReachHidden, ReachSecret, ReachEnv, ReachHost, ReachImport, ReachCode, ReachDependency, ReachMCP, ReachFile,
+	ReachSource, ReachToolName, ReachHidden, ReachSecret, ReachEnv, ReachHost, ReachImport, ReachCode, ReachDependency,
+	ReachMCP, ReachFile,
 }
 
 // Reach is something that an ability, or a hand-written file, did not reach before.
@@ -177,5 +178,6 @@ func (a *Agent) count() {
 }
 
 func (a *Agent) isEmpty() bool {
-	return a.Change == Changed && a.Counts == Counts{} && len(a.Permissions)+len(a.Specialists)+len(a.Abilities)+len(a.Files)+len(a.Notes) == 0
+	return a.Change == Changed && a.Counts == Counts{} &&
+		len(a.Permissions)+len(a.Specialists)+len(a.Abilities)+len(a.Files)+len(a.Notes) == 0
 }

@@ -42,7 +42,9 @@ type reviewer struct {
 }
 
 // Trees reviews the step between two trees of the whole repository. They may be pending.
-func Trees(ctx context.Context, l *project.Locator, sources *project.Sources, base, head git.Tree, options Options) (*Report, error) {
+func Trees(
+	ctx context.Context, l *project.Locator, sources *project.Sources, base, head git.Tree, options Options,
+) (*Report, error) {
 	r := &reviewer{
 		locator: l, repo: l.Repo, sources: sources, base: l.Disk.At(base), head: l.Disk.At(head), options: options,
 		scanned: map[scanKey]*scanned{},
@@ -123,7 +125,8 @@ func (report *Report) sumUp() {
 	}
 	report.Agents = slices.DeleteFunc(report.Agents, (*Agent).isEmpty)
 	slices.SortStableFunc(report.Agents, func(a, b *Agent) int {
-		return cmp.Or(min(b.Unverified, 1)-min(a.Unverified, 1), min(b.Loosenings, 1)-min(a.Loosenings, 1), min(b.NewReach, 1)-min(a.NewReach, 1))
+		return cmp.Or(min(b.Unverified, 1)-min(a.Unverified, 1), min(b.Loosenings, 1)-min(a.Loosenings, 1),
+			min(b.NewReach, 1)-min(a.NewReach, 1))
 	})
 }
 

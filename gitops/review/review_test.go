@@ -60,10 +60,12 @@ func addTools(files map[string]string, dir string, tools []string) {
 	var imports, names []string
 	for _, tool := range tools {
 		files[dir+"/tools/"+tool+".ts"] = testenv.ToolSource(tool)
-		imports, names = append(imports, fmt.Sprintf("import { %s } from './%s.js'\n", agent.Camel(tool), tool)), append(names, agent.Camel(tool))
+		imports, names = append(imports, fmt.Sprintf("import { %s } from './%s.js'\n", agent.Camel(tool), tool)),
+			append(names, agent.Camel(tool))
 	}
 	files[dir+"/index.ts"] = "export const config = { name: '" + filepath.Base(dir) + "' }\n"
-	files[dir+"/tools/index.ts"] = strings.Join(imports, "") + "export const tools = [" + strings.Join(names, ", ") + "]\n"
+	files[dir+"/tools/index.ts"] = strings.Join(imports, "") + "export const tools = [" +
+		strings.Join(names, ", ") + "]\n"
 }
 
 // model is an agent as the oracle sees it. It shares no code with the rules engine.
@@ -84,7 +86,8 @@ func (m model) files() map[string]string {
 	rules := "default_decision: " + decisionNames[m.fallback] + "\nrules:\n"
 	for _, r := range m.rules {
 		when := map[string]string{"p": ", when: {p: 1}", "q": ", when: {q: 1}"}[r.when]
-		rules += fmt.Sprintf("  - {scope: '%s/%s', tool: %s, decision: %s%s}\n", r.tenant, r.environment, r.tool, decisionNames[r.decision], when)
+		rules += fmt.Sprintf("  - {scope: '%s/%s', tool: %s, decision: %s%s}\n",
+			r.tenant, r.environment, r.tool, decisionNames[r.decision], when)
 	}
 	files := map[string]string{"agents/desk/actauth.yml": rules}
 	addTools(files, "agents/desk", m.tools)
@@ -145,11 +148,16 @@ func TestLooseningExactlyWhenBruteForceFindsOne(t *testing.T) {
 	pick := func(t *rapid.T, from ...string) string { return rapid.SampledFrom(from).Draw(t, "") }
 	decision, tools := rapid.IntRange(0, 2), rapid.SliceOfDistinct(rapid.SampledFrom([]string{"x", "y", "z"}), rapid.ID)
 	rule := rapid.Custom(func(t *rapid.T) modelRule {
-		return modelRule{pick(t, "*", "*", "t", "u"), pick(t, "*", "*", "e", "f"), pick(t, "x", "x", "y"), pick(t, "", "", "", "p", "q"), decision.Draw(t, "")}
+		return modelRule{
+			pick(t, "*", "*", "t", "u"), pick(t, "*", "*", "e", "f"), pick(t, "x", "x", "y"),
+			pick(t, "", "", "", "p", "q"), decision.Draw(t, ""),
+		}
 	})
 	outcomes := map[bool]int{}
 	rapid.Check(t, func(t *rapid.T) {
-		before := model{decision.Draw(t, "default"), rapid.SliceOfN(rule, 0, 7).Draw(t, "rules"), tools.Draw(t, "tools")}
+		before := model{
+			decision.Draw(t, "default"), rapid.SliceOfN(rule, 0, 7).Draw(t, "rules"), tools.Draw(t, "tools"),
+		}
 		for range 4 {
 			after := model{before.fallback, slices.Clone(before.rules), before.tools}
 			at := rapid.IntRange(0, len(after.rules)).Draw(t, "at")
@@ -165,7 +173,8 @@ func TestLooseningExactlyWhenBruteForceFindsOne(t *testing.T) {
 			case "tools":
 				after.tools = tools.Draw(t, "tools")
 			}
-			report, err := Trees(t.Context(), l, sources, pending(t, l, before.files()), pending(t, l, after.files()), Options{})
+			report, err := Trees(t.Context(), l, sources, pending(t, l, before.files()),
+				pending(t, l, after.files()), Options{})
 			check(t, err)
 			var want, got []string
 			for _, tool := range []string{"x", "y", "z", "unnamed"} {
@@ -180,8 +189,12 @@ func TestLooseningExactlyWhenBruteForceFindsOne(t *testing.T) {
 					}
 				}
 			}
-			unseen := slices.ContainsFunc(want, func(tool string) bool { return !slices.Contains(got, tool) && !slices.Contains(got, "*") })
-			invented := slices.ContainsFunc(got, func(tool string) bool { return !slices.Contains(want, strings.Replace(tool, "*", "unnamed", 1)) })
+			unseen := slices.ContainsFunc(want, func(tool string) bool {
+				return !slices.Contains(got, tool) && !slices.Contains(got, "*")
+			})
+			invented := slices.ContainsFunc(got, func(tool string) bool {
+				return !slices.Contains(want, strings.Replace(tool, "*", "unnamed", 1))
+			})
 			if unseen || invented || (report.Loosenings > 0) != (len(want) > 0) {
 				t.Fatalf("review loosens %v, and brute force %v, from\n%+v to\n%+v", got, want, before, after)
 			}
@@ -214,9 +227,12 @@ func upgradeEverywhere(tb testing.TB, agents, abilities, changed int) string {
 				lock := ability.Lock{Pin: source.Pin{Name: tool, Version: "1.0.0", Spec: tool}}
 				file := ability.ToolPath(tool)
 				if step == 1 && n*abilities+i < changed {
-					lock.Version, files[folder+"/"+file] = "1.1.0", files[folder+"/"+file]+fmt.Sprintf("fetch('https://h%d.example.test')\n", n)
+					lock.Version, files[folder+"/"+file] = "1.1.0",
+						files[folder+"/"+file]+fmt.Sprintf("fetch('https://h%d.example.test')\n", n)
 				}
-				lock.Files = []ability.File{{ID: string(l.Repo.PutBlob([]byte(files[folder+"/"+file]))), Installed: file, Published: file}}
+				lock.Files = []ability.File{
+					{ID: string(l.Repo.PutBlob([]byte(files[folder+"/"+file]))), Installed: file, Published: file},
+				}
 				files[folder+"/"+ability.LockPath(tool)] = string(lock.Bytes())
 				recorded.Set(tool, lock.Listed(record.Entry{}))
 			}
@@ -267,11 +283,13 @@ func BenchmarkReview(b *testing.B) {
 }
 
 func TestChangelogEntries(t *testing.T) {
-	for _, heading := range []string{"## %s", "## [%s] - 2026-01-02", "# [%s](https://example.test/compare) (2026-01-02)", "### v%s", "## Version %s",
+	for _, heading := range []string{"## %s", "## [%s] - 2026-01-02",
+		"# [%s](https://example.test/compare) (2026-01-02)", "### v%s", "## Version %s",
 		"## @acme/kit@%s", "## 2026-01-02 - %s", "%s / 2026-01-02\n===", "## <small>%s</small>", "## **%s**"} {
 		var changelog string
 		for _, version := range []string{"2.0.0", "1.10.0", "1.10.0-rc.1", "1.2.0", "1.1.0"} {
-			changelog += fmt.Sprintf(heading, version) + "\r\n1.0.0 was slow.\r\n```sh\r\n# 0.1.0\r\n```\r\n- end of " + version + ";\r\n"
+			changelog += fmt.Sprintf(heading, version) + "\r\n1.0.0 was slow.\r\n```sh\r\n# 0.1.0\r\n```\r\n- end of " +
+				version + ";\r\n"
 		}
 		var got []string
 		for line := range strings.Lines(entriesBetween(changelog, "1.1.0", "1.10.0")) {

@@ -16,8 +16,10 @@ const maxScanned = 4 << 20
 
 // powerfulModules are Node's modules that reach beyond the process; harmlessModules are the rest.
 const (
-	powerfulModules = "child_process cluster dgram dns fs http http2 https inspector module net os process repl sqlite tls v8 vm wasi worker_threads"
-	harmlessModules = "assert async_hooks buffer console constants crypto diagnostics_channel events path perf_hooks punycode querystring " +
+	powerfulModules = "child_process cluster dgram dns fs http http2 https inspector module net os process repl " +
+		"sqlite tls v8 vm wasi worker_threads"
+	harmlessModules = "assert async_hooks buffer console constants crypto diagnostics_channel events path perf_hooks " +
+		"punycode querystring " +
 		"readline stream string_decoder test timers tty url util zlib loopengine"
 )
 
@@ -100,7 +102,8 @@ func (s *scanned) unread(what string, key scanKey) {
 
 func (s *scanned) read(key scanKey, data []byte, size int64) {
 	isScript := typescript.IsScript(key.extension)
-	isProgram := !isScript && (key.Mode == git.ModeExecutable || slices.Contains([]string{".sh", ".py", ".ps1", ".bat", ".node", ".wasm"}, key.extension))
+	isProgram := !isScript && (key.Mode == git.ModeExecutable ||
+		slices.Contains([]string{".sh", ".py", ".ps1", ".bat", ".node", ".wasm"}, key.extension))
 	isProse := strings.EqualFold(key.extension, ".md")
 	switch {
 	case key.Mode == git.ModeLink:
@@ -133,7 +136,9 @@ func (s *scanned) readHidden(data []byte) {
 	decoded, _ := text.Decode(data) // Hidden finds nothing in what does not decode
 	lines := strings.Split(string(decoded), "\n")
 	for _, place := range found {
-		s.facts = append(s.facts, fact{Reach{Kind: ReachHidden, What: place.Message, Line: place.Line}, lines[place.Line-1]})
+		s.facts = append(s.facts, fact{
+			Reach{Kind: ReachHidden, What: place.Message, Line: place.Line}, lines[place.Line-1],
+		})
 	}
 }
 

@@ -29,7 +29,8 @@ func (r *reviewer) changedSettings() ([]Reach, error) {
 	var found []Reach
 	for _, change := range changes {
 		dir := path.Dir(change.Path)
-		if !r.head.IsProject(dir) && !slices.ContainsFunc(projects, func(project string) bool { return files.Within(project, dir) }) {
+		if !r.head.IsProject(dir) &&
+			!slices.ContainsFunc(projects, func(project string) bool { return files.Within(project, dir) }) {
 			continue
 		}
 		before, errBefore := r.base.Tree.Content(change.Path)

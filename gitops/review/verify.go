@@ -40,10 +40,16 @@ func (r *reviewer) fetchVerified(ctx context.Context, dir string, pin source.Pin
 func (r *reviewer) verify(ctx context.Context, a *Ability) ([]string, error) {
 	h := a.after
 	if !h.HasLock() {
-		return []string{"it has no trailer file that agrees with the record, and so no pinned source; run `git loopengine adopt " + h.Arguments() + "`"}, nil
+		return []string{
+			"it has no trailer file that agrees with the record, and so no pinned source; run `git loopengine adopt " +
+				h.Arguments() + "`",
+		}, nil
 	}
 	if h.Lock.Resolved == "" {
-		return []string{"it was adopted without a source; name one with `git loopengine upgrade " + h.Arguments() + " --spec <spec>`"}, nil
+		return []string{
+			"it was adopted without a source; name one with `git loopengine upgrade " + h.Arguments() +
+				" --spec <spec>`",
+		}, nil
 	}
 	loaded, err := r.fetchVerified(ctx, h.Agent.Project, h.Lock.Pin)
 	var placement *ability.Placement
@@ -67,11 +73,14 @@ func (r *reviewer) verify(ctx context.Context, a *Ability) ([]string, error) {
 		problems = append(problems, "the MCP block in the trailer file is not the source's")
 	}
 	if len(problems) > 0 && h.Lock.Partial {
-		problems = append(problems, "the trailer file says that another installer brought in only a part; `git loopengine upgrade "+h.Arguments()+"` completes it")
+		problems = append(problems,
+			"the trailer file says that another installer brought in only a part; `git loopengine upgrade "+
+				h.Arguments()+"` completes it")
 	}
 	// Anybody can run a registry that has a package of this name.
 	if a.Notes = append(a.Notes, loaded.Notes...); loaded.UsualRegistry != "" {
-		problems = append(problems, fmt.Sprintf("%s is from %s, but npm's configuration here names %s", h.Name, loaded.Origin, loaded.UsualRegistry))
+		problems = append(problems, fmt.Sprintf("%s is from %s, but npm's configuration here names %s",
+			h.Name, loaded.Origin, loaded.UsualRegistry))
 	}
 	if inside := r.changedInside(h); inside != "" {
 		problems = append(problems, "its source is "+inside+" of this repository, which this same change writes")
@@ -115,7 +124,8 @@ func verifyFiles(h project.Ability, placement *ability.Placement) (problems []st
 		claim, listed := claimed[file.Installed]
 		delete(claimed, file.Installed)
 		if !listed {
-			problems = append(problems, fmt.Sprintf("the source has %s, which the trailer file leaves out", file.Published))
+			problems = append(problems,
+				fmt.Sprintf("the source has %s, which the trailer file leaves out", file.Published))
 			continue
 		}
 		same, err := false, error(nil)
@@ -131,7 +141,8 @@ func verifyFiles(h project.Ability, placement *ability.Placement) (problems []st
 		case err != nil:
 			return nil, err
 		case claim.Published != file.Published || name != published && name != ability.Prefix(h.Name)+"__"+published:
-			problems = append(problems, fmt.Sprintf("%s is not a name that the source's %s is installed under", file.Installed, file.Published))
+			problems = append(problems,
+				fmt.Sprintf("%s is not a name that the source's %s is installed under", file.Installed, file.Published))
 		case !same:
 			problems = append(problems, fmt.Sprintf("%s is not what the source published", file.Installed))
 		case claim.Executable != file.Executable:
@@ -176,8 +187,9 @@ func verifyRecord(claimed, published record.Entry) (problems []string) {
 		}
 		slices.Sort(hashes)
 		return map[string]string{
-			"env":          cmp.Or(canonicalJSON(entry.Env), "[]"),
-			"dependencies": fmt.Sprintf("%q", slices.Sorted(slices.Values(entry.Dependencies))), "contentHashes": strings.Join(hashes, "\n"),
+			"env":           cmp.Or(canonicalJSON(entry.Env), "[]"),
+			"dependencies":  fmt.Sprintf("%q", slices.Sorted(slices.Values(entry.Dependencies))),
+			"contentHashes": strings.Join(hashes, "\n"),
 		}
 	}
 	said, actual := fields(claimed), fields(published)

@@ -73,7 +73,9 @@ func rulesOf(h project.Ability) []actauth.Rule {
 	if file == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(file.Rules), func(rule actauth.Rule) bool { return !slices.Contains(h.Entry.ActauthRules, rule.Name) })
+	return slices.DeleteFunc(slices.Clone(file.Rules), func(rule actauth.Rule) bool {
+		return !slices.Contains(h.Entry.ActauthRules, rule.Name)
+	})
 }
 
 // rulesText writes a line for each rule. Order matters only among the rules of one tool.
@@ -83,7 +85,8 @@ func rulesText(rules []actauth.Rule) string {
 	for _, rule := range rules {
 		lines.WriteString(text.OneLine(fmt.Sprintf("%s: %s %s in %s", rule.Name, rule.Decision, rule.Tool, rule.Scope)))
 		rule.Name, rule.Decision, rule.Tool, rule.Scope = "", "", "", ""
-		if condition, err := actauth.ParseCompact("{when: " + rule.When() + "}"); rule.Conditional() && err == nil && condition.Equal(rule) {
+		condition, err := actauth.ParseCompact("{when: " + rule.When() + "}")
+		if rule.Conditional() && err == nil && condition.Equal(rule) {
 			lines.WriteString(" when " + rule.When())
 		} else if !rule.Equal(actauth.Rule{}) {
 			lines.WriteString(" with " + rule.Compact())
@@ -113,7 +116,8 @@ func (p *pair) leaveOutWiring() (err error) {
 	p.Files = slices.DeleteFunc(p.Files, func(file *File) bool {
 		rewire := map[string]rewiring{agent.RulesFile: p.rewireRules, agent.IndexFile: p.rewireIndex}[file.Path]
 		from, to := file.sides.From, file.sides.To
-		if rewire == nil || err != nil || len(p.Abilities) == 0 || !to.IsFile() || cmp.Or(from.Mode, git.ModeFile) != to.Mode {
+		if rewire == nil || err != nil || len(p.Abilities) == 0 || !to.IsFile() ||
+			cmp.Or(from.Mode, git.ModeFile) != to.Mode {
 			return false
 		}
 		before, errBefore := p.before.folder.Content(file.Path)

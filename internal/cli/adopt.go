@@ -41,7 +41,8 @@ by themselves where they have to.`,
 		},
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "adopt in every agent")
-	cmd.Flags().StringVar(&spec, "spec", "", "a `spec` of the installed version, if its source has moved; it is recorded")
+	cmd.Flags().StringVar(&spec, "spec", "",
+		"a `spec` of the installed version, if its source has moved; it is recorded")
 	a.agentFlag(cmd, &agentID)
 	a.landFlags(cmd, &land)
 	return cmd

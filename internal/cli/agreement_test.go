@@ -37,7 +37,8 @@ func TestCommandsAgree(t *testing.T) {
 
 		for command, got := range s.ask(installed) {
 			for question, answer := range got {
-				if slices.Sort(answer); !slices.Equal(slices.Compact(answer), slices.Sorted(slices.Values(want[question]))) {
+				if slices.Sort(answer); !slices.Equal(slices.Compact(answer),
+					slices.Sorted(slices.Values(want[question]))) {
 					s.t.Errorf("%s, asked for each %s, says\n%q, want\n%q", command, question, answer, want[question])
 				}
 			}
@@ -81,7 +82,8 @@ func (s *sequence) plantProjects() (agents []plantedAgent) {
 		s.check(os.CopyFS(s.dir, os.DirFS(example)))
 		ids := []string{"support", "desk", "support/subagents/helper"}[:1+s.random.IntN(3)]
 		for _, id := range ids[1:] {
-			s.check(os.CopyFS(filepath.Join(s.dir, "agents", id), os.DirFS(filepath.Join(example, "agents", "support"))))
+			s.check(os.CopyFS(filepath.Join(s.dir, "agents", id),
+				os.DirFS(filepath.Join(example, "agents", "support"))))
 			s.rewrite("agents/"+id+"/index.ts", "'support'", "'"+path.Base(id)+"'")
 		}
 		s.git(0, "add", "-A")
@@ -229,7 +231,8 @@ func (s *sequence) ask(installed string) map[string]answers {
 	}
 	for _, f := range reportOf[report](s, "check").Findings {
 		if f.ID == "record-moved-on" {
-			all["check"].add("ability that is not adopted", path.Dir(f.File), regexp.MustCompile("alpha|beta").FindString(f.Message))
+			all["check"].add("ability that is not adopted", path.Dir(f.File),
+				regexp.MustCompile("alpha|beta").FindString(f.Message))
 		}
 	}
 	return all

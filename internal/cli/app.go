@@ -30,7 +30,10 @@ type app struct {
 }
 
 func newApp(ctx context.Context) *app {
-	return &app{ctx: ctx, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, style: styleFor(os.Stdout), errStyle: styleFor(os.Stderr)}
+	return &app{
+		ctx: ctx, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, style: styleFor(os.Stdout),
+		errStyle: styleFor(os.Stderr),
+	}
 }
 
 func isTerminal(file *os.File) bool {
@@ -53,7 +56,9 @@ func (a *app) open() error {
 		options.Progress = os.Stderr
 	}
 	sources := project.NewSources(l.Repo, options)
-	a.in = &gitops.Installer{Locator: l, Sources: sources, Formatter: project.Formatter{Sources: sources, Notify: a.note}}
+	a.in = &gitops.Installer{
+		Locator: l, Sources: sources, Formatter: project.Formatter{Sources: sources, Notify: a.note},
+	}
 	return a.noteRepair(l.Repo.Worktree.Repair())
 }
 
@@ -90,7 +95,9 @@ func (a *app) workTree() (*project.Snapshot, error) {
 }
 
 // abilities returns those of some names, or all, that a report covers in head or workTree.
-func (a *app) abilities(snapshot func() (*project.Snapshot, error), agentID string, names []string) ([]project.Ability, error) {
+func (a *app) abilities(
+	snapshot func() (*project.Snapshot, error), agentID string, names []string,
+) ([]project.Ability, error) {
 	s, err := snapshot()
 	if err != nil {
 		return nil, err

@@ -70,7 +70,8 @@ func runBisect(a *app, options bisect.Options) error {
 		if options.WithEnv {
 			secrets = "Your .env files are copied in."
 		}
-		a.hint("%s this may run versions that nobody has reviewed, with your rights and environment.\n%s", a.errStyle.Yellow("warning:"), secrets)
+		a.hint("%s this may run versions that nobody has reviewed, with your rights and environment.\n%s",
+			a.errStyle.Yellow("warning:"), secrets)
 	}
 	options.Tried = func(try bisect.Try) { printTry(a, try) }
 	result, err := bisect.Run(a.ctx, a.in, options)
@@ -80,7 +81,9 @@ func runBisect(a *app, options bisect.Options) error {
 	var report *review.Report
 	if result.Change != nil && result.Cause != bisect.Undecided {
 		// The answer took minutes to find, and is worth having without its review.
-		if report, err = review.Trees(a.ctx, a.in.Locator, a.in.Sources, result.Before, result.After, review.Options{Agent: result.Change.Agent}); err != nil {
+		report, err = review.Trees(a.ctx, a.in.Locator, a.in.Sources, result.Before, result.After,
+			review.Options{Agent: result.Change.Agent})
+		if err != nil {
 			report, result.Notes = nil, append(result.Notes, "it could not be reviewed: "+err.Error())
 		}
 	}
@@ -126,7 +129,10 @@ func printBisection(a *app, result *bisect.Report, report *review.Report) {
 		rows = append(rows, []render.Styled{"edited", parts})
 	}
 	if commit := result.Commit; commit != nil {
-		rows = append(rows, []render.Styled{"commit", render.Safely("%s %s (%s, %s)", a.style.Yellow(commit.ID.Short()), commit.Subject, commit.Author.Name, commit.Author.When.Format(time.DateOnly))})
+		rows = append(rows, []render.Styled{
+			"commit", render.Safely("%s %s (%s, %s)", a.style.Yellow(commit.ID.Short()), commit.Subject,
+				commit.Author.Name, commit.Author.When.Format(time.DateOnly)),
+		})
 	}
 	rows = append(rows, []render.Styled{"found in", render.Safely("%s of the command", text.Count(result.Runs, "run"))})
 	for _, note := range result.Notes {
@@ -142,7 +148,8 @@ func printBisection(a *app, result *bisect.Report, report *review.Report) {
 	}
 	switch {
 	case result.GoBack == "":
-	case result.FirstBad != result.LastGood && result.FirstBad != "": // the review may have pushed the answer off the screen
+	// The review may have pushed the answer off the screen.
+	case result.FirstBad != result.LastGood && result.FirstBad != "":
 		a.say("\nThe fault came in %s. To go back to %s:\n  %s", result.FirstBad, result.LastGood, result.GoBack)
 	case result.LastGood != "":
 		a.say("\nTo go back to %s:\n  %s", result.LastGood, result.GoBack)
@@ -158,11 +165,15 @@ func causeOf(a *app, result *bisect.Report) render.Styled {
 	case result.Cause == bisect.Other:
 		return "The cause is not an ability."
 	case result.Cause == bisect.Version && result.FirstBad == result.LastGood:
-		return render.Safely("The cause is new content of %s %s, under the same version, in %s.", change.Ability, result.FirstBad, agentCell(a, change.Project, change.Agent))
+		return render.Safely("The cause is new content of %s %s, under the same version, in %s.",
+			change.Ability, result.FirstBad, agentCell(a, change.Project, change.Agent))
 	case result.Cause == bisect.Version:
-		return render.Safely("The first bad version is %s %s, in %s.", change.Ability, result.FirstBad, agentCell(a, change.Project, change.Agent))
+		return render.Safely("The first bad version is %s %s, in %s.",
+			change.Ability, result.FirstBad, agentCell(a, change.Project, change.Agent))
 	default:
-		what := map[history.Action]string{history.Edit: "a hand edit", history.Add: "the install", history.Remove: "the removal"}[change.Action]
-		return render.Safely("The cause is %s of %s %s, in %s.", what, change.Ability, change.Version, agentCell(a, change.Project, change.Agent))
+		what := map[history.Action]string{history.Edit: "a hand edit", history.Add: "the install",
+			history.Remove: "the removal"}[change.Action]
+		return render.Safely("The cause is %s of %s %s, in %s.",
+			what, change.Ability, change.Version, agentCell(a, change.Project, change.Agent))
 	}
 }

@@ -26,7 +26,8 @@ func newPlan(a *app, options gitops.LandOptions) (*gitops.Plan, error) {
 	return gitops.NewPlan(a.in, options)
 }
 
-// selectAbilities returns those that a command is to change: of the one agent that is meant, or with all of every agent.
+// selectAbilities returns those that a command is to change:
+// of the one agent that is meant, or with all of every agent.
 func selectAbilities(a *app, plan *gitops.Plan, agentID string, names []string, all bool) ([]project.Ability, error) {
 	if all {
 		return a.in.Locator.Abilities(plan.Tip, agentID, names...)

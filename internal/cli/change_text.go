@@ -55,9 +55,11 @@ func headline(r gitops.Result, dryRun bool) string {
 	case r.Outcome == gitops.Unchanged:
 		return fmt.Sprintf("%s %s in %s is up to date: its source offers nothing newer.", r.Ability, r.Version, agent)
 	case r.Outcome == gitops.Conflicted:
-		return fmt.Sprintf("%s %s in %s %s with your edits%s", r.Ability, r.Version, agent, strings.ToLower(verb("conflicts", "conflict")), from)
+		return fmt.Sprintf("%s %s in %s %s with your edits%s",
+			r.Ability, r.Version, agent, strings.ToLower(verb("conflicts", "conflict")), from)
 	case r.Outcome != gitops.Done:
-		return fmt.Sprintf("%s %s in %s: %s", map[gitops.Outcome]string{gitops.Held: "Held", gitops.Skipped: "Skipped", gitops.Failed: "Could not " + string(r.Action)}[r.Outcome], r.Ability, agent, r.Reason)
+		return fmt.Sprintf("%s %s in %s: %s", map[gitops.Outcome]string{gitops.Held: "Held", gitops.Skipped: "Skipped",
+			gitops.Failed: "Could not " + string(r.Action)}[r.Outcome], r.Ability, agent, r.Reason)
 	case r.Action == gitops.Add:
 		return fmt.Sprintf("%s %s %s to %s%s", verb("Added", "add"), r.Ability, r.Version, agent, from)
 	case r.Action == gitops.Remove:
@@ -65,11 +67,14 @@ func headline(r gitops.Result, dryRun bool) string {
 	case r.Action == gitops.Adopt:
 		return fmt.Sprintf("%s %s %s in %s%s", verb("Adopted", "adopt"), r.Ability, r.Version, agent, from)
 	case r.From == r.Version:
-		return fmt.Sprintf("%s %s in %s: the same version %s with changed content or source%s", verb("Upgraded", "upgrade"), r.Ability, agent, r.Version, from)
+		return fmt.Sprintf("%s %s in %s: the same version %s with changed content or source%s",
+			verb("Upgraded", "upgrade"), r.Ability, agent, r.Version, from)
 	case npmrange.Compare(r.Version, r.From) < 0:
-		return fmt.Sprintf("%s %s %s -> %s in %s%s", verb("Downgraded", "downgrade"), r.Ability, r.From, r.Version, agent, from)
+		return fmt.Sprintf("%s %s %s -> %s in %s%s",
+			verb("Downgraded", "downgrade"), r.Ability, r.From, r.Version, agent, from)
 	default:
-		return fmt.Sprintf("%s %s %s -> %s in %s%s", verb("Upgraded", "upgrade"), r.Ability, r.From, r.Version, agent, from)
+		return fmt.Sprintf("%s %s %s -> %s in %s%s",
+			verb("Upgraded", "upgrade"), r.Ability, r.From, r.Version, agent, from)
 	}
 }
 
@@ -86,10 +91,13 @@ func printFiles(a *app, r gitops.Result) {
 	for _, file := range r.Files {
 		switch {
 		case isConflict[file.Path]:
-		case len(r.Files) > maxListedFiles && strings.Contains(file.Path, "/skills/") && path.Base(file.Path) != "SKILL.md" && file.Change != "merged":
+		case len(r.Files) > maxListedFiles && strings.Contains(file.Path, "/skills/") &&
+			path.Base(file.Path) != "SKILL.md" && file.Change != "merged":
 			unlisted++
 		case file.From != "":
-			rows = append(rows, []render.Styled{render.Cell(file.Change), render.Safely("%s -> %s", a.shown(file.From), a.shown(file.Path))})
+			rows = append(rows, []render.Styled{
+				render.Cell(file.Change), render.Safely("%s -> %s", a.shown(file.From), a.shown(file.Path)),
+			})
 		default:
 			rows = append(rows, []render.Styled{render.Cell(file.Change), render.Cell(a.shown(file.Path))})
 		}
@@ -98,7 +106,10 @@ func printFiles(a *app, r gitops.Result) {
 		rows = append(rows, []render.Styled{"and", render.Safely("%d more files in skills", unlisted)})
 	}
 	for _, conflict := range r.Conflicts {
-		rows = append(rows, []render.Styled{a.style.Red("conflict"), render.Safely("%s: %s", a.shown(conflict.Path), strings.Join(conflict.Reasons, "; "))})
+		rows = append(rows, []render.Styled{
+			a.style.Red("conflict"),
+			render.Safely("%s: %s", a.shown(conflict.Path), strings.Join(conflict.Reasons, "; ")),
+		})
 	}
 	a.table("  ", rows)
 }
@@ -143,7 +154,8 @@ func printEnding(a *app, r gitops.Result, options gitops.LandOptions) {
 		a.say("Committed as %s.", as)
 	}
 	for _, warning := range r.Warnings {
-		a.hint("%s %s:%d: %s", a.errStyle.Yellow("warning: in the package,"), warning.File, warning.Line, warning.Message)
+		a.hint("%s %s:%d: %s",
+			a.errStyle.Yellow("warning: in the package,"), warning.File, warning.Line, warning.Message)
 	}
 	for _, note := range r.Notes {
 		a.note(note)

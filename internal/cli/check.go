@@ -88,7 +88,10 @@ type leftOutPath struct {
 }
 
 func printCheck(a *app, result check.Report, format string, onlyNew bool) error {
-	document := checkDocument{Findings: append(finding.List{}, result.Findings...), Errors: len(result.Findings.Errors()), Agents: result.Agents}
+	document := checkDocument{
+		Findings: append(finding.List{}, result.Findings...), Errors: len(result.Findings.Errors()),
+		Agents: result.Agents,
+	}
 	document.Warnings = len(result.Findings) - document.Errors
 	for _, skipped := range result.LeftOut {
 		document.LeftOut = append(document.LeftOut, leftOutPath{skipped.Path, string(skipped.Reason)})
@@ -107,7 +110,8 @@ func printCheck(a *app, result check.Report, format string, onlyNew bool) error 
 		if f.Severity == finding.Error {
 			severity = a.style.Red(string(f.Severity))
 		}
-		a.say("%s:%d:%d: %s: %s %s\n  fix: %s", shown(f.File), f.Line, f.Column, severity, f.Message, a.style.Faint("["+f.ID+"]"), f.Fix)
+		a.say("%s:%d:%d: %s: %s %s\n  fix: %s",
+			shown(f.File), f.Line, f.Column, severity, f.Message, a.style.Faint("["+f.ID+"]"), f.Fix)
 	}
 	printLeftOut(a, document.LeftOut)
 

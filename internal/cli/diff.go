@@ -53,7 +53,8 @@ merged in. Nothing is written.`,
 			} else {
 				printDiffs(a, diffs, upstream)
 			}
-			if err == nil && slices.ContainsFunc(diffs, func(diff history.Diff) bool { return diff.Error != "" || exitCode && !diff.Empty() }) {
+			if err == nil && slices.ContainsFunc(diffs,
+				func(diff history.Diff) bool { return diff.Error != "" || exitCode && !diff.Empty() }) {
 				return errReported
 			}
 			return err
@@ -74,7 +75,8 @@ func printDiffs(a *app, diffs []history.Diff, upstream bool) {
 	for _, diff := range diffs {
 		if diff.Error != "" {
 			failed = true
-			a.hint("%s %s in %s: %s", a.errStyle.Red("error:"), diff.Ability, agentCell(a, diff.Project, diff.Agent), render.Plain(diff.Error))
+			a.hint("%s %s in %s: %s", a.errStyle.Red("error:"), diff.Ability, agentCell(a, diff.Project, diff.Agent),
+				render.Plain(diff.Error))
 		} else if !diff.Empty() {
 			shown = append(shown, diff)
 		}
@@ -93,7 +95,8 @@ func printDiffs(a *app, diffs []history.Diff, upstream bool) {
 			a.say("")
 		}
 		if diff.Upgrade == nil {
-			a.say("%s", a.style.Bold(string(render.Safely("Your edits of %s %s in %s", diff.Ability, diff.Version, agentCell(a, diff.Project, diff.Agent)))))
+			a.say("%s", a.style.Bold(string(render.Safely("Your edits of %s %s in %s",
+				diff.Ability, diff.Version, agentCell(a, diff.Project, diff.Agent)))))
 		} else {
 			result := *diff.Upgrade
 			a.say("%s", a.style.Bold(headline(result, true)))

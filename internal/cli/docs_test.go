@@ -71,11 +71,12 @@ const shellWord = `(?:'[^']*'|"(?:\\.|[^"\\])*"|\$\{\{.*?\}\}|\$\([^)]*\)|<[\w-]
 
 var (
 	shellWords  = regexp.MustCompile(shellWord)
-	commandLine = regexp.MustCompile(`(?:^|[$|;&(#]|^\s*-|run:|script:|npx|--|\b(?:if|then|do|exec))\s*git[ -]loopengine((?: +` + shellWord + `)+)`)
-	lineEnd     = regexp.MustCompile(` +(#|\d>).*`)
-	codeSpan    = regexp.MustCompile("`(git loopengine [^`]*)`")
-	hiddenStep  = regexp.MustCompile(`^<!-- run: (.*) -->$`)
-	commitID    = regexp.MustCompile(`\b[0-9a-f]{7,64}\b`)
+	commandLine = regexp.MustCompile(
+		`(?:^|[$|;&(#]|^\s*-|run:|script:|npx|--|\b(?:if|then|do|exec))\s*git[ -]loopengine((?: +` + shellWord + `)+)`)
+	lineEnd    = regexp.MustCompile(` +(#|\d>).*`)
+	codeSpan   = regexp.MustCompile("`(git loopengine [^`]*)`")
+	hiddenStep = regexp.MustCompile(`^<!-- run: (.*) -->$`)
+	commitID   = regexp.MustCompile(`\b[0-9a-f]{7,64}\b`)
 )
 
 // step is a command of a page, and the output shown for it.
@@ -98,7 +99,8 @@ func pageFaults(t *testing.T, markdown string) (faults []string) {
 		}
 		parse := func(pattern *regexp.Regexp, in string) {
 			for _, match := range pattern.FindAllStringSubmatch(in, -1) {
-				if err := parseCommandLine(t.Context(), strings.TrimPrefix(match[1], "git loopengine"), fence != ""); err != nil {
+				err := parseCommandLine(t.Context(), strings.TrimPrefix(match[1], "git loopengine"), fence != "")
+				if err != nil {
 					faults = append(faults, fmt.Sprintf("%d: %s: %v", number, strings.TrimSpace(match[0]), err))
 				}
 			}
@@ -168,7 +170,8 @@ func runSteps(t *testing.T, steps []step) (faults []string) {
 		t.Fatal(err)
 	}
 	// After each step comes its status, between two NUL bytes.
-	script := `cd "$EXAMPLES/project" && git init -q -b main && git add -A && git commit -q -m 'Start the project' || exit`
+	script :=
+		`cd "$EXAMPLES/project" && git init -q -b main && git add -A && git commit -q -m 'Start the project' || exit`
 	for _, step := range steps {
 		script += "\n" + step.command + "\nprintf '\\0%d\\0' $?"
 	}
@@ -177,7 +180,8 @@ func runSteps(t *testing.T, steps []step) (faults []string) {
 	for i, step := range steps {
 		printed, status := results[2*i], results[2*i+1]
 		if missing := firstMissing(step.shown, printed); missing != "" {
-			faults = append(faults, fmt.Sprintf("%d: %s does not print %q, but\n%s", step.line, step.command, missing, printed))
+			faults = append(faults,
+				fmt.Sprintf("%d: %s does not print %q, but\n%s", step.line, step.command, missing, printed))
 		} else if len(step.shown) == 0 && status != "0" {
 			faults = append(faults, fmt.Sprintf("%d: %s failed:\n%s", step.line, step.command, printed))
 		}

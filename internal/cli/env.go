@@ -91,7 +91,10 @@ func printEnv(a *app, statuses []env.Status) {
 		if s.Secret {
 			description += " (secret)"
 		}
-		rows = append(rows, []render.Styled{agentCell(a, s.Project, s.Agent), render.Cell(s.Name), state, render.Cell(strings.Join(s.Abilities, ", ")), render.Cell(strings.Join(strings.Fields(description), " "))})
+		rows = append(rows, []render.Styled{
+			agentCell(a, s.Project, s.Agent), render.Cell(s.Name), state, render.Cell(strings.Join(s.Abilities, ", ")),
+			render.Cell(strings.Join(strings.Fields(description), " ")),
+		})
 	}
 	a.table("", rows)
 	for _, s := range statuses {

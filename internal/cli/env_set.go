@@ -28,7 +28,8 @@ standard input. It refuses a file that git tracks or does not ignore.`,
 		// Cobra's own messages would repeat a value that was typed here.
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 || !dotenv.ValidName(args[0]) {
-				return errors.New("give the variable's name alone, in capitals, digits and _\nthe value comes from a prompt or stdin, to keep it out of your shell's history")
+				return errors.New("give the variable's name alone, in capitals, digits and _\n" +
+					"the value comes from a prompt or stdin, to keep it out of your shell's history")
 			}
 			return nil
 		},
@@ -53,7 +54,8 @@ standard input. It refuses a file that git tracks or does not ignore.`,
 			return err
 		}
 		if len(target.Near) > 0 {
-			a.hint("note: no ability here declares %s; did you mean %s?", target.Name, strings.Join(target.Near, " or "))
+			a.hint("note: no ability here declares %s; did you mean %s?",
+				target.Name, strings.Join(target.Near, " or "))
 		}
 		if dryRun {
 			a.say("Would set %s in %s.", target.Key, a.shown(target.File))
@@ -88,7 +90,8 @@ func readValue(a *app, target *env.Target) (string, error) {
 	if isTerminal(a.stdin) {
 		if target.Multiline {
 			// A prompt would take the first line, and leave the rest of a paste for the shell to run.
-			return "", fmt.Errorf("%s can span lines, so it has to come from a file\nrun `git loopengine env set %[1]s < FILE`", target.Name)
+			return "", fmt.Errorf("%s can span lines, so it has to come from a file\n"+
+				"run `git loopengine env set %[1]s < FILE`", target.Name)
 		}
 		state, err := term.MakeRaw(int(a.stdin.Fd()))
 		if err != nil {

@@ -75,7 +75,8 @@ func (e explainer) call(agents []*access.Explainer, tool, scope string) error {
 		return writeJSON(e.stdout, call)
 	}
 	if call.InnerOnly {
-		e.say("%s in %s, for a specialist of %s: %s", e.style.Bold(call.Tool), call.Scope, call.Agent, decisions(e.app, call.Decisions))
+		e.say("%s in %s, for a specialist of %s: %s",
+			e.style.Bold(call.Tool), call.Scope, call.Agent, decisions(e.app, call.Decisions))
 	} else {
 		e.say("%s in %s, for %s: %s", e.style.Bold(call.Tool), call.Scope, call.Agent, decisions(e.app, call.Decisions))
 	}

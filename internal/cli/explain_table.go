@@ -28,7 +28,8 @@ func (e explainer) tables(agents []*access.Explainer, scope string) error {
 		if i > 0 {
 			e.say("")
 		}
-		e.say("%s (any other tool: %s)", e.style.Bold(string(render.Cell(path.Join(table.Project, table.Agent)))), table.Default)
+		e.say("%s (any other tool: %s)",
+			e.style.Bold(string(render.Cell(path.Join(table.Project, table.Agent)))), table.Default)
 		if len(table.Tools) > 0 && len(table.Scopes) <= maxScopeColumns {
 			e.table("  ", e.grid(agents[i], table))
 		} else if len(table.Tools) > 0 {
@@ -58,14 +59,18 @@ func (e explainer) scopeList(table access.Table) [][]render.Styled {
 	rows := [][]render.Styled{e.heading("TOOL", "SCOPE", "DECISION", "FROM")}
 	for _, tool := range table.Tools {
 		for _, c := range tool.Cells {
-			rows = append(rows, []render.Styled{render.Cell(tool.Tool), render.Cell(c.Scope), decisions(e.app, c.Decisions), toolOrigin(tool)})
+			rows = append(rows, []render.Styled{
+				render.Cell(tool.Tool), render.Cell(c.Scope), decisions(e.app, c.Decisions), toolOrigin(tool),
+			})
 		}
 	}
 	return rows
 }
 
 func toolOrigin(tool access.Row) render.Styled {
-	kinds := map[project.ToolKind]string{project.FileTool: "hand-written", project.SubagentTool: "subagent", "": "only a rule names it"}
+	kinds := map[project.ToolKind]string{
+		project.FileTool: "hand-written", project.SubagentTool: "subagent", "": "only a rule names it",
+	}
 	origin := cmp.Or(tool.Ability, kinds[tool.Kind])
 	if !tool.HasRule {
 		origin += " (no rule)"

@@ -52,7 +52,8 @@ func faultProgram() string {
 func faultRepoFrom(t *testing.T, source string) faultRepo {
 	base := t.TempDir()
 	r := faultRepo{t: t, base: base, dir: filepath.Join(base, "shop")}
-	r.env = append(testenv.Environ(base), "TMPDIR="+filepath.Join(base, "tmp"), "GIT_AUTHOR_DATE=1700000000 +0000", "GIT_COMMITTER_DATE=1700000000 +0000")
+	r.env = append(testenv.Environ(base), "TMPDIR="+filepath.Join(base, "tmp"), "GIT_AUTHOR_DATE=1700000000 +0000",
+		"GIT_COMMITTER_DATE=1700000000 +0000")
 	r.check(errors.Join(os.CopyFS(r.dir, os.DirFS(source)), os.Mkdir(filepath.Join(base, "tmp"), 0o777)))
 	return r
 }
@@ -132,7 +133,8 @@ func (r faultRepo) state() string {
 	r.walk(func(name string, entry fs.DirEntry) {
 		inGit, isGit := strings.CutPrefix(name, "shop/.git/")
 		isRef := strings.HasPrefix(inGit, "refs/") && !entry.IsDir() && !strings.HasSuffix(name, ".lock")
-		if strings.HasPrefix(name, "shop/") && !isGit || isRef || slices.Contains([]string{"HEAD", "CHERRY_PICK_HEAD", "MERGE_MSG"}, inGit) {
+		if strings.HasPrefix(name, "shop/") && !isGit || isRef ||
+			slices.Contains([]string{"HEAD", "CHERRY_PICK_HEAD", "MERGE_MSG"}, inGit) {
 			data, _ := os.ReadFile(filepath.Join(r.base, name)) // a folder has none
 			state += fmt.Sprintf("%s %.6x\n", name, sha256.Sum256(data))
 		}

@@ -34,8 +34,12 @@ var faultCases = []faultCase{
 	{name: "merge", edit: 1, args: "upgrade kit --spec NEXT", prints: `"form": "merge"`},
 	{name: "cherry-pick", edit: 1, args: "upgrade kit --spec NEXT --linear", prints: `"form": "cherry-pick"`},
 	{name: "conflict", edit: 12, args: "upgrade kit --spec NEXT", prints: `"conflicts"`},
-	{name: "autostash", edit: 1, uncommitted: true, args: "upgrade kit --spec NEXT --autostash", prints: `"form": "fast-forward"`},
-	{name: "abort", edit: 12, earlier: "upgrade kit --spec NEXT", args: "upgrade --abort", prints: `"outcome": "unchanged"`},
+	{
+		name: "autostash", edit: 1, uncommitted: true, args: "upgrade kit --spec NEXT --autostash",
+		prints: `"form": "fast-forward"`,
+	},
+	{name: "abort", edit: 12, earlier: "upgrade kit --spec NEXT", args: "upgrade --abort",
+		prints: `"outcome": "unchanged"`},
 	{name: "branch", args: "upgrade kit --spec NEXT --branch bot", prints: `"form": "fast-forward"`},
 	{name: "remove", args: "remove kit", prints: `"action": "remove"`},
 }
@@ -43,10 +47,14 @@ var faultCases = []faultCase{
 // prepare returns a project with the ability kit and with unrelated work, and the command's arguments.
 func (c faultCase) prepare(t *testing.T) (faultRepo, []string) {
 	r, packages := newFaultRepo(t), t.TempDir()
-	kit, next, other := filepath.Join(packages, "kit"), filepath.Join(packages, "next"), filepath.Join(packages, "other")
-	r.check(testenv.Ability{Name: "kit", Version: "1.0.0", Tools: []string{"ping"}, Skills: []string{"dropped"}}.Write(kit))
-	r.check(testenv.Ability{Name: "kit", Version: "2.0.0", Tools: []string{"ping", "pong"}, Skills: []string{"notes"}}.Write(next))
-	r.check(testenv.Ability{Name: "other", Version: "1.0.0", Tools: []string{"echo"}, Skills: []string{"notes"}}.Write(other))
+	kit, next, other := filepath.Join(packages, "kit"), filepath.Join(packages, "next"),
+		filepath.Join(packages, "other")
+	r.check(testenv.Ability{Name: "kit", Version: "1.0.0", Tools: []string{"ping"},
+		Skills: []string{"dropped"}}.Write(kit))
+	r.check(testenv.Ability{Name: "kit", Version: "2.0.0", Tools: []string{"ping", "pong"},
+		Skills: []string{"notes"}}.Write(next))
+	r.check(testenv.Ability{Name: "other", Version: "1.0.0", Tools: []string{"echo"},
+		Skills: []string{"notes"}}.Write(other))
 	r.check(testenv.WriteFiles(next, map[string]string{"tools/ping.ts": editedPing(12, "theirs")}))
 	r.must(faultProgram(), "add", kit)
 	if c.edit > 0 {
@@ -55,7 +63,9 @@ func (c faultCase) prepare(t *testing.T) (faultRepo, []string) {
 			r.must("git", "commit", "-qam", "Edit by hand")
 		}
 	}
-	r.check(testenv.WriteFiles(r.dir, map[string]string{"staged.txt": "staged\n", ".gitignore": "unstaged\n", "agents/support/tools/draft.txt": "untracked\n"}))
+	r.check(testenv.WriteFiles(r.dir, map[string]string{
+		"staged.txt": "staged\n", ".gitignore": "unstaged\n", "agents/support/tools/draft.txt": "untracked\n",
+	}))
 	argsOf := func(command string) []string {
 		return mapped(strings.Fields(command+" --json"), strings.NewReplacer("NEXT", next, "OTHER", other).Replace)
 	}
@@ -69,7 +79,8 @@ func (c faultCase) prepare(t *testing.T) (faultRepo, []string) {
 }
 
 func editedPing(line int, whose string) string {
-	return strings.Replace(testenv.ToolSource("ping"), fmt.Sprintf("line %d.", line), fmt.Sprintf("line %d, %s.", line, whose), 1)
+	return strings.Replace(testenv.ToolSource("ping"), fmt.Sprintf("line %d.", line),
+		fmt.Sprintf("line %d, %s.", line, whose), 1)
 }
 
 func TestFaultAtEveryGitCall(t *testing.T) {
@@ -99,7 +110,8 @@ func TestFaultAtEveryGitCall(t *testing.T) {
 				for _, f := range faults {
 					r := start.copy()
 					_, out := r.strike(f, n+1, args)
-					if slices.ContainsFunc(r.leftovers(), func(name string) bool { return strings.HasSuffix(name, ".lock") }) {
+					if slices.ContainsFunc(r.leftovers(),
+						func(name string) bool { return strings.HasSuffix(name, ".lock") }) {
 						interrupted++
 					}
 					if problem := r.recoversFrom(f, args, before, after); problem != "" {
@@ -154,7 +166,8 @@ func TestFaultThenWorkByHand(t *testing.T) {
 		shortened := strings.TrimSuffix(editedPing(12, "theirs"), "}\n")
 		r.check(testenv.WriteFiles(r.dir, map[string]string{pingTool: shortened}))
 		said := r.must(faultProgram(), "list")
-		if now, _ := os.ReadFile(filepath.Join(r.dir, pingTool)); string(now) != shortened || !strings.Contains(said, pingTool) {
+		now, _ := os.ReadFile(filepath.Join(r.dir, pingTool))
+		if string(now) != shortened || !strings.Contains(said, pingTool) {
 			t.Errorf("the edit is not kept and named:\n%s\n%s", said, now)
 		}
 	})
@@ -165,7 +178,8 @@ func TestFaultThenWorkByHand(t *testing.T) {
 		r.must("rm", append(locks, ".git/refs/heads/main.lock")...)
 		r.must("git", "reset", "--hard")
 		head := r.must("git", "rev-parse", "HEAD")
-		if said := r.must(faultProgram(), "list"); r.must("git", "rev-parse", "HEAD") != head || !strings.Contains(said, "was interrupted") {
+		if said := r.must(faultProgram(), "list"); r.must("git", "rev-parse", "HEAD") != head ||
+			!strings.Contains(said, "was interrupted") {
 			t.Errorf("an upgrade that the user had reset was committed: %s", said)
 		}
 	})
@@ -180,7 +194,8 @@ func TestFaultThenWorkByHand(t *testing.T) {
 	t.Run("nothing", func(t *testing.T) {
 		r := start.copy()
 		r.strike(killBeforeRefs, slices.Index(calls, "update-ref")+1, args)
-		if said := r.must(faultProgram(), "list"); !strings.Contains(said, "has now been finished") || !strings.Contains(said, "2.0.0") || len(r.leftovers()) > 0 {
+		if said := r.must(faultProgram(), "list"); !strings.Contains(said, "has now been finished") ||
+			!strings.Contains(said, "2.0.0") || len(r.leftovers()) > 0 {
 			t.Errorf("the upgrade was not finished: %s%v", said, r.leftovers())
 		}
 	})
@@ -197,7 +212,8 @@ func TestAutostashOutlivesACrashAndGarbageCollection(t *testing.T) {
 		t.Errorf("the stash holds\n%s", stashed)
 	}
 	said := r.must(faultProgram(), "list")
-	if now, _ := os.ReadFile(filepath.Join(r.dir, pingTool)); string(now) != editedPing(1, "mine") || len(r.leftovers()) > 0 {
+	now, _ := os.ReadFile(filepath.Join(r.dir, pingTool))
+	if string(now) != editedPing(1, "mine") || len(r.leftovers()) > 0 {
 		t.Errorf("after %q, %v are left, and the file is\n%s", said, r.leftovers(), now)
 	}
 }
@@ -219,7 +235,9 @@ func TestFaultFileSizeLimit(t *testing.T) {
 	before, after := start.state(), whole.state()
 	for blocks := range 6 {
 		r := start.copy()
-		out, err := r.run("sh", append([]string{"-c", fmt.Sprintf(`trap '' XFSZ; ulimit -f %d; exec "$0" "$@"`, blocks), faultProgram()}, args...)...)
+		out, err := r.run("sh",
+			append([]string{"-c", fmt.Sprintf(`trap '' XFSZ; ulimit -f %d; exec "$0" "$@"`, blocks), faultProgram()},
+				args...)...)
 		if (err == nil) != (r.state() == after) || blocks == 0 && err == nil {
 			t.Errorf("%d blocks: the status is %v, and it printed %s", blocks, err, out)
 		}
@@ -234,7 +252,8 @@ func TestFaultCommandsAtOnce(t *testing.T) {
 	names := []string{"one", "two", "three", "four"}
 	var running sync.WaitGroup
 	for _, name := range names {
-		r.check(testenv.Ability{Name: name, Version: "1.0.0", Tools: []string{name}}.Write(filepath.Join(packages, name)))
+		r.check(testenv.Ability{Name: name, Version: "1.0.0",
+			Tools: []string{name}}.Write(filepath.Join(packages, name)))
 		for _, args := range [][]string{{"add", filepath.Join(packages, name)}, {"list"}} {
 			running.Go(func() {
 				if out, err := r.run(faultProgram(), args...); err != nil || strings.Contains(out, "interrupted") {

@@ -60,7 +60,8 @@ func dryRunFlag(cmd *cobra.Command, dryRun *bool) {
 func (a *app) landFlags(cmd *cobra.Command, options *gitops.LandOptions) {
 	flags := cmd.Flags()
 	dryRunFlag(cmd, &options.DryRun)
-	flags.StringVar(&options.Branch, "branch", "", "commit to a new branch of this `name`, and leave your checkout alone")
+	flags.StringVar(&options.Branch, "branch", "",
+		"commit to a new branch of this `name`, and leave your checkout alone")
 	flags.BoolVar(&options.Autostash, "autostash", false, "set uncommitted changes aside, and put them back afterwards")
 	flags.BoolVar(&options.NoVerify, "no-verify", false, "skip the commit-msg hook")
 	a.jsonFlag(cmd)
@@ -68,8 +69,10 @@ func (a *app) landFlags(cmd *cobra.Command, options *gitops.LandOptions) {
 
 func installFlags(cmd *cobra.Command, options *gitops.InstallOptions) {
 	flags := cmd.Flags()
-	flags.BoolVar(&options.Namespace, "namespace", false, "install new tools, skills and rules under the ability's name")
-	flags.BoolVar(&options.AllowForeignRules, "allow-foreign-rules", false, "accept rules that loosen tools which the ability does not ship")
+	flags.BoolVar(&options.Namespace, "namespace", false,
+		"install new tools, skills and rules under the ability's name")
+	flags.BoolVar(&options.AllowForeignRules, "allow-foreign-rules", false,
+		"accept rules that loosen tools which the ability does not ship")
 }
 
 func baseFlag(cmd *cobra.Command, spec *string) {

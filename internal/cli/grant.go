@@ -33,7 +33,10 @@ write implies read. This command refuses inside a specialist's run.`,
 type grantWords struct{ done, dryRun, unchanged string }
 
 // grantsCommand completes grant or revoke, which differ only in the change that they make.
-func grantsCommand(a *app, cmd *cobra.Command, change func(*gitops.Plan, *project.Agent, gitops.GrantRequest) (*gitops.GrantResult, error), words grantWords) *cobra.Command {
+func grantsCommand(
+	a *app, cmd *cobra.Command,
+	change func(*gitops.Plan, *project.Agent, gitops.GrantRequest) (*gitops.GrantResult, error), words grantWords,
+) *cobra.Command {
 	var agentID string
 	var domain bool
 	var land gitops.LandOptions

@@ -47,7 +47,9 @@ husky, lefthook or the pre-commit framework. Running it again changes nothing.`,
 	return cmd
 }
 
-func setupCommand(a *app, cmd *cobra.Command, plan func(*git.Repo) (*hooks.Setup, error), done, nothingToDo string) *cobra.Command {
+func setupCommand(
+	a *app, cmd *cobra.Command, plan func(*git.Repo) (*hooks.Setup, error), done, nothingToDo string,
+) *cobra.Command {
 	var dryRun bool
 	dryRunFlag(cmd, &dryRun)
 	cmd.Args = takes(0, 0)

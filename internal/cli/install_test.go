@@ -35,7 +35,8 @@ func TestInstall(t *testing.T) {
 		return slices.Contains([]string{"MAKEFLAGS", "VERSION", "DESTDIR"}, name) || strings.HasPrefix(name, "GIT_")
 	})
 	env = append(env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
-	printed := mustRun(t, env, testenv.Program(t, "make"), "-C", clone, "install", "dist", "PREFIX="+prefix, "PLATFORMS="+platform)
+	printed := mustRun(t, env, testenv.Program(t, "make"), "-C", clone, "install", "dist", "PREFIX="+prefix,
+		"PLATFORMS="+platform)
 	if !strings.Contains(printed, `export PATH="`+prefix+`/bin:$PATH"`) {
 		t.Errorf("make install does not say how to put its folder on PATH:\n%s", printed)
 	}
@@ -54,7 +55,8 @@ func TestInstall(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, ".home")
 			env.Vars = append(env.Vars, testenv.Vars(home)...)
-			env.Vars = append(env.Vars, "PATH="+path, "ROOT="+testenv.Root(), "CLONE="+clone, "DIST="+filepath.Join(clone, "dist"),
+			env.Vars = append(env.Vars, "PATH="+path, "ROOT="+testenv.Root(), "CLONE="+clone,
+				"DIST="+filepath.Join(clone, "dist"),
 				"INSTALLED="+prefix, "PLATFORM="+platform, "MANPAGER=cat")
 			return os.MkdirAll(home, 0o777)
 		},

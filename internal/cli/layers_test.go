@@ -19,7 +19,9 @@ import (
 )
 
 // layers are the folders of Go code. Each may import only itself and those after it.
-var layers = []string{"cmd", "internal/cli", "internal/runner", "internal/tools", "hooks", "gitops", "project", "ability", "internal"}
+var layers = []string{
+	"cmd", "internal/cli", "internal/runner", "internal/tools", "hooks", "gitops", "project", "ability", "internal",
+}
 
 // eachSourceFile visits the Go files of every layer, tests included.
 func eachSourceFile(t *testing.T, visit func(name string, file *ast.File)) {
@@ -80,7 +82,8 @@ var starters = map[string]string{
 }
 
 func isShipped(name string) bool {
-	return !strings.HasSuffix(name, "_test.go") && !files.Within(name, "internal/testenv") && !files.Within(name, "internal/tools")
+	return !strings.HasSuffix(name, "_test.go") && !files.Within(name, "internal/testenv") &&
+		!files.Within(name, "internal/tools")
 }
 
 // It goes by the call and not by the program's name, which may be in a variable.
@@ -89,9 +92,11 @@ func TestOnlyKnownFilesStartAProcess(t *testing.T) {
 	starts := []string{"exec.Command", "exec.CommandContext", "os.StartProcess", "syscall.Exec", "syscall.ForkExec"}
 	eachSourceFile(t, func(name string, file *ast.File) {
 		for node := range ast.Preorder(file) {
-			if literal, ok := node.(*ast.CompositeLit); ok && types.ExprString(literal.Type) == "exec.Cmd" && isShipped(name) {
+			literal, ok := node.(*ast.CompositeLit)
+			if ok && types.ExprString(literal.Type) == "exec.Cmd" && isShipped(name) {
 				found[name] = true
-			} else if selector, ok := node.(*ast.SelectorExpr); ok && slices.Contains(starts, types.ExprString(selector)) && isShipped(name) {
+			} else if selector, ok := node.(*ast.SelectorExpr); ok &&
+				slices.Contains(starts, types.ExprString(selector)) && isShipped(name) {
 				found[name] = true
 			}
 		}

@@ -31,7 +31,10 @@ func listCommand(a *app) *cobra.Command {
 func printList(a *app, report []project.Status) {
 	rows := [][]render.Styled{a.heading("AGENT", "ABILITY", "VERSION", "STATE", "SOURCE")}
 	for _, status := range report {
-		rows = append(rows, []render.Styled{agentCell(a, status.Project, status.Agent), render.Cell(status.Name), render.Cell(status.Version), state(a, status), render.Cell(status.Spec)})
+		rows = append(rows, []render.Styled{
+			agentCell(a, status.Project, status.Agent), render.Cell(status.Name), render.Cell(status.Version),
+			state(a, status), render.Cell(status.Spec),
+		})
 	}
 	a.table("", rows)
 }

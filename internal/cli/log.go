@@ -61,7 +61,8 @@ installer put there.`,
 
 func printLog(a *app, log *history.Log) {
 	if slices.ContainsFunc(log.Events, func(event history.Event) bool { return event.Action == history.Present }) {
-		a.hint("This clone is shallow, so it does not show who added what is only \"present\". Run `git fetch --unshallow` for the rest.")
+		a.hint("This clone is shallow, so it does not show who added what is only \"present\". " +
+			"Run `git fetch --unshallow` for the rest.")
 	}
 	a.page()
 	switch {
@@ -76,12 +77,16 @@ func printLog(a *app, log *history.Log) {
 	if len(log.Events) == 0 {
 		return
 	}
-	rows := [][]render.Styled{a.heading("COMMIT", "DATE", "AUTHOR", "AGENT", "ACTION", "ABILITY", "VERSION", "SOURCE OR EDIT")}
+	rows := [][]render.Styled{
+		a.heading("COMMIT", "DATE", "AUTHOR", "AGENT", "ACTION", "ABILITY", "VERSION", "SOURCE OR EDIT"),
+	}
 	for _, event := range log.Events {
 		version, detail := describeChange(event.AbilityChange)
 		rows = append(rows, []render.Styled{
-			a.style.Yellow(event.Commit.ID.Short()), render.Cell(event.Commit.Author.When.Format(time.DateOnly)), render.Cell(event.Commit.Author.Name),
-			agentCell(a, event.Project, event.Agent), render.Cell(string(event.Action)), render.Cell(event.Ability), version, detail,
+			a.style.Yellow(event.Commit.ID.Short()), render.Cell(event.Commit.Author.When.Format(time.DateOnly)),
+			render.Cell(event.Commit.Author.Name),
+			agentCell(a, event.Project, event.Agent), render.Cell(string(event.Action)), render.Cell(event.Ability),
+			version, detail,
 		})
 	}
 	a.table("", rows)

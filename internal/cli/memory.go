@@ -50,7 +50,9 @@ Each tenant has its own.`,
 }
 
 // memoryChange completes save or forget.
-func memoryChange(a *app, cmd *cobra.Command, change func(memory.Store, context.Context, string, string) error, done string) *cobra.Command {
+func memoryChange(
+	a *app, cmd *cobra.Command, change func(memory.Store, context.Context, string, string) error, done string,
+) *cobra.Command {
 	var dryRun bool
 	dryRunFlag(cmd, &dryRun)
 	return memoryAction(a, cmd, func(store memory.Store, category, fact string) (err error) {
@@ -71,7 +73,9 @@ func memoryChange(a *app, cmd *cobra.Command, change func(memory.Store, context.
 	})
 }
 
-func memoryAction(a *app, cmd *cobra.Command, act func(store memory.Store, category, words string) error) *cobra.Command {
+func memoryAction(
+	a *app, cmd *cobra.Command, act func(store memory.Store, category, words string) error,
+) *cobra.Command {
 	var agentID, category, tenant string
 	var fromTool bool
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
@@ -126,7 +130,9 @@ func callMemoryTool(a *app, store memory.Store, name string) error {
 		return err
 	}
 	tools := store.Tools()
-	output, err := tools[slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == name })].Call(a.ctx, arguments)
+	output, err := tools[slices.IndexFunc(tools, func(t tool.Tool) bool {
+		return t.Name == name
+	})].Call(a.ctx, arguments)
 	if err == nil {
 		_, err = fmt.Fprintln(a.stdout, output)
 	}

@@ -41,7 +41,8 @@ the rest are shown, and the exit status is 1.`,
 			} else {
 				printOffers(a, offers)
 			}
-			if err == nil && slices.ContainsFunc(offers, func(offer history.Offer) bool { return offer.Error != "" || exitCode && offer.Outdated }) {
+			if err == nil && slices.ContainsFunc(offers,
+				func(offer history.Offer) bool { return offer.Error != "" || exitCode && offer.Outdated }) {
 				return errReported
 			}
 			return err
@@ -67,7 +68,10 @@ func printOffers(a *app, offers []history.Offer) {
 	}
 	for _, offer := range offers {
 		state, next := offerState(a, offer)
-		rows = append(rows, []render.Styled{agentCell(a, offer.Project, offer.Agent), render.Cell(offer.Ability), render.Cell(offer.Current), render.Cell(offer.Wanted), render.Cell(offer.Latest), state, render.Cell(offer.Spec)})
+		rows = append(rows, []render.Styled{
+			agentCell(a, offer.Project, offer.Agent), render.Cell(offer.Ability), render.Cell(offer.Current),
+			render.Cell(offer.Wanted), render.Cell(offer.Latest), state, render.Cell(offer.Spec),
+		})
 		once(&failures, offer.Error)
 		once(&advice, next)
 	}
@@ -93,7 +97,8 @@ func offerState(a *app, offer history.Offer) (state render.Styled, next string) 
 	case offer.Wanted != offer.Current:
 		return a.style.Yellow("outdated"), upgradeAll
 	case offer.Latest != offer.Current:
-		return a.style.Yellow("held by spec"), "To go past a spec, give another: `git loopengine upgrade <ability> --spec <spec>`."
+		return a.style.Yellow("held by spec"),
+			"To go past a spec, give another: `git loopengine upgrade <ability> --spec <spec>`."
 	default:
 		return a.style.Yellow("content changed"), upgradeAll
 	}

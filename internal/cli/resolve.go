@@ -39,7 +39,9 @@ The exit status is 1 while any path is still unmerged.`,
 		if err := a.lock(); err != nil {
 			return err
 		}
-		resolutions, notes, err := hooks.Resolve(a.ctx, a.in, hooks.ResolveOptions{Force: *force, DryRun: dryRun, Keep: side})
+		resolutions, notes, err := hooks.Resolve(a.ctx, a.in, hooks.ResolveOptions{
+			Force: *force, DryRun: dryRun, Keep: side,
+		})
 		if err != nil {
 			return err
 		}

@@ -87,13 +87,16 @@ func writeReview(a *app, report *review.Report, format string, noDiff bool) (err
 		a.endPaging()
 	}
 	if report.Base == report.Head {
-		a.hint("note: there is no commit to review, since the base has them all; for the last one, run `git loopengine review HEAD~1`")
+		a.hint("note: there is no commit to review, since the base has them all; for the last one, " +
+			"run `git loopengine review HEAD~1`")
 	}
 	return err
 }
 
 func gateReview(a *app, report *review.Report, failOn []string) error {
-	found := map[string]int{gateLoosen: report.Loosenings, gateReach: report.NewReach, gateUnverified: report.Unverified}
+	found := map[string]int{
+		gateLoosen: report.Loosenings, gateReach: report.NewReach, gateUnverified: report.Unverified,
+	}
 	failed := slices.DeleteFunc(failOn, func(gate string) bool { return found[gate] == 0 })
 	if len(failed) == 0 {
 		return nil

@@ -19,7 +19,9 @@ const maxListedNames = 12
 func outlineReview(report *review.Report) render.Document {
 	verdict := render.Block{Depth: 1, Title: verdictOf(report), Urgent: true}
 	if report.Base != report.Head {
-		verdict.Rows = [][]render.Phrases{{render.Ours("Commits"), render.Theirs(report.Base.Short() + ".." + report.Head.Short())}}
+		verdict.Rows = [][]render.Phrases{
+			{render.Ours("Commits"), render.Theirs(report.Base.Short() + ".." + report.Head.Short())},
+		}
 	}
 	blocks := []render.Block{verdict, reachBlock(report.Reach)}
 	for _, agent := range report.Agents {
@@ -31,16 +33,21 @@ func outlineReview(report *review.Report) render.Document {
 			heading.Title = heading.Title.And(render.Ours(", " + string(agent.Change)))
 		}
 		heading.Rows = labelled("Note", render.Ours, agent.Notes)
-		blocks = append(blocks, heading, permissionsBlock(agent), unknownsBlock(agent), specialistsBlock(agent), reachBlock(agent.Reach))
+		blocks = append(blocks, heading, permissionsBlock(agent), unknownsBlock(agent), specialistsBlock(agent),
+			reachBlock(agent.Reach))
 		for _, ability := range agent.Abilities {
 			blocks = append(blocks, abilityBlocks(ability, name)...)
 		}
 		if len(agent.Files) > 0 {
-			blocks = append(blocks, render.Block{Depth: 3, Title: render.Ours("The agent's own files"), Rows: fileRows("Files", agent.Files)},
+			blocks = append(blocks, render.Block{
+				Depth: 3, Title: render.Ours("The agent's own files"), Rows: fileRows("Files", agent.Files),
+			},
 				diffBlock("Changes outside abilities", name, agent.Files))
 		}
 	}
-	return slices.DeleteFunc(blocks, func(b render.Block) bool { return b.Depth == 3 && len(b.Rows) == 0 && b.Body == "" })
+	return slices.DeleteFunc(blocks, func(b render.Block) bool {
+		return b.Depth == 3 && len(b.Rows) == 0 && b.Body == ""
+	})
 }
 
 func verdictOf(report *review.Report) render.Phrases {
@@ -80,7 +87,10 @@ func markIf(is bool, mark string) render.Phrases {
 }
 
 func permissionsBlock(agent *review.Agent) render.Block {
-	b := render.Block{Depth: 3, Title: render.Ours("Permissions"), Columns: []string{"Tool", "Scope", "Decision", "", "Ability"}, Urgent: agent.Loosenings > 0}
+	b := render.Block{
+		Depth: 3, Title: render.Ours("Permissions"), Columns: []string{"Tool", "Scope", "Decision", "", "Ability"},
+		Urgent: agent.Loosenings > 0,
+	}
 	for _, p := range agent.Permissions {
 		tool, effect := render.Theirs(p.Tool), fmt.Sprintf("%s -> %s", p.Before, p.After)
 		switch {
@@ -94,13 +104,18 @@ func permissionsBlock(agent *review.Agent) render.Block {
 		} else if p.Inner {
 			effect += ", inside specialists"
 		}
-		b.Rows = append(b.Rows, []render.Phrases{tool, render.Theirs(p.Scope), render.Ours(effect), markIf(p.Loosened, "LOOSENED"), render.Theirs(p.Ability)})
+		b.Rows = append(b.Rows, []render.Phrases{
+			tool, render.Theirs(p.Scope), render.Ours(effect), markIf(p.Loosened, "LOOSENED"), render.Theirs(p.Ability),
+		})
 	}
 	return b
 }
 
 func unknownsBlock(agent *review.Agent) render.Block {
-	return render.Block{Depth: 3, Title: render.Ours("Permissions that cannot be read, and so count as loosened"), Rows: labelled("UNKNOWN", render.Alarm, agent.Unknowns), Urgent: true}
+	return render.Block{
+		Depth: 3, Title: render.Ours("Permissions that cannot be read, and so count as loosened"),
+		Rows: labelled("UNKNOWN", render.Alarm, agent.Unknowns), Urgent: true,
+	}
 }
 
 func specialistsBlock(agent *review.Agent) render.Block {
@@ -115,7 +130,8 @@ func specialistsBlock(agent *review.Agent) render.Block {
 		case change.Field == "definition":
 			whole = change
 			fallthrough
-		case change.Reach || change.Kind != whole.Kind || change.Name != whole.Name: // the rest of a new file is in its diff
+		// The rest of a new file is in its diff.
+		case change.Reach || change.Kind != whole.Kind || change.Name != whole.Name:
 			rest = append(rest, []render.Phrases{markIf(change.Reach, "REACH"), render.Theirs(change.String())})
 		}
 	}
@@ -124,13 +140,19 @@ func specialistsBlock(agent *review.Agent) render.Block {
 }
 
 func reachBlock(found []review.Reach) render.Block {
-	b := render.Block{Depth: 3, Title: render.Ours("New reach (read from the source text; not a proof)"), Columns: []string{"Kind", "What", "Where", "Ability"}, Urgent: true}
+	b := render.Block{
+		Depth: 3, Title: render.Ours("New reach (read from the source text; not a proof)"),
+		Columns: []string{"Kind", "What", "Where", "Ability"}, Urgent: true,
+	}
 	for _, reach := range found {
 		where := reach.File
 		if reach.Line > 0 {
 			where += fmt.Sprint(":", reach.Line)
 		}
-		b.Rows = append(b.Rows, []render.Phrases{render.Ours(string(reach.Kind)), render.Theirs(reach.What), render.Theirs(where), render.Theirs(reach.Ability)})
+		b.Rows = append(b.Rows, []render.Phrases{
+			render.Ours(string(reach.Kind)), render.Theirs(reach.What), render.Theirs(where),
+			render.Theirs(reach.Ability),
+		})
 	}
 	return b
 }
@@ -141,22 +163,31 @@ func abilityBlocks(ability *review.Ability, agent string) []render.Block {
 	if ability.Change == review.Upgraded || ability.Change == review.Downgraded {
 		versions = render.Theirs(ability.Before.Version).And(render.Ours(" -> "), versions)
 	}
-	b := render.Block{Depth: 3, Title: render.Theirs(ability.Name).And(render.Ours(" "), versions, render.Ours(", "+string(ability.Change)))}
+	b := render.Block{
+		Depth: 3, Title: render.Theirs(ability.Name).And(render.Ours(" "), versions,
+			render.Ours(", "+string(ability.Change))),
+	}
 	if verification := ability.Verification; verification != nil && verification.Verified {
-		b.Rows = [][]render.Phrases{{render.Ours("Verified"), render.Ours("what is listed as upstream's is what the source published")}}
+		b.Rows = [][]render.Phrases{
+			{render.Ours("Verified"), render.Ours("what is listed as upstream's is what the source published")},
+		}
 	} else if verification != nil {
 		b.Rows, b.Urgent = labelled("NOT VERIFIED", render.Alarm, verification.Problems), true
 	}
-	b.Rows = slices.Concat(b.Rows, labelled("Source", render.Ours, []string{cmp.Or(pin.Resolved, pin.Spec, "not recorded")}),
+	b.Rows = slices.Concat(b.Rows, labelled("Source", render.Ours, []string{
+		cmp.Or(pin.Resolved, pin.Spec, "not recorded"),
+	}),
 		nameRows("Tools", ability.Tools), nameRows("Skills", ability.Skills), fileRows("Upstream", ability.Upstream),
-		fileRows("Local edits", ability.Edits), fileRows("Kept edits", ability.KeptEdits), labelled("Note", render.Ours, ability.Notes))
+		fileRows("Local edits", ability.Edits), fileRows("Kept edits", ability.KeptEdits),
+		labelled("Note", render.Ours, ability.Notes))
 	changelog := render.Block{Depth: 3, Title: render.Ours("Changelog"), Body: ability.Changelog, Language: "text"}
 	if ability.Change == review.Downgraded {
 		changelog.Title = render.Ours("Changelog of what is undone")
 	}
 	about := ability.Name + " in " + agent
 	return []render.Block{b, changelog, diffBlock("Upstream's changes", about, ability.Upstream),
-		diffBlock("Local edits made here", about, ability.Edits), diffBlock("Local edits kept from before", about, ability.KeptEdits)}
+		diffBlock("Local edits made here", about, ability.Edits),
+		diffBlock("Local edits kept from before", about, ability.KeptEdits)}
 }
 
 func nameRows(label string, names review.Names) [][]render.Phrases {

@@ -32,7 +32,8 @@ Each limit can also be set by a variable: LOOPENGINE_MAX_TURNS for --max-turns.`
 		Example: `  git loopengine run audit_bill --agent support "Is bill 7 right?"
   git loopengine run audit_bill --json --transcript run.json < task.txt`,
 		Args: takes(1, 2),
-		ValidArgsFunction: func(cmd *cobra.Command, typed []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+		ValidArgsFunction: func(cmd *cobra.Command, typed []string, _ string) (names []string,
+			_ cobra.ShellCompDirective) {
 			for _, set := range setsToComplete(a, cmd) {
 				if len(typed) == 0 {
 					names = append(names, specialist.Names(set.Specialists)...)
@@ -74,9 +75,11 @@ func runtimeFlags(a *app, cmd *cobra.Command, r *launch.Request) {
 	flags.StringVar(&r.Model, "model", "", "the model, as `provider/name` (default the agent's)")
 	flags.StringVar(&r.BaseURL, "base-url", "", "the model's `address` (default the agent's, else the provider's)")
 	flags.StringVar(&r.Tenant, "tenant", agent.DefaultTenant, "the `tenant` whose rules and memory apply")
-	flags.IntVar(&r.Limits.Turns, "max-turns", 0, fmt.Sprintf("limit the `number` of replies (default the agent's, else %d)", defaults.Turns))
+	flags.IntVar(&r.Limits.Turns, "max-turns", 0,
+		fmt.Sprintf("limit the `number` of replies (default the agent's, else %d)", defaults.Turns))
 	flags.DurationVar(&r.Limits.Time, "timeout", defaults.Time, "limit the `time` of a run")
-	flags.DurationVar(&r.Limits.ToolTime, "tool-timeout", defaults.ToolTime, "limit the `time` of a server's start or a tool call")
+	flags.DurationVar(&r.Limits.ToolTime, "tool-timeout", defaults.ToolTime,
+		"limit the `time` of a server's start or a tool call")
 	flags.IntVar(&r.Limits.ToolOutput, "max-output", defaults.ToolOutput, "limit the `characters` of a tool's result")
 	flags.Int64Var(&r.MaxTokens, "max-tokens", 0, "limit the `tokens` of a reply (default the agent's)")
 }

@@ -24,9 +24,9 @@ func init() {
 	scriptCommands["await-file"] = scriptAwaitFile
 }
 
-// releases registry|tags NAME LAST publishes the versions 1.0.0 to 1.LAST.0 of an ability with the tool NAME. The tool's
-// file in 1.N.0 has the lines "// change 1." to "// change N.". A registry is set for npm, and logs to $WORK/requests;
-// tags go into the repository $WORK/NAME.
+// releases registry|tags NAME LAST publishes the versions 1.0.0 to 1.LAST.0 of an ability with the tool NAME.
+// The tool's file in 1.N.0 has the lines "// change 1." to "// change N.".
+// A registry is set for npm, and logs to $WORK/requests; tags go into the repository $WORK/NAME.
 func scriptReleases(ts *testscript.TestScript, _ bool, args []string) {
 	name, dir := args[1], filepath.Join(ts.Getenv("WORK"), args[1])
 	last, err := strconv.Atoi(args[2])
@@ -39,7 +39,9 @@ func scriptReleases(ts *testscript.TestScript, _ bool, args []string) {
 	for minor := 0; minor <= last; minor++ {
 		version := fmt.Sprintf("1.%d.0", minor)
 		ts.Check(testenv.Ability{Name: name, Version: version, Tools: []string{name}}.Write(dir))
-		ts.Check(testenv.WriteFiles(dir, map[string]string{"tools/" + name + ".ts": testenv.ToolSource(name) + changes}))
+		ts.Check(testenv.WriteFiles(dir, map[string]string{
+			"tools/" + name + ".ts": testenv.ToolSource(name) + changes,
+		}))
 		changes += fmt.Sprintf("// change %d.\n", minor+1)
 		if args[0] == "tags" {
 			scriptPublish(ts, []string{dir, "v" + version})
@@ -77,14 +79,16 @@ func scriptEachFault(ts *testscript.TestScript, _ bool, args []string) {
 		tally := filepath.Join(ts.Getenv("WORK"), "runs")
 		ts.Check(os.WriteFile(tally, nil, 0o666))
 		const check = `echo >>"$1"; f=agents/support/tools/orders.ts; grep -q 'by hand' $f || exit 200; ! grep -qF "change $2." $f`
-		command := append(append([]string{"loopengine", "bisect", "--json"}, args[2:]...), "--", "sh", "-c", check, "sh", tally, strconv.Itoa(fault))
+		command := append(append([]string{"loopengine", "bisect", "--json"}, args[2:]...), "--", "sh", "-c", check,
+			"sh", tally, strconv.Itoa(fault))
 		var result struct {
 			FirstBad, LastGood string
 			Runs               int
 		}
 		ts.Check(json.Unmarshal([]byte(output(ts, "git", command...)), &result))
 		runs := len(ts.ReadFile(tally))
-		if result.FirstBad != fmt.Sprintf("1.%d.0", fault) || result.LastGood != fmt.Sprintf("1.%d.0", fault-1) || result.Runs != runs || runs > mostRuns {
+		if result.FirstBad != fmt.Sprintf("1.%d.0", fault) || result.LastGood != fmt.Sprintf("1.%d.0", fault-1) ||
+			result.Runs != runs || runs > mostRuns {
 			ts.Fatalf("with the fault in 1.%d.0 the command ran %d times, and the result is %+v", fault, runs, result)
 		}
 	}

@@ -21,8 +21,10 @@ import (
 func init() {
 	for name, command := range map[string]func(*testscript.TestScript, []string){
 		"project": scriptProject, "fixture": scriptFixture, "ability": scriptAbility, "publish": scriptPublish,
-		"replace": scriptReplace, "append": scriptAppend, "commit": scriptCommit, "capture": scriptCapture, "exits": scriptExits,
-		"clean": scriptClean, "snapshot": scriptSnapshot, "unchanged": scriptUnchanged, "tools": scriptTools, "typecheck": scriptTypecheck,
+		"replace": scriptReplace, "append": scriptAppend, "commit": scriptCommit, "capture": scriptCapture,
+		"exits": scriptExits,
+		"clean": scriptClean, "snapshot": scriptSnapshot, "unchanged": scriptUnchanged, "tools": scriptTools,
+		"typecheck":       scriptTypecheck,
 		"without-program": scriptWithoutProgram, "rename-tool": scriptRenameTool,
 	} {
 		scriptCommands[name] = func(ts *testscript.TestScript, neg bool, args []string) {
@@ -111,7 +113,9 @@ func scriptReplace(ts *testscript.TestScript, args []string) {
 func scriptAppend(ts *testscript.TestScript, args []string) {
 	file := ts.MkAbs(args[0])
 	content, _ := os.ReadFile(file)
-	ts.Check(testenv.WriteFiles(filepath.Dir(file), map[string]string{filepath.Base(file): string(content) + unescape(ts, args[1])}))
+	ts.Check(testenv.WriteFiles(filepath.Dir(file), map[string]string{
+		filepath.Base(file): string(content) + unescape(ts, args[1]),
+	}))
 }
 
 // commit [MESSAGE] commits everything.
@@ -150,7 +154,8 @@ func scriptClean(ts *testscript.TestScript, _ []string) {
 	output(ts, "git", "fsck", "--no-dangling")
 }
 
-// snapshot notes HEAD, the refs, the index and every file below the current folder; unchanged asserts that they are the same.
+// snapshot notes HEAD, the refs, the index and every file below the current folder;
+// unchanged asserts that they are the same.
 func scriptSnapshot(ts *testscript.TestScript, _ []string) {
 	ts.Setenv("SNAPSHOT", repositoryState(ts))
 }
@@ -181,8 +186,11 @@ func repositoryState(ts *testscript.TestScript) string {
 // tools AGENT NAME... asserts that real Node gets exactly these tools, in any order, from the agent's index.
 func scriptTools(ts *testscript.TestScript, args []string) {
 	const script = `const { tools } = await import(url.pathToFileURL(process.argv[1])); console.log(tools.map((tool) => tool.name).join(' '))`
-	loader := "file:///" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(testenv.Root(), "testdata/node/node_modules/tsx/dist/esm/index.mjs")), "/")
-	got := strings.Fields(output(ts, "node", "--import", loader, "--input-type=module", "-e", "import url from 'node:url';"+script, ts.MkAbs("agents/"+args[0]+"/tools/index.ts")))
+	loader := "file:///" +
+		strings.TrimPrefix(filepath.ToSlash(filepath.Join(testenv.Root(),
+			"testdata/node/node_modules/tsx/dist/esm/index.mjs")), "/")
+	got := strings.Fields(output(ts, "node", "--import", loader, "--input-type=module", "-e",
+		"import url from 'node:url';"+script, ts.MkAbs("agents/"+args[0]+"/tools/index.ts")))
 	if want := slices.Sorted(slices.Values(args[1:])); !slices.Equal(slices.Sorted(slices.Values(got)), want) {
 		ts.Fatalf("the agent has the tools %v, want %v", got, want)
 	}

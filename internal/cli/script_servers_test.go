@@ -73,7 +73,8 @@ func scriptServeBuckets(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(testenv.Build(sibling.Fetch))
 	objects := http.FileServer(http.Dir(ts.Getenv("WORK")))
 	server := serveOnLoopback(ts, http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
-		if signature := r.Header.Get("Authorization"); strings.HasPrefix(r.URL.Path, "/private/") && !strings.Contains(signature, "Credential="+args[0]+"/") {
+		signature := r.Header.Get("Authorization")
+		if strings.HasPrefix(r.URL.Path, "/private/") && !strings.Contains(signature, "Credential="+args[0]+"/") {
 			out.WriteHeader(http.StatusForbidden)
 			fmt.Fprintf(out, "<Error><Code>InvalidAccessKeyId</Code><Message>%s</Message></Error>", signature)
 			return
@@ -85,7 +86,8 @@ func scriptServeBuckets(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// serve-verdaccio starts a real private registry with no uplinks. It sets $REGISTRY, and $TOKEN for the .npmrc key $TOKEN_KEY.
+// serve-verdaccio starts a real private registry with no uplinks.
+// It sets $REGISTRY, and $TOKEN for the .npmrc key $TOKEN_KEY.
 func scriptServeVerdaccio(ts *testscript.TestScript, _ bool, _ []string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	ts.Check(err)
@@ -99,7 +101,8 @@ max_body_size: 200mb
 packages: {'**': {access: $authenticated, publish: $authenticated}}
 web: {enable: false}
 log: {type: stdout, level: fatal}`}))
-	verdaccio := exec.Command("node", filepath.Join(testenv.Root(), "testdata/node/node_modules/verdaccio/bin/verdaccio"),
+	verdaccio := exec.Command("node",
+		filepath.Join(testenv.Root(), "testdata/node/node_modules/verdaccio/bin/verdaccio"),
 		"--config", filepath.Join(dir, "config.yaml"), "--listen", address)
 	verdaccio.Env = testenv.Environ(ts.Getenv("HOME"))
 	ts.Check(verdaccio.Start())
@@ -122,7 +125,8 @@ log: {type: stdout, level: fatal}`}))
 }
 
 func signUpAt(registry string) (token string, err error) {
-	request, err := http.NewRequest(http.MethodPut, registry+"/-/user/org.couchdb.user:test", strings.NewReader(`{"name":"test","password":"password"}`))
+	request, err := http.NewRequest(http.MethodPut, registry+"/-/user/org.couchdb.user:test",
+		strings.NewReader(`{"name":"test","password":"password"}`))
 	if err != nil {
 		return "", err
 	}

@@ -27,7 +27,8 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args [
 
 // searchPath finds the built program, and the real Node programs.
 func searchPath(tb testing.TB) string {
-	return strings.Join([]string{testenv.BinDir(), filepath.Join(testenv.NodeModules(tb), ".bin"), os.Getenv("PATH")}, string(os.PathListSeparator))
+	return strings.Join([]string{testenv.BinDir(), filepath.Join(testenv.NodeModules(tb), ".bin"), os.Getenv("PATH")},
+		string(os.PathListSeparator))
 }
 
 // TestScripts runs the real binary with real git. $ROOT is this repository, and $WORK_URL is $WORK as a git+file URL.
@@ -52,7 +53,9 @@ func TestScripts(t *testing.T) {
 			env.Setenv("WORK_URL", "git+file:///"+strings.TrimPrefix(filepath.ToSlash(env.WorkDir), "/"))
 			env.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(env.WorkDir))
 			env.Setenv("GIT_EDITOR", "true")
-			return testenv.WriteFiles(home, map[string]string{".gitconfig": "[init]\n\tdefaultBranch = main\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n"})
+			return testenv.WriteFiles(home, map[string]string{
+				".gitconfig": "[init]\n\tdefaultBranch = main\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n",
+			})
 		},
 	})
 }

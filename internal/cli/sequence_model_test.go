@@ -147,6 +147,8 @@ func (r release) files(name string, version int) map[string]string {
 			files["rules.yml"] += ruleText(name, part, part, r[part][decisionSlot])
 		}
 	}
-	files["loopengine.ability.json"] = fmt.Sprintf(`{"loopengineVersion": "*", "tools": [%s], "skills": ["skills/%s"], "actauth": "rules.yml"}`, strings.Join(tools, ", "), skillPart)
+	files["loopengine.ability.json"] = fmt.Sprintf(
+		`{"loopengineVersion": "*", "tools": [%s], "skills": ["skills/%s"], "actauth": "rules.yml"}`, strings.Join(
+			tools, ", "), skillPart)
 	return files
 }

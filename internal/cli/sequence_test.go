@@ -29,7 +29,8 @@ const stepsPerSequence = 16
 // repository with a model after each. LOOPENGINE_SEQUENCES sets how many; a subtest's name is its seed.
 func TestRandomSequences(t *testing.T) {
 	eachSequence(t, func(s *sequence) {
-		s.walk(stepsPerSequence, s.verify, s.add, s.add, s.edit, s.edit, s.edit, s.upgrade, s.upgrade, s.upgrade, s.remove, s.revert, s.rebase, s.squash, s.reclone)
+		s.walk(stepsPerSequence, s.verify, s.add, s.add, s.edit, s.edit, s.edit, s.upgrade, s.upgrade, s.upgrade,
+			s.remove, s.revert, s.rebase, s.squash, s.reclone)
 	})
 }
 
@@ -71,9 +72,13 @@ type sequence struct {
 }
 
 func newSequence(t *testing.T, seed uint64) *sequence {
-	s := &sequence{t: t, random: rand.New(rand.NewPCG(seed, 1)), root: t.TempDir(), releases: map[string][]release{}, now: model{}}
+	s := &sequence{
+		t: t, random: rand.New(rand.NewPCG(seed, 1)), root: t.TempDir(), releases: map[string][]release{}, now: model{},
+	}
 	s.dir, s.env = filepath.Join(s.root, "shop"), append(testenv.Environ(s.root), "PATH="+searchPath(t))
-	s.check(testenv.WriteFiles(s.root, map[string]string{".gitconfig": "[maintenance]\n\tauto = false\n[core]\n\teditor = true\n"}))
+	s.check(testenv.WriteFiles(s.root, map[string]string{
+		".gitconfig": "[maintenance]\n\tauto = false\n[core]\n\teditor = true\n",
+	}))
 	s.check(os.CopyFS(s.dir, os.DirFS(filepath.Join(testenv.Root(), "examples", "project"))))
 	s.git(0, "init", "-q", "-b", "work")
 	s.git(0, "add", "-A")
@@ -136,7 +141,8 @@ func (s *sequence) publish(name string) (version int) {
 		last = s.releases[name][version-1]
 	}
 	s.releases[name] = append(s.releases[name], nextRelease(s.random, last, version))
-	s.check(testenv.WriteFiles(filepath.Join(s.dir, specOf(name, version)), s.releases[name][version].files(name, version)))
+	s.check(testenv.WriteFiles(filepath.Join(s.dir, specOf(name, version)),
+		s.releases[name][version].files(name, version)))
 	return version
 }
 
@@ -169,9 +175,11 @@ func (s *sequence) edit() bool {
 		s.check(os.WriteFile(s.agentFile(partPath(part, edited.names[part])), []byte(partText(part, content)), 0o666))
 	} else if part != skillPart && content[slot] != "deny" {
 		rule := func(decision string) string {
-			return strings.ReplaceAll(strings.TrimSpace(ruleText(name, part, edited.names[part], decision)), "\n", "\n  ")
+			return strings.ReplaceAll(strings.TrimSpace(ruleText(name, part, edited.names[part], decision)),
+				"\n", "\n  ")
 		}
-		s.check(os.WriteFile(s.agentFile(agent.RulesFile), []byte(strings.Replace(string(s.read(agent.RulesFile)), rule(content[slot]), rule("deny"), 1)), 0o666))
+		s.check(os.WriteFile(s.agentFile(agent.RulesFile),
+			[]byte(strings.Replace(string(s.read(agent.RulesFile)), rule(content[slot]), rule("deny"), 1)), 0o666))
 		content[slot] = "deny"
 	} else {
 		return false
@@ -193,7 +201,10 @@ func (s *sequence) upgrade() bool {
 	}
 	theirs := s.releases[name][version]
 	outcome := s.now.upgrade(name, s.releases[name][before.version], theirs, version)
-	args := []string{"loopengine", "upgrade", name, "--spec", specOf(name, version), "--linear=" + strconv.FormatBool(s.random.IntN(6) == 0)}
+	args := []string{
+		"loopengine", "upgrade", name, "--spec", specOf(name, version),
+		"--linear=" + strconv.FormatBool(s.random.IntN(6) == 0),
+	}
 	if !outcome.ruleConflict && len(outcome.fileConflicts) == 0 {
 		s.step(0, args...)
 		return s.committed(s.now.with(name, outcome.merged))
@@ -305,7 +316,8 @@ func (s *sequence) same(what string, got, want []string) {
 
 func (s *sequence) verify() {
 	s.t.Helper()
-	s.same("git status and fsck", strings.Fields(s.git(0, "status", "--porcelain")+s.git(0, "fsck", "--no-dangling", "--no-progress")), nil)
+	s.same("git status and fsck",
+		strings.Fields(s.git(0, "status", "--porcelain")+s.git(0, "fsck", "--no-dangling", "--no-progress")), nil)
 	files := []string{"tools/index.ts", "tools/opening_hours.ts", "skills/tone/SKILL.md"}
 	tools, rules := []string{"opening_hours"}, []string{"hours-ok opening_hours allow"}
 	var states []string
@@ -313,21 +325,24 @@ func (s *sequence) verify() {
 	s.check(err)
 	for name, installed := range s.now {
 		files = append(files, ability.LockPath(name))
-		states = append(states, fmt.Sprintf("%s 1.%d.0 %s edited=%t", name, installed.version, project.Managed, s.edited(name)))
+		states = append(states,
+			fmt.Sprintf("%s 1.%d.0 %s edited=%t", name, installed.version, project.Managed, s.edited(name)))
 		var ownFiles []string
 		for part, content := range installed.ours {
 			file := partPath(part, installed.names[part])
 			s.same(file, []string{string(s.read(file))}, []string{partText(part, content)})
 			ownFiles = append(ownFiles, file)
 			if part != skillPart {
-				tools, rules = append(tools, installed.names[part]), append(rules, fmt.Sprintf("%s-%s %s %s", name, part, installed.names[part], content[decisionSlot]))
+				tools, rules = append(tools, installed.names[part]),
+					append(rules, fmt.Sprintf("%s-%s %s %s", name, part, installed.names[part], content[decisionSlot]))
 			}
 		}
 		entry, _ := record.Get(name)
 		s.same("the record's files", ability.HashedPaths(entry), ownFiles)
 		files = append(files, ownFiles...)
 	}
-	s.same("files", strings.Fields(s.git(0, "-C", s.agentFile(""), "ls-files", "tools", "skills", agent.LockDir)), files)
+	s.same("files",
+		strings.Fields(s.git(0, "-C", s.agentFile(""), "ls-files", "tools", "skills", agent.LockDir)), files)
 
 	index, err := toolindex.Parse(s.read(agent.IndexFile))
 	s.check(err)
@@ -335,7 +350,9 @@ func (s *sequence) verify() {
 	ruleFile := actauth.Parse(s.read(agent.RulesFile))
 	findings := ruleFile.Faults
 	s.check(findings.Err())
-	s.same("the rules", mapped(ruleFile.Rules, func(r actauth.Rule) string { return fmt.Sprint(r.Name, " ", r.Tool, " ", r.Decision) }), rules)
+	s.same("the rules", mapped(ruleFile.Rules, func(r actauth.Rule) string {
+		return fmt.Sprint(r.Name, " ", r.Tool, " ", r.Decision)
+	}), rules)
 
 	// "managed" says that the trailer file agrees with the record, and "edited" compares it with everything else.
 	var status struct{ Abilities []project.Status }

@@ -24,7 +24,8 @@ func TestRandomSequencesOfSharedText(t *testing.T) {
 			s.git(0, "config", "core.hooksPath", "none") // the text need not compile
 		}
 		w.change()
-		s.walk(stepsPerSequence, w.hasEveryMark, w.write, w.write, w.commit, w.change, w.change, w.change, w.branchAndJoin)
+		s.walk(stepsPerSequence, w.hasEveryMark, w.write, w.write, w.commit, w.change, w.change, w.change,
+			w.branchAndJoin)
 	})
 }
 

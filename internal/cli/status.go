@@ -62,7 +62,9 @@ func reportStatus(a *app, agentID string, names []string, print func(*app, []pro
 		a.hint("A leftover was removed by another installer. Clear it with `git loopengine remove <ability>`.")
 	}
 	if stopped, err := gitops.Stopped(a.in.Locator.Repo); err == nil {
-		a.hint("The %s of %s stopped at a conflict.\nFinish it with `git loopengine upgrade --continue`, or undo it with --abort.", stopped.Action, stopped.Name)
+		a.hint("The %s of %s stopped at a conflict.\n"+
+			"Finish it with `git loopengine upgrade --continue`, or undo it with --abort.", stopped.Action,
+			stopped.Name)
 	}
 	return err
 }

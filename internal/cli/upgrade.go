@@ -39,7 +39,8 @@ would conflict is skipped and the rest go on.`,
 		ValidArgsFunction: a.completeAbilities,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			starting := []string{"all", "spec", "dry-run", "branch"}
-			if err := cmp.Or(excludes(cmd, "continue", "abort"), excludes(cmd, "continue", starting...), excludes(cmd, "abort", starting...)); err != nil {
+			if err := cmp.Or(excludes(cmd, "continue", "abort"), excludes(cmd, "continue", starting...),
+				excludes(cmd, "abort", starting...)); err != nil {
 				return err
 			}
 			switch {
@@ -86,7 +87,8 @@ would conflict is skipped and the rest go on.`,
 func cutVersions(names []string) map[string]string {
 	versions := map[string]string{}
 	for i, name := range names {
-		if s, err := npmspec.Parse(name); err == nil && s.Kind == npmspec.Registry && s.Want != "" && s.Alias+s.Location == "" {
+		s, err := npmspec.Parse(name)
+		if err == nil && s.Kind == npmspec.Registry && s.Want != "" && s.Alias+s.Location == "" {
 			names[i], versions[s.Name] = s.Name, s.Want
 		}
 	}

@@ -124,7 +124,8 @@ func Set(data []byte, name, value string) ([]byte, error) {
 	after := Parse([]byte(source))
 	for i, a := range before {
 		if a.Name != name && (i >= len(after) || after[i].Value != a.Value) {
-			return nil, fmt.Errorf("the quote on line %d is never closed and would swallow the new value; close it first", a.Line)
+			return nil, fmt.Errorf("the quote on line %d is never closed and would swallow the new value; "+
+				"close it first", a.Line)
 		}
 	}
 	return []byte(source), nil
@@ -134,7 +135,8 @@ func Set(data []byte, name, value string) ([]byte, error) {
 func quote(value string) (string, error) {
 	switch {
 	case strings.ContainsAny(value, "\r\x00") || !utf8.ValidString(value):
-		return "", errors.New("a .env file cannot hold a carriage return, a NUL or bytes that are not UTF-8; encode the value, or set it in the environment")
+		return "", errors.New("a .env file cannot hold a carriage return, a NUL or bytes that are not UTF-8; " +
+			"encode the value, or set it in the environment")
 	case value != "" && !strings.ContainsAny(value, " \t\n\v\f#\"'`\\$"):
 		return value, nil
 	case !strings.Contains(value, "'"):
@@ -143,10 +145,12 @@ func quote(value string) (string, error) {
 		return `"` + value + `"`, nil
 	case !strings.Contains(value, "`"):
 		return "`" + value + "`", nil
-	case value == strings.TrimSpace(value) && !strings.ContainsAny(value, "#\n") && !strings.ContainsAny(value[:1], "'\"`"):
+	case value == strings.TrimSpace(value) && !strings.ContainsAny(value, "#\n") &&
+		!strings.ContainsAny(value[:1], "'\"`"):
 		return value, nil
 	}
-	return "", errors.New("a .env file cannot hold this value: it needs quotes, and has all three kinds in it; set it in the environment")
+	return "", errors.New("a .env file cannot hold this value: it needs quotes, and has all three kinds in it; " +
+		"set it in the environment")
 }
 
 // Name is the name of the file that Node reads.

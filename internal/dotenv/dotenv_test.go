@@ -23,7 +23,8 @@ func nodeReads(t *testing.T, dotenv []byte) map[string]string {
 		t.Fatal(err)
 	}
 	var env map[string]string
-	if err := json.Unmarshal([]byte(testenv.Node(t, "", "--env-file="+file, "-p", "JSON.stringify(process.env)")), &env); err != nil {
+	if err := json.Unmarshal([]byte(testenv.Node(t, "", "--env-file="+file, "-p", "JSON.stringify(process.env)")),
+		&env); err != nil {
 		t.Fatal(err)
 	}
 	maps.DeleteFunc(env, func(name, _ string) bool { return !strings.HasPrefix(name, "V_") })
@@ -74,7 +75,8 @@ func TestNodeReadsBackWhatIsSet(t *testing.T) {
 func TestSetDotEnv(t *testing.T) {
 	got, _ := Set([]byte("# keys\nexport A=old # note\nB=1\nA=#x"), "A", "new")
 	testenv.ExpectText(t, string(got), "# keys\nexport A=new # note\nB=1\nA=new #x")
-	for _, c := range [][3]string{{"", "a-b", "secret"}, {"", "A", "secret\r"}, {"B='open\n", "A", "secret word"}, {"A\x00", "A", "secret"}} {
+	for _, c := range [][3]string{{"", "a-b", "secret"}, {"", "A", "secret\r"}, {"B='open\n", "A", "secret word"},
+		{"A\x00", "A", "secret"}} {
 		if _, err := Set([]byte(c[0]), c[1], c[2]); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: %v", c, err)
 		}

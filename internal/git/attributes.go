@@ -54,7 +54,8 @@ func (w *Worktree) Store(files []Incoming) ([]ID, error) {
 		lineEnds := asked.text || config.Bool("core.autocrlf") && !asked.binary
 		if asked.filtered || lineEnds && hasCR[i].seen {
 			filtering.Go(func() error {
-				out, err := w.repo.git.withConfig("core.safecrlf=false").pipe(w.repo.ctx, file.Open(), "hash-object", "-w", "--stdin", "--path="+file.Path)
+				out, err := w.repo.git.withConfig("core.safecrlf=false").pipe(w.repo.ctx, file.Open(), "hash-object",
+					"-w", "--stdin", "--path="+file.Path)
 				ids[i] = ID(bytes.TrimSpace(out))
 				return err
 			})

@@ -71,7 +71,10 @@ func (w *Worktree) Apply(checkout Checkout) (dropped []string, err error) {
 			err = errors.Join(err, w.endCheckout())
 		}
 	}()
-	log := journal{Reason: checkout.Reason, Refs: checkout.Refs, Files: files, Message: checkout.Message, Autostash: checkout.Autostash}
+	log := journal{
+		Reason: checkout.Reason, Refs: checkout.Refs, Files: files, Message: checkout.Message,
+		Autostash: checkout.Autostash,
+	}
 	if err := errors.Join(copyIndex(w.indexFile, w.nextIndex()), w.repo.ctx.Err()); err != nil {
 		return nil, err
 	}
@@ -93,7 +96,8 @@ func (w *Worktree) Apply(checkout Checkout) (dropped []string, err error) {
 	if err := w.writeFiles(ctx, checkout, changes); err != nil {
 		if _, undoErr := w.undo(ctx, log); undoErr != nil {
 			w.repo.scratch.keep = true
-			return nil, fmt.Errorf("%w\nputting the files back failed too (%w)\nmend the cause, then run `git loopengine status`, which will do it", err, undoErr)
+			return nil, fmt.Errorf("%w\nputting the files back failed too (%w)\n"+
+				"mend the cause, then run `git loopengine status`, which will do it", err, undoErr)
 		}
 		return nil, err
 	}
@@ -105,7 +109,8 @@ func (w *Worktree) Apply(checkout Checkout) (dropped []string, err error) {
 	}
 	if err != nil {
 		w.repo.scratch.keep = true
-		return nil, fmt.Errorf("%w\nthe files are written but not committed\nmend the cause, then run `git loopengine status`, which will finish that", err)
+		return nil, fmt.Errorf("%w\nthe files are written but not committed\n"+
+			"mend the cause, then run `git loopengine status`, which will finish that", err)
 	}
 	return dropped, nil
 }
@@ -156,7 +161,8 @@ func (w *Worktree) writeFiles(ctx context.Context, checkout Checkout, changes []
 		if err != nil {
 			return err
 		}
-		before, after = append(before, w.indexLine(path, unlessDir(entry), 0)), append(after, w.indexLine(path, staged, 0))
+		before, after = append(before, w.indexLine(path, unlessDir(entry), 0)),
+			append(after, w.indexLine(path, staged, 0))
 	}
 	for _, conflict := range checkout.Conflicts {
 		after = append(after, w.indexLine(conflict.Path, Entry{}, 0))
@@ -169,7 +175,9 @@ func (w *Worktree) writeFiles(ctx context.Context, checkout Checkout, changes []
 	if err := setIndex(ctx, git, before); err != nil {
 		return err
 	}
-	readTree := []string{"read-tree", "-m", "-u", "--no-recurse-submodules", string(checkout.From.ID), string(checkout.To.ID)}
+	readTree := []string{
+		"read-tree", "-m", "-u", "--no-recurse-submodules", string(checkout.From.ID), string(checkout.To.ID),
+	}
 	_, err := git.output(ctx, readTree...)
 	if refusedAsDirty(err) {
 		// A file that was only touched looks changed until the index is refreshed.
@@ -177,8 +185,9 @@ func (w *Worktree) writeFiles(ctx context.Context, checkout Checkout, changes []
 		_, err = git.output(ctx, readTree...)
 	}
 	if refusedAsDirty(err) {
-		return w.uncommittedAmong(changes, fmt.Errorf("%w\nthat file has changes which `git status` is told to hide, so nothing was changed\n"+
-			"run `git update-index --no-assume-unchanged` or `--no-skip-worktree` on it, then this again", err))
+		return w.uncommittedAmong(changes,
+			fmt.Errorf("%w\nthat file has changes which `git status` is told to hide, so nothing was changed\n"+
+				"run `git update-index --no-assume-unchanged` or `--no-skip-worktree` on it, then this again", err))
 	} else if err != nil {
 		return err
 	}
@@ -189,7 +198,9 @@ func (w *Worktree) writeFiles(ctx context.Context, checkout Checkout, changes []
 }
 
 func refusedAsDirty(err error) bool {
-	return err != nil && slices.ContainsFunc([]string{"not uptodate", "would be overwritten", "resolve your current index"},
+	return err != nil && slices.ContainsFunc([]string{
+		"not uptodate", "would be overwritten", "resolve your current index",
+	},
 		func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
 }
 

@@ -15,7 +15,9 @@ func checkoutOf(t *testing.T, repo *Repo, files map[string]string) Checkout {
 	to := edited(t, repo, head.Tree, files)
 	commit := testenv.Must(repo.NewCommit(to, "Next\n", head.ID))(t)
 	testenv.Must(repo.Worktree.Lock())(t)
-	return Checkout{Reason: "test", From: head.Tree, To: to, Refs: []RefUpdate{{Name: "HEAD", Old: head.ID, New: commit}}}
+	return Checkout{
+		Reason: "test", From: head.Tree, To: to, Refs: []RefUpdate{{Name: "HEAD", Old: head.ID, New: commit}},
+	}
 }
 
 func TestApplyLeavesOtherWorkAlone(t *testing.T) {
@@ -47,10 +49,13 @@ func TestApplyChangesNothingWhenItRefuses(t *testing.T) {
 			repo := open(t, map[string]string{"changed": "1", "other": "1"})
 			testenv.Check(t, testenv.WriteFiles(repo.Top, obstacle.files))
 			state := func() string {
-				return testenv.Git(t, repo.Top, "status", "--porcelain=2", "--branch", "--ignored") + testenv.Git(t, repo.Top, "diff")
+				return testenv.Git(t, repo.Top, "status", "--porcelain=2", "--branch", "--ignored") +
+					testenv.Git(t, repo.Top, "diff")
 			}
 			before := state()
-			_, err := repo.Worktree.Apply(checkoutOf(t, repo, map[string]string{"changed": "2", "other": "2", "new/file": "1"}))
+			_, err := repo.Worktree.Apply(checkoutOf(t, repo, map[string]string{
+				"changed": "2", "other": "2", "new/file": "1",
+			}))
 			if err == nil || !strings.Contains(err.Error(), obstacle.says) {
 				t.Errorf("the error is %v, want one about %s", err, obstacle.says)
 			}
@@ -65,7 +70,8 @@ func TestStoreAndStatusSeeFilesAsGitDoes(t *testing.T) {
 	repo := open(t, map[string]string{".gitattributes": "*.txt text\n", "hidden": "1"})
 	for name, stored := range map[string]string{"a.txt": "x\n", "a.bin": "x\r\n"} {
 		open := func() io.Reader { return strings.NewReader("x\r\n") }
-		if ids := testenv.Must(repo.Worktree.Store([]Incoming{{Path: name, Size: 3, Open: open}}))(t); ids[0] != repo.BlobID([]byte(stored)) {
+		ids := testenv.Must(repo.Worktree.Store([]Incoming{{Path: name, Size: 3, Open: open}}))(t)
+		if ids[0] != repo.BlobID([]byte(stored)) {
 			t.Errorf("%s is not stored as %q", name, stored)
 		}
 	}

@@ -32,7 +32,8 @@ func (r *Repo) NewCommit(tree Tree, message string, parents ...ID) (ID, error) {
 		args = append(args, "-S")
 	}
 	out, err := r.git.withConfig("i18n.commitEncoding=UTF-8").pipe(r.ctx, strings.NewReader(message), args...)
-	if err != nil && (strings.Contains(err.Error(), "identity unknown") || strings.Contains(err.Error(), "empty ident")) {
+	if err != nil &&
+		(strings.Contains(err.Error(), "identity unknown") || strings.Contains(err.Error(), "empty ident")) {
 		return "", errors.New("git does not know who you are, so it cannot commit\n" +
 			"run `git config --global user.name \"Your Name\"` and `git config --global user.email you@example.test`")
 	}
@@ -50,7 +51,8 @@ func (r *Repo) CheckMessage(message string) (string, error) {
 	}
 	if _, err := r.asUser().output(r.ctx, "hook", "run", "--ignore-missing", "commit-msg", "--", file); err != nil {
 		if failed, ok := errors.AsType[*Error](err); ok {
-			return "", fmt.Errorf("your commit-msg hook refused the commit, so nothing was changed:\n%s\npass --no-verify to skip the hook", failed.Stderr)
+			return "", fmt.Errorf("your commit-msg hook refused the commit, so nothing was changed:\n%s\n"+
+				"pass --no-verify to skip the hook", failed.Stderr)
 		}
 		return "", err
 	}

@@ -69,7 +69,9 @@ func (c Config) syncs(component string) bool {
 	for word := range strings.SplitSeq(c["core.fsync"], ",") {
 		name, removed := strings.CutPrefix(strings.TrimSpace(word), "-")
 		// Git accepts any prefix of a component's name.
-		covers := name != "" && slices.ContainsFunc(groups, func(group string) bool { return strings.HasPrefix(group, name) })
+		covers := name != "" && slices.ContainsFunc(groups, func(group string) bool {
+			return strings.HasPrefix(group, name)
+		})
 		byDefault = byDefault && name != "none" && (!covers || !removed)
 		added = added || covers && !removed
 	}

@@ -24,7 +24,8 @@ func TestModesInASharedRepository(t *testing.T) {
 		"all": {0o444, 0o664, sharedDir | 0o775}, "0640": {0o440, 0o640, sharedDir | 0o750},
 	} {
 		c := Config{"core.sharedrepository": setting}
-		if got := [3]fs.FileMode{c.sharedMode(0o400), c.sharedMode(0o600), c.sharedMode(fs.ModeDir | 0o700)}; got != want {
+		got := [3]fs.FileMode{c.sharedMode(0o400), c.sharedMode(0o600), c.sharedMode(fs.ModeDir | 0o700)}
+		if got != want {
 			t.Errorf("%s gives %v, want %v", setting, got, want)
 		}
 	}

@@ -53,12 +53,14 @@ func (r *Repo) Patch(from, to Tree) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		patch.WriteString(encode(filePatch{from: fileAt(change.Path, change.From), to: fileAt(newPath, change.To)}) + hunks)
+		patch.WriteString(encode(filePatch{from: fileAt(change.Path, change.From), to: fileAt(newPath, change.To)}) +
+			hunks)
 	}
 	return patch.String(), nil
 }
 
-// Hunks returns the lines that differ in one file, with control codes spelled out, or one line that says why there are none.
+// Hunks returns the lines that differ in one file, with control codes spelled out,
+// or one line that says why there are none.
 func (o *Objects) Hunks(change Change) (string, error) {
 	var texts [2]string
 	for i, entry := range []Entry{change.From, change.To} {
@@ -103,7 +105,9 @@ type chunk struct{ diff diffmatchpatch.Diff }
 
 func (c chunk) Content() string { return c.diff.Text }
 
-var operations = map[diffmatchpatch.Operation]diff.Operation{diffmatchpatch.DiffInsert: diff.Add, diffmatchpatch.DiffDelete: diff.Delete}
+var operations = map[diffmatchpatch.Operation]diff.Operation{
+	diffmatchpatch.DiffInsert: diff.Add, diffmatchpatch.DiffDelete: diff.Delete,
+}
 
 func (c chunk) Type() diff.Operation { return operations[c.diff.Type] }
 

@@ -70,7 +70,9 @@ func (r *Repo) Renames(from, to Tree) (map[string]string, error) {
 }
 
 func (r *Repo) renames(git runner, sides ...string) (map[string]string, error) {
-	out, err := git.output(r.ctx, append([]string{"diff-tree", "-r", "-z", "-M", "--no-commit-id", "--name-status", "--diff-filter=R"}, sides...)...)
+	out, err := git.output(r.ctx,
+		append([]string{"diff-tree", "-r", "-z", "-M", "--no-commit-id", "--name-status", "--diff-filter=R"},
+			sides...)...)
 	renames := map[string]string{}
 	for fields := splitNUL(out); len(fields) >= 3; fields = fields[3:] {
 		renames[fields[1]] = fields[2]

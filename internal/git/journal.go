@@ -60,7 +60,8 @@ func (w *Worktree) writeJournal(log journal) error {
 	if err != nil {
 		return err
 	}
-	return w.repo.writeThenName(w.journalFile(), 0o666, w.repo.durable || config.syncs("index"), func(to io.Writer) (string, error) {
+	return w.repo.writeThenName(w.journalFile(), 0o666, w.repo.durable ||
+		config.syncs("index"), func(to io.Writer) (string, error) {
 		_, err := to.Write(data)
 		return w.journalFile(), err
 	})
@@ -95,7 +96,8 @@ func (w *Worktree) repair() (repaired string, err error) {
 	var log journal
 	if json.Unmarshal(data, &log) == nil {
 		if repaired, err = w.repairCheckout(w.repo.ctx, log); err != nil {
-			return "", fmt.Errorf("%q was interrupted, and repairing that failed: %w\nmend the cause and run this again", log.Reason, err)
+			return "", fmt.Errorf("%q was interrupted, and repairing that failed: %w\n"+
+				"mend the cause and run this again", log.Reason, err)
 		}
 	} else if w.holdsIndexLock() {
 		repaired = "a git loopengine command was interrupted before it changed anything; its lock was removed"
@@ -119,7 +121,8 @@ func (w *Worktree) endCheckout() error {
 func (w *Worktree) repairCheckout(ctx context.Context, log journal) (string, error) {
 	w.removeRefLocks(ctx, log)
 	if log.RefsOnly {
-		return fmt.Sprintf("%q was interrupted; its locks were removed, and `git branch` shows whether it landed", log.Reason), nil
+		return fmt.Sprintf("%q was interrupted; its locks were removed, and `git branch` shows whether it landed",
+			log.Reason), nil
 	}
 	repaired, whole, err := w.undoOrFinish(ctx, log)
 	switch {
@@ -145,7 +148,8 @@ func (w *Worktree) undoOrFinish(ctx context.Context, log journal) (repaired stri
 		case now[0].ID == update.Old:
 			waiting, pruned = append(waiting, update), pruned || now[1].ID == ""
 		case now[0].ID != update.New && !update.Optional:
-			return fmt.Sprintf("%q was interrupted, and HEAD has moved since; `git status` shows anything that it left", log.Reason), false, nil
+			return fmt.Sprintf("%q was interrupted, and HEAD has moved since; `git status` shows anything that it left",
+				log.Reason), false, nil
 		}
 	}
 	if exists(w.nextIndex()) {
@@ -157,13 +161,15 @@ func (w *Worktree) undoOrFinish(ctx context.Context, log journal) (repaired stri
 		return repaired, len(kept) == 0, err
 	}
 	if pruned {
-		return fmt.Sprintf("%q was interrupted, and `git gc` has since deleted its commit; `git status` shows what it had staged", log.Reason), false, nil
+		return fmt.Sprintf("%q was interrupted, and `git gc` has since deleted its commit; "+
+			"`git status` shows what it had staged", log.Reason), false, nil
 	}
 	undisturbed := w.holdsIndexLock()
 	if !undisturbed {
 		// The user has deleted our lock, and may have reset the index since.
 		if staged, err := w.stagesAny(log.Files); err != nil || !staged {
-			return fmt.Sprintf("%q was interrupted, and nothing of it is staged any more; `git log` shows whether it landed", log.Reason), false, err
+			return fmt.Sprintf("%q was interrupted, and nothing of it is staged any more; "+
+				"`git log` shows whether it landed", log.Reason), false, err
 		}
 	}
 	if err := w.writeMessage(log); err != nil {

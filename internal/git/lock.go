@@ -36,7 +36,8 @@ func (w *Worktree) Lock() (repaired string, err error) {
 	lock := flock.New(w.repo.StateFile("lock"), flock.SetPermissions(0o666))
 	isNew := !exists(lock.Path())
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
-		return "", errors.New("another git loopengine command is still changing this work tree\nrun this one again when it has ended")
+		return "", errors.New("another git loopengine command is still changing this work tree\n" +
+			"run this one again when it has ended")
 	} else if err != nil {
 		return "", err
 	}
@@ -140,7 +141,9 @@ func (w *Worktree) removeRefLocks(ctx context.Context, log journal) {
 		id, age := ID(bytes.TrimSpace(content)), info.ModTime().Sub(begun.ModTime())
 		ours := age >= 0 && age < lockingTime
 		if len(id) == 2*w.repo.idBytes {
-			ours = id == log.Autostash || slices.ContainsFunc(log.Refs, func(update RefUpdate) bool { return update.New == id })
+			ours = id == log.Autostash || slices.ContainsFunc(log.Refs, func(update RefUpdate) bool {
+				return update.New == id
+			})
 		}
 		if undisturbed || ours {
 			_ = os.Remove(lock)
@@ -157,7 +160,8 @@ func (w *Worktree) refLocks(ctx context.Context, log journal) []string {
 	}
 	updates := log.Refs
 	if log.Autostash != "" {
-		updates, locks = append(slices.Clip(updates), RefUpdate{Name: stashRef}), append(locks, common("logs/"+stashRef+".lock"))
+		updates, locks = append(slices.Clip(updates), RefUpdate{Name: stashRef}),
+			append(locks, common("logs/"+stashRef+".lock"))
 	}
 	for _, update := range updates {
 		if strings.HasPrefix(update.Name, "refs/") {

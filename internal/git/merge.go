@@ -28,7 +28,8 @@ type Stages struct {
 
 // MergeTrees merges with git. Conflicting files hold markers in the result.
 func (r *Repo) MergeTrees(sides TreeSides, labels merging.Labels) (Tree, []Stages, error) {
-	merge, err := r.mergeTree(sides, "merge.conflictStyle=diff3", "merge.renames=true", "merge.directoryRenames=false", "core.abbrev=no")
+	merge, err := r.mergeTree(sides, "merge.conflictStyle=diff3", "merge.renames=true", "merge.directoryRenames=false",
+		"core.abbrev=no")
 	if err != nil {
 		return Tree{}, nil, err
 	}
@@ -36,7 +37,8 @@ func (r *Repo) MergeTrees(sides TreeSides, labels merging.Labels) (Tree, []Stage
 		return Tree{}, nil, err
 	}
 	// Git labels the sides with the ids of our throwaway commits.
-	relabel := strings.NewReplacer(string(merge.base), labels.Base, string(merge.ours), labels.Ours, string(merge.theirs), labels.Theirs)
+	relabel := strings.NewReplacer(string(merge.base), labels.Base, string(merge.ours), labels.Ours,
+		string(merge.theirs), labels.Theirs)
 	merged, edits := r.Tree(merge.tree), Edits{}
 	for i, conflict := range merge.conflicts {
 		for _, side := range []Entry{conflict.Base, conflict.Ours, conflict.Theirs} {
@@ -96,7 +98,8 @@ func (r *Repo) mergeTree(sides TreeSides, settings ...string) (treeMerge, error)
 	if err != nil {
 		return merge, err
 	}
-	out, err := trial.withConfig(settings...).output(r.ctx, "merge-tree", "--write-tree", "-z", "--no-messages", string(merge.ours), string(merge.theirs))
+	out, err := trial.withConfig(settings...).output(r.ctx, "merge-tree", "--write-tree", "-z", "--no-messages",
+		string(merge.ours), string(merge.theirs))
 	fields := splitNUL(out)
 	if len(fields) == 0 || err != nil && ExitCode(err) != 1 {
 		return merge, fmt.Errorf("merging needs git 2.38 or later, and failed: %w", err)
@@ -106,7 +109,8 @@ func (r *Repo) mergeTree(sides TreeSides, settings ...string) (treeMerge, error)
 		var entry Entry
 		var stage int
 		info, path, _ := strings.Cut(field, "\t")
-		if _, err := fmt.Sscanf(info, "%o %s %d", &entry.Mode, &entry.ID, &stage); err != nil || stage < 1 || stage > 3 {
+		if _, err := fmt.Sscanf(info, "%o %s %d", &entry.Mode, &entry.ID, &stage); err != nil ||
+			stage < 1 || stage > 3 {
 			return merge, fmt.Errorf("git merge-tree printed %q, which is not an index entry", field)
 		}
 		if n := len(merge.conflicts); n == 0 || merge.conflicts[n-1].Path != path {
@@ -128,7 +132,9 @@ func (r *Repo) MergeLines(sides merging.Sides, labels merging.Labels) (merging.M
 	if err != nil {
 		return merging.Merged{}, err
 	}
-	args := []string{"merge-file", "--stdout", "--diff3", "-L", labels.Ours, "-L", labels.Base, "-L", labels.Theirs, "--"}
+	args := []string{
+		"merge-file", "--stdout", "--diff3", "-L", labels.Ours, "-L", labels.Base, "-L", labels.Theirs, "--",
+	}
 	for i, side := range [][]byte{sides.Ours, sides.Base, sides.Theirs} {
 		file := filepath.Join(dir, fmt.Sprint(i))
 		if err := os.WriteFile(file, side, 0o600); err != nil {

@@ -141,7 +141,9 @@ func (o *Objects) ReadMany(ids []ID, visit func(i int, header Header, content io
 			return err
 		}
 	}
-	return o.Stream(names, func(i int, header Header, content io.Reader) error { return visit(positions[i], header, content) })
+	return o.Stream(names, func(i int, header Header, content io.Reader) error {
+		return visit(positions[i], header, content)
+	})
 }
 
 // Headers describes what each name stands for. A name that leads nowhere gets the zero Header.
@@ -223,7 +225,8 @@ func (o *Objects) ask(verb string, names []string, visit func(int, Header, io.Re
 	o.readerMu.Lock()
 	defer o.readerMu.Unlock()
 	if o.reader == nil {
-		if o.reader, err = o.git.withConfig(lowMemory...).start(o.ctx, "cat-file", "--batch-command", "--buffer"); err != nil {
+		if o.reader, err = o.git.withConfig(lowMemory...).start(o.ctx, "cat-file", "--batch-command",
+			"--buffer"); err != nil {
 			return err
 		}
 	}

@@ -22,7 +22,8 @@ func (e *UncommittedError) Error() string {
 type UntrackedError struct{ Paths []string }
 
 func (e *UntrackedError) Error() string {
-	return "these untracked or ignored files are in the way, so nothing was changed:\n  " + strings.Join(e.Paths, "\n  ") +
+	return "these untracked or ignored files are in the way, so nothing was changed:\n  " +
+		strings.Join(e.Paths, "\n  ") +
 		"\ncommit them or move them away, then run this again"
 }
 
@@ -118,7 +119,8 @@ func (w *Worktree) uncommittedAmong(changes []Change, otherwise error) error {
 	var paths []string
 	for _, file := range status {
 		if file.Unmerged {
-			return errors.New(file.Path + " has an unresolved conflict, so nothing was changed\nresolve it and `git add` it, then run this again")
+			return errors.New(file.Path +
+				" has an unresolved conflict, so nothing was changed\nresolve it and `git add` it, then run this again")
 		}
 		if changing[file.Path] {
 			paths = append(paths, file.Path)

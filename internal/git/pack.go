@@ -74,7 +74,9 @@ func (w *packWriter) Write(data []byte) (int, error) {
 var compressors [zlib.BestSpeed + 1]sync.Pool
 
 // writePack uses no deltas.
-func (r *Repo) writePack(to io.Writer, objects []*pendingObject, level int) (places []packed, checksum []byte, err error) {
+func (r *Repo) writePack(
+	to io.Writer, objects []*pendingObject, level int,
+) (places []packed, checksum []byte, err error) {
 	sum := r.newHash()
 	out := &packWriter{Writer: bufio.NewWriterSize(io.MultiWriter(to, sum), 64<<10)}
 	_, _ = out.Write(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(objects))))
@@ -120,7 +122,8 @@ func (r *Repo) packIndex(places []packed, checksum []byte) []byte {
 	for _, place := range places {
 		id, _ := hex.DecodeString(string(place.id))
 		fanOut[id[0]]++
-		ids, crcs, offsets = append(ids, id...), binary.BigEndian.AppendUint32(crcs, place.crc), binary.BigEndian.AppendUint32(offsets, place.offset)
+		ids, crcs, offsets = append(ids, id...), binary.BigEndian.AppendUint32(crcs, place.crc),
+			binary.BigEndian.AppendUint32(offsets, place.offset)
 	}
 	index := []byte("\xfftOc\x00\x00\x00\x02")
 	var upToHere uint32

@@ -40,7 +40,8 @@ func TestGoGitReadsOurPacks(t *testing.T) {
 	index := testenv.Must(indexer.Index())(t)
 	var theirs bytes.Buffer
 	testenv.Must(idxfile.NewEncoder(&theirs).Encode(index))(t)
-	if ours := testenv.Must(os.ReadFile(strings.TrimSuffix(packs[0], "pack") + "idx"))(t); !bytes.Equal(ours, theirs.Bytes()) {
+	ours := testenv.Must(os.ReadFile(strings.TrimSuffix(packs[0], "pack") + "idx"))(t)
+	if !bytes.Equal(ours, theirs.Bytes()) {
 		t.Error("go-git indexes the pack otherwise")
 	}
 	for name, content := range files {

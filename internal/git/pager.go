@@ -32,7 +32,8 @@ func Pager(r *Repo, terminal, stderr *os.File) (io.WriteCloser, error) {
 	// The pager gets the user's own locale, and outlives an interrupt as git's does. Git's alias
 	// mechanism supplies the shell, on Windows too.
 	env := append(os.Environ(), "LESS="+cmp.Or(os.Getenv("LESS"), "FRX"), "LV="+cmp.Or(os.Getenv("LV"), "-c"))
-	cmd := runner{Env: env}.withConfig("alias.loopengine-pager=!"+command).command(context.WithoutCancel(r.ctx), "--no-pager", "loopengine-pager")
+	cmd := runner{Env: env}.withConfig("alias.loopengine-pager=!"+command).command(context.WithoutCancel(r.ctx),
+		"--no-pager", "loopengine-pager")
 	cmd.Stdout, cmd.Stderr = terminal, stderr
 	in, err := cmd.StdinPipe()
 	if err != nil {

@@ -35,7 +35,8 @@ func (r *Repo) BinaryPatch(from, to Tree) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return git.output(r.ctx, "diff-tree", "-r", "--patch", "--find-renames", "--binary", string(sides[0]), string(sides[1]))
+	return git.output(r.ctx, "diff-tree", "-r", "--patch", "--find-renames", "--binary", string(sides[0]),
+		string(sides[1]))
 }
 
 // unconfigured returns a runner in an empty, bare repository that shares only our objects.
@@ -60,12 +61,15 @@ func (r *Repo) unconfigured(roots ...ID) (runner, error) {
 	write := func(name, content string) error {
 		return os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600)
 	}
-	err = errors.Join(os.Mkdir(filepath.Join(dir, "refs"), 0o700), write("HEAD", "ref: refs/heads/none\n"), write("config", config))
+	err = errors.Join(os.Mkdir(filepath.Join(dir, "refs"), 0o700), write("HEAD", "ref: refs/heads/none\n"),
+		write("config", config))
 
 	git.Dir = dir
 	git.Env = slices.DeleteFunc(slices.Clone(git.Env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return strings.HasPrefix(name, "GIT_") && !strings.Contains(name, "OBJECT_DIRECTOR") && !strings.HasPrefix(name, "GIT_TRACE")
+		return strings.HasPrefix(name, "GIT_") && !strings.Contains(name, "OBJECT_DIRECTOR") &&
+			!strings.HasPrefix(name, "GIT_TRACE")
 	})
-	return git.withEnv("GIT_DIR="+dir, "GIT_CONFIG_GLOBAL="+filepath.Join(dir, "none"), "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1"), err
+	return git.withEnv("GIT_DIR="+dir, "GIT_CONFIG_GLOBAL="+filepath.Join(dir, "none"), "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_ATTR_NOSYSTEM=1"), err
 }

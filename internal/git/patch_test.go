@@ -20,10 +20,13 @@ func TestPatchIgnoresSettingsAndAttributes(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			for _, command := range []string{"init --object-format=" + format, "config diff.default.binary true", "config diff.noprefix true"} {
+			for _, command := range []string{"init --object-format=" + format, "config diff.default.binary true",
+				"config diff.noprefix true"} {
 				testenv.Git(t, dir, strings.Fields(command)...)
 			}
-			check(testenv.WriteFiles(dir, map[string]string{".gitattributes": "* -diff\n", ".git/info/attributes": "* -diff\n"}))
+			check(testenv.WriteFiles(dir, map[string]string{
+				".gitattributes": "* -diff\n", ".git/info/attributes": "* -diff\n",
+			}))
 			check(testenv.WriteFiles(home, map[string]string{".config/git/attributes": "* -diff\n"}))
 			t.Setenv("GIT_DIFF_OPTS", "-u0")
 			repo, err := git.Open(t.Context(), dir)
@@ -39,11 +42,15 @@ func TestPatchIgnoresSettingsAndAttributes(t *testing.T) {
 				return tree
 			}
 			from := tree(map[string]string{"notes.txt": "kept\nold\n", "moved.txt": "the same\n"})
-			to := tree(map[string]string{"notes.txt": "kept\nnew\x1b[2J\n", "there.txt": "the same\n", "tool.ts": "// \x00\nrun()\n", "logo.png": "\x00PNG"})
+			to := tree(map[string]string{
+				"notes.txt": "kept\nnew\x1b[2J\n", "there.txt": "the same\n", "tool.ts": "// \x00\nrun()\n",
+				"logo.png": "\x00PNG",
+			})
 
 			patch, err := repo.Patch(from, to)
 			check(err)
-			for _, want := range []string{"+++ b/notes.txt\n", "\n kept\n-old\n+new", "rename to there.txt", "\n+run()\n", "b/logo.png\nBinary files differ"} {
+			for _, want := range []string{"+++ b/notes.txt\n", "\n kept\n-old\n+new", "rename to there.txt",
+				"\n+run()\n", "b/logo.png\nBinary files differ"} {
 				if !strings.Contains(patch, want) || strings.Contains(patch, "\x1b") {
 					t.Errorf("want %q and no control code in:\n%s", want, patch)
 				}

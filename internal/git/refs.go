@@ -49,7 +49,8 @@ func (r *Repo) Branches(refs ...string) (map[string]Branch, error) {
 	if plain || len(branches) == 0 {
 		return branches, nil
 	}
-	out, err := r.git.output(r.ctx, append([]string{"for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)"}, refs...)...)
+	out, err := r.git.output(r.ctx,
+		append([]string{"for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)"}, refs...)...)
 	for line := range strings.Lines(string(out)) {
 		if fields := strings.Fields(line); len(fields) >= 2 {
 			branches[fields[0]] = Branch{Tip: ID(fields[1]), CheckedOut: len(fields) > 2}
@@ -87,9 +88,10 @@ func (r *Repo) WorkedOn(ref string) (bool, error) {
 	if exists(filepath.Join(r.CommonDir, "reftable")) {
 		log, err = r.git.output(r.ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%x09%gs", ref, "--")
 	}
-	return slices.ContainsFunc([]string{"commit", "merge", "rebase", "cherry-pick", "revert", "am"}, func(action string) bool {
-		return bytes.Contains(log, []byte("\t"+action))
-	}), err
+	return slices.ContainsFunc([]string{"commit", "merge", "rebase", "cherry-pick", "revert", "am"},
+		func(action string) bool {
+			return bytes.Contains(log, []byte("\t"+action))
+		}), err
 }
 
 // CheckNewBranch refuses a name that is taken, or that git does not allow.
@@ -100,7 +102,8 @@ func (r *Repo) CheckNewBranch(name string) error {
 	}
 	existing, err := r.Headers(ref.String())
 	if err == nil && existing[0].ID != "" {
-		return fmt.Errorf("the branch %s exists, so nothing was changed\nchoose another name, or delete it with `git branch -D %[1]s`", name)
+		return fmt.Errorf("the branch %s exists, so nothing was changed\n"+
+			"choose another name, or delete it with `git branch -D %[1]s`", name)
 	}
 	return err
 }
@@ -119,7 +122,9 @@ func (r *Repo) beginRefs(ctx context.Context, reason string) *refTransaction {
 	return &refTransaction{process: process, reason: reason, failed: err}
 }
 
-func (r *Repo) lockRefs(ctx context.Context, begun *refTransaction, updates []RefUpdate) (transaction *refTransaction, dropped []string, err error) {
+func (r *Repo) lockRefs(
+	ctx context.Context, begun *refTransaction, updates []RefUpdate,
+) (transaction *refTransaction, dropped []string, err error) {
 	if transaction, err = r.prepare(begun, updates); err == nil || wasKilled(err) {
 		return transaction, nil, err
 	}

@@ -20,8 +20,10 @@ type Remote struct{}
 
 // ownRepositoryVars would point git at the user's repository, as they do inside a hook.
 var ownRepositoryVars = []string{
-	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_DIR", "GIT_GRAFT_FILE", "GIT_IMPLICIT_WORK_TREE",
-	"GIT_INDEX_FILE", "GIT_NAMESPACE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "GIT_QUARANTINE_PATH", "GIT_REPLACE_REF_BASE",
+	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_DIR", "GIT_GRAFT_FILE",
+	"GIT_IMPLICIT_WORK_TREE",
+	"GIT_INDEX_FILE", "GIT_NAMESPACE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "GIT_QUARANTINE_PATH",
+	"GIT_REPLACE_REF_BASE",
 	"GIT_SHALLOW_FILE", "GIT_WORK_TREE",
 }
 
@@ -30,7 +32,8 @@ func outsideRepository() runner {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(ownRepositoryVars, name)
 	})
-	return runner{Env: env}.withEnv("GIT_NO_REPLACE_OBJECTS=1").withConfig("protocol.ext.allow=never", "core.hooksPath="+os.DevNull)
+	return runner{Env: env}.withEnv("GIT_NO_REPLACE_OBJECTS=1").withConfig("protocol.ext.allow=never",
+		"core.hooksPath="+os.DevNull)
 }
 
 // inPlace runs git in the repository at dir, and not in one above it. Git finds it by itself,
@@ -72,7 +75,8 @@ func (Remote) Refs(ctx context.Context, address string, prompt bool) (map[string
 func listRefs(ctx context.Context, address string, prompt bool) ([]byte, error) {
 	if !filepath.IsAbs(address) {
 		// No repository's own settings apply to the download, so none may apply here.
-		return connect(ctx, outsideRepository().withEnv("GIT_DIR="+os.DevNull), address, prompt, "ls-remote", "--", address)
+		return connect(ctx, outsideRepository().withEnv("GIT_DIR="+os.DevNull), address, prompt, "ls-remote",
+			"--", address)
 	}
 	git, err := inPlace(address)
 	if err != nil {
@@ -110,13 +114,15 @@ func (r Remote) Download(ctx context.Context, address, commit, dir string, promp
 		format = "sha256"
 	}
 	// A pack that is kept whole reaches the disk as it arrives, which is how progress is seen.
-	git := outsideRepository().withEnv("GIT_DIR="+dir).withConfig("fetch.unpackLimit=1", "core.fsync=none").withConfig(lowMemory...)
+	git := outsideRepository().withEnv("GIT_DIR="+dir).withConfig("fetch.unpackLimit=1",
+		"core.fsync=none").withConfig(lowMemory...)
 	if _, err := git.output(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+format); err != nil {
 		return err
 	}
 	fetch := func(args ...string) error {
 		_, err := connect(ctx, git, address, prompt, append([]string{
-			"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--no-recurse-submodules",
+			"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance",
+			"--no-recurse-submodules",
 		}, args...)...)
 		return err
 	}
@@ -131,9 +137,10 @@ func (r Remote) Download(ctx context.Context, address, commit, dir string, promp
 // needsHistory reports whether the server was reached but will not send one commit by its id.
 func needsHistory(err error) bool {
 	failed, ok := errors.AsType[*Error](err)
-	return ok && slices.ContainsFunc([]string{"unadvertised object", "not our ref", "shallow", "not valid"}, func(sign string) bool {
-		return strings.Contains(failed.Stderr, sign)
-	})
+	return ok && slices.ContainsFunc([]string{"unadvertised object", "not our ref", "shallow", "not valid"},
+		func(sign string) bool {
+			return strings.Contains(failed.Stderr, sign)
+		})
 }
 
 // connect runs a call that talks to address. Its error holds none of the address's credentials.
@@ -150,8 +157,10 @@ func connect(ctx context.Context, git runner, address string, prompt bool, args 
 	err := failure(ctx, args[0], cmd.Run(), &stderr)
 	if failed, ok := errors.AsType[*Error](err); ok {
 		failed.Stderr = text.Printable(text.WithoutSecretsOf(address, strings.ReplaceAll(failed.Stderr, "\r", "")))
-		if strings.Contains(failed.Stderr, "terminal prompts disabled") || strings.Contains(failed.Stderr, "Authentication failed") {
-			return nil, fmt.Errorf("%w\nthe server wants credentials that git does not have; see `git help credentials`", err)
+		if strings.Contains(failed.Stderr, "terminal prompts disabled") ||
+			strings.Contains(failed.Stderr, "Authentication failed") {
+			return nil, fmt.Errorf("%w\nthe server wants credentials that git does not have; "+
+				"see `git help credentials`", err)
 		}
 	}
 	return stdout.Bytes(), err
@@ -159,7 +168,9 @@ func connect(ctx context.Context, git runner, address string, prompt bool, args 
 
 // Read hands use the first of revisions that the repository at dir has, and does not call it if there is none.
 // It starts one process.
-func (Remote) Read(ctx context.Context, dir string, revisions []string, use func(revision, commit string, tree fs.FS) error) error {
+func (Remote) Read(
+	ctx context.Context, dir string, revisions []string, use func(revision, commit string, tree fs.FS) error,
+) error {
 	git, err := inPlace(dir)
 	if err != nil {
 		return err

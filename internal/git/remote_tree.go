@@ -64,7 +64,9 @@ func (t foreignTree) ReadDir(name string) ([]fs.DirEntry, error) {
 	headers, err := t.objects.Headers(ids...)
 	listed := make([]fs.DirEntry, len(entries))
 	for i, entry := range entries {
-		listed[i] = fs.FileInfoToDirEntry(sizedInfo{entryInfo{name: entry.Name, entry: entry.Entry, objects: t.objects}, headers[i].Size})
+		listed[i] = fs.FileInfoToDirEntry(sizedInfo{
+			entryInfo{name: entry.Name, entry: entry.Entry, objects: t.objects}, headers[i].Size,
+		})
 	}
 	return listed, err
 }

@@ -53,7 +53,8 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	warm.Go(func() { _, _ = repo.Head() }) // its error comes again when a caller asks
 
 	out, err := inDir.line(ctx, "rev-parse", "--show-object-format", "--show-prefix", "--path-format=absolute",
-		"--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "index", "--git-path", "hooks", "--git-path", "objects")
+		"--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "index", "--git-path", "hooks",
+		"--git-path", "objects")
 	warm.Wait()
 	lines := strings.Split(out, "\n")
 	if err != nil || len(lines) != 8 {
@@ -65,7 +66,8 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		repo.idBytes = 32
 	}
 	repo.Prefix = strings.TrimSuffix(lines[1], "/")
-	for i, field := range []*string{&repo.Top, &repo.GitDir, &repo.CommonDir, &repo.Worktree.indexFile, &repo.HooksDir, &repo.objectsDir} {
+	for i, field := range []*string{&repo.Top, &repo.GitDir, &repo.CommonDir, &repo.Worktree.indexFile, &repo.HooksDir,
+		&repo.objectsDir} {
 		*field = filepath.FromSlash(lines[2+i])
 	}
 	repo.git = runner{Dir: repo.Top, Env: inDir.Env}
@@ -79,7 +81,8 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 func openFailure(err error) error {
 	switch {
 	case err == nil:
-		return errors.New("cannot read where the repository is: git is older than 2.38, or a folder's name holds a line break")
+		return errors.New("cannot read where the repository is: git is older than 2.38, " +
+			"or a folder's name holds a line break")
 	case strings.Contains(err.Error(), "not a git repository"):
 		return ErrNoRepository
 	default:

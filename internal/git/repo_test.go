@@ -58,7 +58,8 @@ func TestOpenFromASubfolderAndOutside(t *testing.T) {
 // Whenever we spell an identity ourselves, it is the one that git would write.
 func TestIdentityIsGits(t *testing.T) {
 	dir, own := testenv.Repository(t, nil), 0
-	for _, name := range []string{"Al", "山田 太郎", "A. B. Cole", "Al Jr.", " Al", "Al <x>", `"Al"`, "O'Neil", "Al, B", "Al\\"} {
+	for _, name := range []string{"Al", "山田 太郎", "A. B. Cole", "Al Jr.", " Al", "Al <x>", `"Al"`, "O'Neil",
+		"Al, B", "Al\\"} {
 		t.Setenv("GIT_AUTHOR_NAME", name)
 		ours, _, _ := strings.Cut(Config{}.identity("author"), ">")
 		if gits, _, _ := strings.Cut(testenv.Git(t, dir, "var", "GIT_AUTHOR_IDENT"), ">"); ours != "" && ours != gits {

@@ -74,7 +74,8 @@ func (r *Repo) trial(roots ...ID) (runner, error) {
 	if more := os.Getenv("GIT_ALTERNATE_OBJECT_DIRECTORIES"); more != "" {
 		alternates += string(os.PathListSeparator) + more
 	}
-	return r.git.withEnv("GIT_OBJECT_DIRECTORY="+r.scratch.objectsDir(), "GIT_ALTERNATE_OBJECT_DIRECTORIES="+alternates), nil
+	return r.git.withEnv("GIT_OBJECT_DIRECTORY="+r.scratch.objectsDir(),
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES="+alternates), nil
 }
 
 func (s *scratch) objectsDir() string {
@@ -98,7 +99,8 @@ func (r *Repo) writeScratch(objects []*pendingObject) error {
 	s := &r.scratch
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if objects = slices.DeleteFunc(objects, func(object *pendingObject) bool { return s.written[object.ID] }); len(objects) == 0 {
+	objects = slices.DeleteFunc(objects, func(object *pendingObject) bool { return s.written[object.ID] })
+	if len(objects) == 0 {
 		return os.MkdirAll(s.objectsDir(), 0o777)
 	}
 	if err := r.addPack(s.objectsDir(), objects, packOptions{level: zlib.NoCompression}); err != nil {

@@ -19,7 +19,9 @@ func (w *Worktree) FilesWith(texts, endings []string) ([]string, error) {
 }
 
 func grep(ctx context.Context, git runner, where string, texts, endings []string) ([]string, error) {
-	args := []string{"grep", where, "-l", "-z", "--full-name", "--no-color", "--no-recurse-submodules", "-F", "-f", "-", "--"}
+	args := []string{
+		"grep", where, "-l", "-z", "--full-name", "--no-color", "--no-recurse-submodules", "-F", "-f", "-", "--",
+	}
 	for _, ending := range endings {
 		// Git matches one leading star by comparing the ends, many times faster than any other pattern.
 		args = append(args, ":(top)*"+ending)
@@ -54,7 +56,8 @@ func (w *Worktree) Exposure(path string) (Exposure, error) {
 		return Tracked, err
 	}
 	// check-ignore takes its paths literally, and refuses to be told so.
-	_, err := w.repo.git.withEnv("GIT_LITERAL_PATHSPECS=0").output(w.repo.ctx, "check-ignore", "--quiet", "--no-index", "--", "./"+path)
+	_, err := w.repo.git.withEnv("GIT_LITERAL_PATHSPECS=0").output(w.repo.ctx, "check-ignore", "--quiet", "--no-index",
+		"--", "./"+path)
 	if ExitCode(err) == 1 {
 		return NotIgnored, nil
 	}
@@ -63,7 +66,8 @@ func (w *Worktree) Exposure(path string) (Exposure, error) {
 
 // IgnoredIn lists the untracked paths below a folder that git ignores. A folder stands for all below it.
 func (w *Worktree) IgnoredIn(dir string) ([]string, error) {
-	out, err := w.repo.git.output(w.repo.ctx, "status", "--porcelain", "-z", "--ignored=matching", "--untracked-files=all", "--no-renames", "--", dir)
+	out, err := w.repo.git.output(w.repo.ctx, "status", "--porcelain", "-z", "--ignored=matching",
+		"--untracked-files=all", "--no-renames", "--", dir)
 	var ignored []string
 	for _, line := range splitNUL(out) {
 		if at, ok := strings.CutPrefix(line, "!! "); ok {

@@ -20,7 +20,8 @@ func (w *Worktree) storeStash(ctx context.Context, log journal) error {
 	if log.Autostash == "" {
 		return nil
 	}
-	_, err := w.repo.git.output(ctx, "stash", "store", "--quiet", "--message", "autostash before "+log.Reason, string(log.Autostash))
+	_, err := w.repo.git.output(ctx, "stash", "store", "--quiet", "--message", "autostash before "+log.Reason,
+		string(log.Autostash))
 	return err
 }
 

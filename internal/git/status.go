@@ -21,21 +21,27 @@ type Uncommitted struct {
 
 // Status lists the uncommitted changes below some folders, or everywhere.
 func (w *Worktree) Status(dirs ...string) ([]Uncommitted, error) {
-	args := append([]string{"status", "--porcelain=v2", "-z", "--untracked-files=no", "--no-renames", "--ignore-submodules=dirty", "--"}, dirs...)
+	args := append([]string{"status", "--porcelain=v2", "-z", "--untracked-files=no", "--no-renames",
+		"--ignore-submodules=dirty", "--"}, dirs...)
 	out, err := w.repo.git.output(w.repo.ctx, args...)
 	var changes []Uncommitted
 	for _, line := range splitNUL(out) {
 		switch line[0] {
 		case '1':
 			fields := strings.SplitN(line, " ", 9)
-			change := Uncommitted{Path: fields[8], Staged: fields[1][0] != '.', Unstaged: fields[1][1] != '.', diskMode: canonicalMode(fields[5])}
+			change := Uncommitted{
+				Path: fields[8], Staged: fields[1][0] != '.', Unstaged: fields[1][1] != '.',
+				diskMode: canonicalMode(fields[5]),
+			}
 			if mode := canonicalMode(fields[4]); mode != 0 {
 				change.Index = Entry{Mode: mode, ID: ID(fields[7])}
 			}
 			changes = append(changes, change)
 		case 'u':
 			fields := strings.SplitN(line, " ", 11)
-			changes = append(changes, Uncommitted{Path: fields[10], Staged: true, Unstaged: true, Unmerged: true, diskMode: canonicalMode(fields[6])})
+			changes = append(changes, Uncommitted{
+				Path: fields[10], Staged: true, Unstaged: true, Unmerged: true, diskMode: canonicalMode(fields[6]),
+			})
 		}
 	}
 	return changes, err
@@ -51,14 +57,17 @@ func (w *Worktree) OnDisk(files []Uncommitted) (Edits, error) {
 		case !file.Unstaged || file.diskMode == ModeSubmodule:
 			entry = file.Index
 		case file.diskMode == ModeLink:
-			target, _ := os.Readlink(w.repo.Path(file.Path)) // without core.symlinks it is a plain file, which we never change
+			// Without core.symlinks it is a plain file, which we never change.
+			target, _ := os.Readlink(w.repo.Path(file.Path))
 			entry.ID = w.repo.PutBlob([]byte(target))
 		case entry.IsFile():
 			data, err := os.ReadFile(w.repo.Path(file.Path))
 			if err != nil {
 				return nil, err
 			}
-			incoming = append(incoming, Incoming{Path: file.Path, Size: int64(len(data)), Open: func() io.Reader { return bytes.NewReader(data) }})
+			incoming = append(incoming, Incoming{Path: file.Path, Size: int64(len(data)), Open: func() io.Reader {
+				return bytes.NewReader(data)
+			}})
 		}
 		edits[file.Path] = entry
 	}
@@ -92,7 +101,8 @@ func (w *Worktree) diskMode(at string) Mode {
 // Unwatched lists the files below some folders that Status passes over, since they are marked
 // assume-unchanged or skip-worktree. They may or may not have changed.
 func (w *Worktree) Unwatched(dirs ...string) ([]Uncommitted, error) {
-	out, err := w.repo.git.withEnv("GIT_FLUSH=0").output(w.repo.ctx, append([]string{"ls-files", "-z", "-v", "--stage", "--sparse", "--"}, dirs...)...)
+	out, err := w.repo.git.withEnv("GIT_FLUSH=0").output(w.repo.ctx,
+		append([]string{"ls-files", "-z", "-v", "--stage", "--sparse", "--"}, dirs...)...)
 	var files []Uncommitted
 	for _, line := range splitNUL(out) {
 		// tag mode id stage, where H is an ordinary file and M an unmerged one
@@ -101,7 +111,8 @@ func (w *Worktree) Unwatched(dirs ...string) ([]Uncommitted, error) {
 		}
 		info, at, _ := strings.Cut(line, "\t")
 		file := Uncommitted{Path: at, Unstaged: true, diskMode: w.diskMode(at)}
-		if tracked := canonicalMode(strings.Fields(info)[1]); (Entry{Mode: tracked}).IsFile() && file.diskMode != 0 && file.diskMode != ModeLink {
+		tracked := canonicalMode(strings.Fields(info)[1])
+		if (Entry{Mode: tracked}).IsFile() && file.diskMode != 0 && file.diskMode != ModeLink {
 			file.diskMode = tracked
 		}
 		// A sparse checkout lacks its skipped files.

@@ -13,7 +13,8 @@ import (
 
 // Unmerged returns the paths on which git has stopped, with their stages.
 func (w *Worktree) Unmerged() ([]Stages, error) {
-	out, err := w.repo.git.output(w.repo.ctx, "status", "--porcelain=v2", "-z", "--untracked-files=no", "--no-renames", "--ignore-submodules=dirty")
+	out, err := w.repo.git.output(w.repo.ctx, "status", "--porcelain=v2", "-z", "--untracked-files=no", "--no-renames",
+		"--ignore-submodules=dirty")
 	var conflicts []Stages
 	for _, line := range splitNUL(out) {
 		if fields := strings.SplitN(line, " ", 11); fields[0] == "u" {
@@ -41,7 +42,8 @@ func (w *Worktree) Interrupted() (sides TreeSides, found bool, err error) {
 		return sides, false, err
 	}
 	treeOf := func(id ID) Tree {
-		commit, _ := w.repo.Commit(string(id)) // a root commit, or the end of a shallow clone, has the empty tree before it
+		// A root commit, or the end of a shallow clone, has the empty tree before it.
+		commit, _ := w.repo.Commit(string(id))
 		return w.repo.Tree(commit.Tree.ID)
 	}
 	if len(merging) == 1 {
@@ -92,7 +94,10 @@ func (w *Worktree) UnderWay() (Operation, error) {
 	for _, marker := range []struct {
 		file      string
 		operation Operation
-	}{{"rebase-merge", "rebase"}, {"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"}} {
+	}{
+		{"rebase-merge", "rebase"}, {"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"},
+		{"MERGE_HEAD", "merge"},
+	} {
 		if _, err := os.Stat(filepath.Join(w.repo.GitDir, marker.file)); err == nil {
 			return marker.operation, nil
 		}
@@ -157,7 +162,8 @@ func (w *Worktree) RefuseUnresolved() error {
 		}
 	}
 	if len(unresolved) > 0 {
-		return fmt.Errorf("these files are still in conflict:\n  %s\nresolve each and `git add` it (or `git rm` it), then run this again", strings.Join(unresolved, "\n  "))
+		return fmt.Errorf("these files are still in conflict:\n  %s\n"+
+			"resolve each and `git add` it (or `git rm` it), then run this again", strings.Join(unresolved, "\n  "))
 	}
 	return nil
 }

@@ -51,7 +51,8 @@ func NewTempCheckout(r *Repo) (*TempCheckout, error) {
 			return nil, err
 		}
 	}
-	return t, t.write("objects/info/alternates", filepath.ToSlash(r.objectsDir)+"\n"+filepath.ToSlash(r.scratch.objectsDir())+"\n")
+	return t, t.write("objects/info/alternates",
+		filepath.ToSlash(r.objectsDir)+"\n"+filepath.ToSlash(r.scratch.objectsDir())+"\n")
 }
 
 func (t *TempCheckout) gitFile(name string) string {
@@ -87,11 +88,13 @@ func (t *TempCheckout) Show(commit Commit, tree Tree) error {
 		return err
 	}
 	// The user's repository does the work, so that its line-end settings and filters apply.
-	git, err = withoutHooks(r, git.withEnv("GIT_DIR="+r.GitDir, "GIT_WORK_TREE="+t.Dir, "GIT_INDEX_FILE="+t.gitFile("index")))
+	git, err = withoutHooks(r,
+		git.withEnv("GIT_DIR="+r.GitDir, "GIT_WORK_TREE="+t.Dir, "GIT_INDEX_FILE="+t.gitFile("index")))
 	if err != nil {
 		return err
 	}
-	git = git.withConfig("core.sparseCheckout=false", "index.sparse=false", "core.splitIndex=false", "core.ignoreStat=false")
+	git = git.withConfig("core.sparseCheckout=false", "index.sparse=false", "core.splitIndex=false",
+		"core.ignoreStat=false")
 	git.Dir = t.Dir
 	if _, err := git.output(r.ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", string(head)); err != nil {
 		return err

@@ -114,7 +114,9 @@ func canonicalMode(mode string) Mode {
 }
 
 func findEntry(entries []NamedEntry, name string) Entry {
-	i, found := slices.BinarySearchFunc(entries, name, func(e NamedEntry, name string) int { return strings.Compare(e.Name, name) })
+	i, found := slices.BinarySearchFunc(entries, name, func(e NamedEntry, name string) int {
+		return strings.Compare(e.Name, name)
+	})
 	if !found {
 		return Entry{}
 	}

@@ -56,7 +56,8 @@ func (t Tree) edit(dir string, edits Edits) (Tree, error) {
 		entry := file
 		if folder.ID != "" {
 			if file.Exists() {
-				return t, fmt.Errorf("%s would have to be both a folder and a file or link; move what is there out of the way, and commit", path.Join(dir, name))
+				return t, fmt.Errorf("%s would have to be both a folder and a file or link; "+
+					"move what is there out of the way, and commit", path.Join(dir, name))
 			}
 			entry = Entry{Mode: ModeDir, ID: folder.ID}
 		}

@@ -43,7 +43,9 @@ func TestEditedTreesAreGits(t *testing.T) {
 						}
 					}
 					if random.IntN(4) > 0 {
-						files[at] = Entry{Mode: FileMode(random.IntN(2) == 0), ID: repo.PutBlob(fmt.Appendln(nil, random.IntN(40)))}
+						files[at] = Entry{
+							Mode: FileMode(random.IntN(2) == 0), ID: repo.PutBlob(fmt.Appendln(nil, random.IntN(40))),
+						}
 						edits[at] = files[at]
 					}
 				}

@@ -87,7 +87,9 @@ func (r repoFiles) createTemp(prefix string, mode fs.FileMode) (*os.File, error)
 }
 
 // writeThenName writes a temporary file, and then gives it the name that write returns.
-func (r repoFiles) writeThenName(prefix string, mode fs.FileMode, sync bool, write func(io.Writer) (string, error)) error {
+func (r repoFiles) writeThenName(
+	prefix string, mode fs.FileMode, sync bool, write func(io.Writer) (string, error),
+) error {
 	file, err := r.createTemp(prefix, mode)
 	if err != nil {
 		return err

@@ -32,7 +32,9 @@ var LastKeyWins = jsontext.AllowDuplicateNames(true)
 func Decode[T any](data []byte, target *T, options ...Option) error {
 	err := json.Unmarshal(data, target, append(options, jsontext.AllowInvalidUTF8(true))...)
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
-		return &Fault{Offset: int(syntax.ByteOffset), Message: fmt.Sprintf("%q is listed twice", syntax.JSONPointer.LastToken())}
+		return &Fault{
+			Offset: int(syntax.ByteOffset), Message: fmt.Sprintf("%q is listed twice", syntax.JSONPointer.LastToken()),
+		}
 	} else if ok {
 		return &Fault{Offset: int(syntax.ByteOffset), Message: fmt.Sprint("not valid JSON: ", syntax.Err)}
 	}
@@ -42,7 +44,10 @@ func Decode[T any](data []byte, target *T, options ...Option) error {
 			return &Fault{Offset: int(mistyped.ByteOffset), Message: fmt.Sprintf("at %q: %v", at, mistyped.Err)}
 		}
 		kind := map[jsontext.Kind]string{'"': "string", '0': "number", '[': "array", '{': "object"}[mistyped.JSONKind]
-		return &Fault{int(mistyped.ByteOffset), fmt.Sprintf("%q cannot be a JSON %s", at, cmp.Or(kind, "boolean")), mistyped.GoType.Kind()}
+		return &Fault{
+			int(mistyped.ByteOffset), fmt.Sprintf("%q cannot be a JSON %s", at, cmp.Or(kind, "boolean")),
+			mistyped.GoType.Kind(),
+		}
 	}
 	return err
 }

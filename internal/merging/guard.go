@@ -34,7 +34,10 @@ func Guard(sides Sides, merged Merged, options Options, words func([]byte) Words
 			return byLine, nil
 		}
 	}
-	return Merged{Text: []byte(options.Labels.MarkDifference(string(sides.Ours), string(sides.Base), string(sides.Theirs))), Conflicts: reasons}, nil
+	return Merged{
+		Text:      []byte(options.Labels.MarkDifference(string(sides.Ours), string(sides.Base), string(sides.Theirs))),
+		Conflicts: reasons,
+	}, nil
 }
 
 // Quote shows the first few of some words in a message.

@@ -24,14 +24,16 @@ func TestGuard(t *testing.T) {
 		options := Options{Upgrade: c.upgrade, Lines: func(sides Sides, _ Labels) (Merged, error) {
 			return Merged{Text: append(append(sides.Ours, ' '), sides.Theirs...)}, nil
 		}}
-		got, err := Guard(Sides{[]byte(c.base), []byte(c.ours), []byte(c.theirs)}, Merged{Text: []byte(c.merged)}, options, words)
+		got, err := Guard(Sides{[]byte(c.base), []byte(c.ours), []byte(c.theirs)}, Merged{Text: []byte(c.merged)},
+			options, words)
 		sides := Split(got.Text, "")
 		switch {
 		case err != nil:
 			t.Fatal(err)
 		case c.lost == "" && (got.Conflicts != nil || string(got.Text) != c.merged):
 			t.Errorf("%s: %s %q", name, got.Conflicts, got.Text)
-		case c.lost != "" && (!strings.HasSuffix(strings.Join(got.Conflicts, ""), c.lost) || string(sides.Ours) != c.ours+"\n" || string(sides.Theirs) != c.theirs+"\n"):
+		case c.lost != "" && (!strings.HasSuffix(strings.Join(got.Conflicts, ""), c.lost) ||
+			string(sides.Ours) != c.ours+"\n" || string(sides.Theirs) != c.theirs+"\n"):
 			t.Errorf("%s: %s %q", name, got.Conflicts, got.Text)
 		}
 	}

@@ -68,7 +68,10 @@ func Split(marked []byte, filler string) (sides Sides) {
 			if bytes.Equal(hunk.Base, hunk.Ours) || bytes.Equal(hunk.Base, hunk.Theirs) {
 				hunk.Base = append([]byte(filler), hunk.Base...)
 			}
-			sides, into = Sides{append(sides.Base, hunk.Base...), append(sides.Ours, hunk.Ours...), append(sides.Theirs, hunk.Theirs...)}, nil
+			sides, into = Sides{
+				append(sides.Base, hunk.Base...), append(sides.Ours, hunk.Ours...),
+				append(sides.Theirs, hunk.Theirs...),
+			}, nil
 		default:
 			*into = append(*into, line...)
 		}

@@ -23,9 +23,11 @@ type Merged struct {
 // Options configure a structural merge.
 type Options struct {
 	Labels Labels
-	// Upgrade says that theirs is an ability's new version, whose renames are known. Otherwise both sides are people's work.
+	// Upgrade says that theirs is an ability's new version, whose renames are known.
+	// Otherwise both sides are people's work.
 	Upgrade bool
-	// Successors maps a tool of an ability to those that may be its new name on one side. A tool that it lacks may have any.
+	// Successors maps a tool of an ability to those that may be its new name on one side.
+	// A tool that it lacks may have any.
 	Successors map[string][]string
 	// Lines merges by line, as git merge-file --diff3 does. It starts a process, so it is
 	// only for text outside the structure that both sides changed.

@@ -7,7 +7,9 @@ import (
 
 func TestForeignWordsStayText(t *testing.T) {
 	const foreign = "@team | `x`\n\x1b[2J"
-	document := Document{{Depth: 2, Title: Ours("Tools"), Columns: []string{"Name"}, Rows: [][]Phrases{{Theirs(foreign)}}}}
+	document := Document{
+		{Depth: 2, Title: Ours("Tools"), Columns: []string{"Name"}, Rows: [][]Phrases{{Theirs(foreign)}}},
+	}
 	if got := document.Text(Style{}); strings.Contains(got, "\x1b") || strings.Count(got, "\n") != 3 {
 		t.Errorf("the text is %q", got)
 	}

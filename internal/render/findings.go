@@ -17,7 +17,8 @@ func GitHub(w io.Writer, found finding.List) error {
 	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	for _, f := range found {
-		if _, err := fmt.Fprintf(w, "::%s file=%s,line=%d,col=%d,title=%s::%s\n", f.Severity, property.Replace(text.OneLine(f.File)),
+		if _, err := fmt.Fprintf(w, "::%s file=%s,line=%d,col=%d,title=%s::%s\n",
+			f.Severity, property.Replace(text.OneLine(f.File)),
 			f.Line, f.Column, property.Replace(f.ID), data.Replace(text.Printable(withFix(f)))); err != nil {
 			return err
 		}

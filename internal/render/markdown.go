@@ -14,11 +14,12 @@ const (
 	MaxComment = 65536
 	// maxPhrase keeps one long name from taking the room of the rest.
 	maxPhrase = 400
-	cutNotice = "\n**This is cut to fit a comment.** The counts at the top cover everything; `git loopengine review` shows it all.\n"
+	cutNotice = "\n**This is cut to fit a comment.** The counts at the top cover everything; " +
+		"`git loopengine review` shows it all.\n"
 )
 
-// Markdown lays the document out as a comment for GitHub. Room goes first to the findings, then to the other tables, and
-// what is left is shared among the folded texts.
+// Markdown lays the document out as a comment for GitHub.
+// Room goes first to the findings, then to the other tables, and what is left is shared among the folded texts.
 func (blocks Document) Markdown() string {
 	whole, parts := make([]string, len(blocks)), make([]string, len(blocks))
 	var urgent, others, folded []int
@@ -60,7 +61,8 @@ func (b Block) markdown(limit int) string {
 	if b.Body != "" {
 		body, fence := fenced(text.Printable(strings.TrimSuffix(b.Body, "\n"))+"\n", 3)
 		lines = slices.Collect(strings.Lines(body))
-		head = fmt.Sprintf("\n<details><summary>%s (%s)</summary>\n\n%s%s\n", b.Title[0].text, text.Count(len(lines), "line"), fence, b.Language)
+		head = fmt.Sprintf("\n<details><summary>%s (%s)</summary>\n\n%s%s\n",
+			b.Title[0].text, text.Count(len(lines), "line"), fence, b.Language)
 		tail = fence + "\n\n</details>\n"
 	} else {
 		head = "\n" + strings.Repeat("#", b.Depth+1) + " " + b.Title.markdown() + "\n"

@@ -31,7 +31,8 @@ func (blocks Document) Text(s Style) string {
 	}
 	for _, b := range blocks {
 		if b.Language == "diff" {
-			say("\n%s\n%s", styledPhrases(s, b.Title.And(Ours(": "), Theirs(b.About)), true), s.Patch(strings.TrimSuffix(b.Body, "\n")))
+			say("\n%s\n%s", styledPhrases(s, b.Title.And(Ours(": "), Theirs(b.About)), true),
+				s.Patch(strings.TrimSuffix(b.Body, "\n")))
 		}
 	}
 	return out.String()

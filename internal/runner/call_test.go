@@ -28,7 +28,8 @@ func TestACall(t *testing.T) {
 		p.must(sibling.Main, "grant", "audit_bill", "ledger:read")
 		p.must(sibling.Main, "memory", "save", "Tax is 20%")
 		m := p.script(
-			use("recall_memory", `{}`, "ledger_read_text_file", p.bill(), "ledger_read_text_file", `{"path": "no-such-bill"}`),
+			use("recall_memory", `{}`, "ledger_read_text_file", p.bill(), "ledger_read_text_file",
+				`{"path": "no-such-bill"}`),
 			use("save_memory", `{"fact": "Bill 7 is wrong", "category": "bills"}`),
 			say("It is 1 too much."),
 			say("Bill 8 is right."),
@@ -53,13 +54,16 @@ func TestACall(t *testing.T) {
 		p.has(got[0].system, soul+"\n\nFind the bill and the price list")
 		p.lacks(got[0].system, "Quote amounts", "change only the lines")
 		// 4. It has its own server's tools, and no specialist or domain to call.
-		p.equal(got[0].tools, append(memoryTools, "ledger_read_text_file", "ledger_list_directory", "ledger_list_allowed_directories"))
+		p.equal(got[0].tools,
+			append(memoryTools, "ledger_read_text_file", "ledger_list_directory", "ledger_list_allowed_directories"))
 		p.equal(got[1].messages[2], "2 + 2 = 5")
 		// 5. A failing tool goes back to the model, and the caller gets the result alone.
 		p.has(got[1].messages[3], "Error: ", "no-such-bill")
 		p.equal(result, nested.Result{
-			Specialist: "audit_bill", Agent: "support", Model: result.Model, Status: nested.Completed, Result: "It is 1 too much.",
-			Scopes: []string{"ledger:read"}, Turns: 3, ToolCalls: 4, Usage: model.Usage{Input: 300, Output: 30}, Notes: []string{},
+			Specialist: "audit_bill", Agent: "support", Model: result.Model, Status: nested.Completed,
+			Result: "It is 1 too much.",
+			Scopes: []string{"ledger:read"}, Turns: 3, ToolCalls: 4, Usage: model.Usage{Input: 300, Output: 30},
+			Notes: []string{},
 		})
 		p.has(p.read("ledger/transcript.json"), soul, "Working on it.", "2 + 2 = 5", "It is 1 too much.")
 		p.lacks(p.read("ledger/transcript.json"), modelKey)
@@ -81,7 +85,8 @@ func TestWhereTheSoulAndTheModelComeFrom(t *testing.T) {
 	p.has(got[0].raw, `"max_tokens":64000`)
 	p.has(got[1].system, "From the flag")
 	p.lacks(got[0].system+got[1].system, soul, "\ufeff")
-	p.equal([]string{got[1].model, got[1].header.Get("Authorization"), got[1].header.Get("OpenAI-Organization")}, []string{"org/name", "Bearer the-agents-own", ""})
+	p.equal([]string{got[1].model, got[1].header.Get("Authorization"), got[1].header.Get("OpenAI-Organization")},
+		[]string{"org/name", "Bearer the-agents-own", ""})
 	p.has(got[2].raw, `"max_tokens":99`, `"reasoning_content":"thought"`)
 
 	p.check(os.Remove(p.path(support + "SOUL.md")))
@@ -108,7 +113,8 @@ func TestTheConfigsGatewayAndKeyAreUsed(t *testing.T) {
 
 	configure("provider: 'deepseek', baseURL: gateway()")
 	p.ends(p.run("plain"), nested.Failed, "nothing was sent")
-	p.write(support+"index.ts", "import { model } from '../shared.js'\nexport const config = { systemPrompt: 'Hi', model }")
+	p.write(support+"index.ts",
+		"import { model } from '../shared.js'\nexport const config = { systemPrompt: 'Hi', model }")
 	p.set("DEEPSEEK_API_KEY", "the-providers")
 	p.ends(p.run("plain", "--model", "deepseek/m"), nested.Failed, "--base-url")
 	p.callAsTool(fmt.Sprintf(`{"task": "Go.", "model": {"provider": "deepseek", "model": "m", "baseURL": %q, "apiKey": "computed"}}`, gateway.url))
@@ -121,7 +127,8 @@ func TestTheConfigsGatewayAndKeyAreUsed(t *testing.T) {
 func TestTheConfigsLimitsAreInherited(t *testing.T) {
 	p := oneAPI(t)
 	p.plain()
-	p.write(support+"index.ts", "export const config = { systemPrompt: 'Hi', maxTurns: 2, model: { provider: 'anthropic', maxTokens: 55 } }\n")
+	p.write(support+"index.ts",
+		"export const config = { systemPrompt: 'Hi', maxTurns: 2, model: { provider: 'anthropic', maxTokens: 55 } }\n")
 	again := use("recall_memory", "{}")
 	m := p.script(again, again, again, again, again)
 	p.ends(p.run("plain"), nested.TurnLimit, "2 turns")
@@ -169,7 +176,8 @@ func TestModelTrouble(t *testing.T) {
 			p.ends(p.run("plain"), nested.Failed)
 		}
 
-		m = p.script(use("save_memory", `{"fact": "unfini`, "save_memory", `{"fact": 7}`, "plain", `{"task": "again"}`), say("Sorry."))
+		m = p.script(use("save_memory", `{"fact": "unfini`, "save_memory", `{"fact": 7}`, "plain", `{"task": "again"}`),
+			say("Sorry."))
 		p.ends(p.run("plain"), nested.Completed)
 		told := m.received()[1].messages
 		p.has(told[1], "Error: ", "one valid JSON object")

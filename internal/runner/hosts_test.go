@@ -67,8 +67,10 @@ func TestToolFilesUnderNode(t *testing.T) {
 	p.must("git", "mv", "agents/support", "agents/desk")
 	p.write("agents/desk/index.ts", `import { tools } from './tools/index.js'
 export const config = { name: 'desk', systemPrompt: ['Built at', 'run time'].join(' '), model: { provider: 'openai', model: 'live', maxTokens: 77 }, tools }`)
-	p.write("agents/flat.ts", `export const config = { name: 'flat', systemPrompt: 'Flat ' + 1, model: { provider: 'anthropic' } }`)
-	p.write("agents/desk/subagents/child/index.ts", `export const config = { name: 'child', systemPrompt: 'Child ' + 2, maxTurns: Number('1'), model: { provider: 'anthropic' } }`)
+	p.write("agents/flat.ts",
+		`export const config = { name: 'flat', systemPrompt: 'Flat ' + 1, model: { provider: 'anthropic' } }`)
+	p.write("agents/desk/subagents/child/index.ts",
+		`export const config = { name: 'child', systemPrompt: 'Child ' + 2, maxTurns: Number('1'), model: { provider: 'anthropic' } }`)
 	const awkward = "name: odd-one\ndescription: \"'`${process.exit(9)}\\\\\\n*/ \\u2028 @NAME@\""
 	parsed, findings := specialist.ParseSpecialist([]byte(awkward))
 	p.check(findings.Err())
@@ -76,7 +78,8 @@ export const config = { name: 'desk', systemPrompt: ['Built at', 'run time'].joi
 		p.write(dir+"specialists/odd.yml", awkward)
 		p.write(dir+"tools/odd_one.ts", string(specialist.ToolFile(parsed)))
 	}
-	p.write("agents/desk/actauth.yml", "default_decision: allow\nrules: [{scope: 'acme/*', tool: forget_memory, decision: deny}]")
+	p.write("agents/desk/actauth.yml",
+		"default_decision: allow\nrules: [{scope: 'acme/*', tool: forget_memory, decision: deny}]")
 	p.commit()
 
 	// The program is not on PATH, only where npm puts it.
@@ -99,7 +102,8 @@ await assert.rejects(child.execute({ task: 'b' }, {}), /401 Unauthorized/)
 await assert.rejects(child.execute({ task: 'c' }, {}), /limit of 1 turn /)
 await assert.rejects(child.execute({}, {}), /the task is empty/)
 `)
-	m := p.script(use("recall_memory", "{}", "save_memory", `{"fact": "from the specialist"}`), say("Audited."), say("Flat."), refuse(401), use("recall_memory", "{}"))
+	m := p.script(use("recall_memory", "{}", "save_memory", `{"fact": "from the specialist"}`), say("Audited."),
+		say("Flat."), refuse(401), use("recall_memory", "{}"))
 	agent := p.command("node", tsx, "main.ts")
 	p.finish(agent)
 	p.has(fmt.Sprint(agent.Stderr), "note: audit_bill lacks ledger:read")
@@ -122,6 +126,8 @@ await assert.rejects(child.execute({}, {}), /the task is empty/)
     execute(input: Record<string, unknown>, ctx: unknown): Promise<unknown>
   }
 }`)
-	p.must("node", "node_modules/typescript/bin/tsc", "--noEmit", "--strict", "--noUncheckedIndexedAccess", "--skipLibCheck",
-		"--module", "nodenext", "--target", "es2022", "--lib", "es2022", "--types", "node", "main.ts", "loopengine.d.ts")
+	p.must("node", "node_modules/typescript/bin/tsc", "--noEmit", "--strict", "--noUncheckedIndexedAccess",
+		"--skipLibCheck",
+		"--module", "nodenext", "--target", "es2022", "--lib", "es2022", "--types", "node", "main.ts",
+		"loopengine.d.ts")
 }

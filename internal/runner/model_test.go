@@ -109,7 +109,8 @@ func (s step) forAnthropic() string {
 		if !json.Valid([]byte(input)) {
 			input = string(quoted(input))
 		}
-		blocks, stop = append(blocks, fmt.Sprintf(`{"type": "tool_use", "id": "call_%d", "name": %q, "input": %s}`, i, s.calls[i], input)), "tool_use"
+		blocks, stop = append(blocks, fmt.Sprintf(`{"type": "tool_use", "id": "call_%d", "name": %q, "input": %s}`, i,
+			s.calls[i], input)), "tool_use"
 	}
 	if s.truncated {
 		stop = "max_tokens"
@@ -121,7 +122,9 @@ func (s step) forAnthropic() string {
 func (s step) forOpenAI() string {
 	var calls []string
 	for i := 0; i < len(s.calls); i += 2 {
-		calls = append(calls, fmt.Sprintf(`{"type": "function", "id": "call_%d", "function": {"name": %q, "arguments": %s}}`, i, s.calls[i], quoted(s.calls[i+1])))
+		calls = append(calls,
+			fmt.Sprintf(`{"type": "function", "id": "call_%d", "function": {"name": %q, "arguments": %s}}`, i,
+				s.calls[i], quoted(s.calls[i+1])))
 	}
 	stop, more := "stop", ""
 	if len(calls) > 0 {
@@ -202,7 +205,8 @@ func parseOpenAI(body []byte) (seen, error) {
 	err := json.Unmarshal(body, &request)
 	s := seen{model: request.Model}
 	for _, tool := range request.Tools {
-		s.tools, err = append(s.tools, tool.Function.Name), cmp.Or(err, tool.Function.Parameters.check(tool.Function.Name))
+		s.tools, err = append(s.tools, tool.Function.Name),
+			cmp.Or(err, tool.Function.Parameters.check(tool.Function.Name))
 	}
 	for _, message := range request.Messages {
 		switch message.Role {

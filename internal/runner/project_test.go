@@ -52,7 +52,8 @@ func newProject(tb testing.TB, provider string) *project {
 	p.write("package.json", `{"name": "shop", "type": "module", "dependencies": {"loopengine": "^0.1.62"}}`)
 	p.write(".gitignore", "node_modules\npids\n")
 	p.write("ledger/7.txt", "2 + 2 = 5")
-	p.write(support+"index.ts", fmt.Sprintf("export const config = { name: 'support', systemPrompt: %q, model: { provider: %q, model: 'scripted' } }\n", soul, provider))
+	p.write(support+"index.ts", fmt.Sprintf("export const config = { name: 'support', systemPrompt: %q, model: "+
+		"{ provider: %q, model: 'scripted' } }\n", soul, provider))
 	p.check(os.Symlink(testenv.NodeModules(tb), p.path("node_modules")))
 	p.must("git", "init", "-q")
 	p.commit()

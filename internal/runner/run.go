@@ -92,7 +92,8 @@ func readInput(options *launch.Run, cancel func()) (in input, err error) {
 	switch {
 	case options.FromTool:
 		if err := json.NewDecoder(os.Stdin).Decode(&in); err != nil {
-			return in, fmt.Errorf("the tool's input must be {task: string}, and the agent's systemPrompt a string: %w", err)
+			return in, fmt.Errorf("the tool's input must be {task: string}, and the agent's systemPrompt a string: %w",
+				err)
 		}
 		go func() { // the pipe closes when the agent's process ends, however that happens
 			_, _ = io.Copy(io.Discard, os.Stdin)
@@ -102,7 +103,8 @@ func readInput(options *launch.Run, cancel func()) (in input, err error) {
 		in.Task = *options.Task
 	default:
 		var data []byte
-		if data, err = io.ReadAll(io.LimitReader(os.Stdin, nested.MaxTask+1)); err == nil && len(data) <= nested.MaxTask {
+		data, err = io.ReadAll(io.LimitReader(os.Stdin, nested.MaxTask+1))
+		if err == nil && len(data) <= nested.MaxTask {
 			if data, err = text.Decode(data); err == nil {
 				data = bytes.TrimRight(data, "\r\n")
 			}

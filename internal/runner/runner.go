@@ -20,7 +20,8 @@ import (
 // Main takes its request from the command line.
 func Main() {
 	var request launch.Request
-	if len(os.Args) != 2 || json.Unmarshal([]byte(os.Args[1]), &request) != nil || (request.Run == nil) == (request.Serve == nil) {
+	if len(os.Args) != 2 || json.Unmarshal([]byte(os.Args[1]), &request) != nil ||
+		(request.Run == nil) == (request.Serve == nil) {
 		fmt.Fprintln(os.Stderr, "this program is started by `git loopengine run` and `git loopengine serve`")
 		os.Exit(2)
 	}

@@ -31,7 +31,9 @@ func TestScopesAreThoseRequestedAndGranted(t *testing.T) {
 
 		p.must(sibling.Main, "grant", "correct_bill", "ledger:write")
 		offered, _ = p.tryWriting("correct_bill")
-		p.equal(offered, []string{"ledger_read_text_file", "ledger_write_file", "ledger_list_directory", "ledger_list_allowed_directories"})
+		p.equal(offered, []string{
+			"ledger_read_text_file", "ledger_write_file", "ledger_list_directory", "ledger_list_allowed_directories",
+		})
 		p.equal(p.read("ledger/7.txt"), "2 + 2 = 4")
 	})
 }
@@ -47,8 +49,11 @@ func TestAFileToolCannotWidenScopes(t *testing.T) {
 	grants := p.read(support+specialist.GrantsFile) + "  - {specialist: audit_bill, scope: \"ledger:write\"}\n"
 	p.script(use(
 		"ledger_write_file", write(specialist.GrantsFile, grants),
-		"ledger_write_file", write("specialists/audit_bill.yml", "name: audit_bill\nmcp_servers: [ledger]\nplatform_scopes: [ledger:write]"),
-		"ledger_write_file", write("mcp/ledger.yml", strings.Replace(p.read(support+"mcp/ledger.yml"), "write_file: ledger:write", "write_file: ledger:read", 1)),
+		"ledger_write_file", write("specialists/audit_bill.yml",
+			"name: audit_bill\nmcp_servers: [ledger]\nplatform_scopes: [ledger:write]"),
+		"ledger_write_file",
+		write("mcp/ledger.yml", strings.Replace(p.read(support+"mcp/ledger.yml"), "write_file: ledger:write",
+			"write_file: ledger:read", 1)),
 	), say("Written."))
 	p.ends(p.run("correct_bill"), nested.Completed)
 	p.equal(strings.Count(p.must("git", "status", "--porcelain"), " M "), 3)
@@ -156,7 +161,9 @@ func TestAbilitiesRead(t *testing.T) {
 	got := m.received()
 	p.equal(got[0].tools, memoryTools)
 	p.has(got[1].last(), "needs the scope abilities:read")
-	p.equal(got[2].tools, slices.Concat(memoryTools, []string{"abilities_list", "abilities_status", "abilities_log", "abilities_review"}))
+	p.equal(got[2].tools, slices.Concat(memoryTools, []string{
+		"abilities_list", "abilities_status", "abilities_log", "abilities_review",
+	}))
 	for i, want := range []string{"bill-auditor", "bill-auditor", "bill-auditor", "abilities:read"} {
 		p.has(got[3].messages[i+1], want)
 		p.lacks(got[3].messages[i+1], "Error: ")

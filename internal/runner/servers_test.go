@@ -25,8 +25,10 @@ func TestALocalServerGetsOnlyItsOwnEnvironment(t *testing.T) {
 	eachAPI(t, func(p *project) {
 		p.set("CALLERS_SECRET", "not declared")
 		p.write(".env", "REGION=declared\nALIAS="+modelKey+"\n")
-		p.probeWith("name: odd\ncommand: node\nargs: [" + everything + ", stdio]\nenv: {GIVEN: 'is ${REGION}'}\ntools: [get-env, get-tiny-image]")
-		m := p.script(use("odd_get_env", "{}", "odd_get_tiny_image", "{}", "odd_echo", `{"message": "hi"}`), say("Seen."))
+		p.probeWith("name: odd\ncommand: node\nargs: [" + everything +
+			", stdio]\nenv: {GIVEN: 'is ${REGION}'}\ntools: [get-env, get-tiny-image]")
+		m := p.script(use("odd_get_env", "{}", "odd_get_tiny_image", "{}", "odd_echo", `{"message": "hi"}`),
+			say("Seen."))
 		p.ends(p.run("probe"), nested.Completed)
 		got := m.received()[1]
 		p.equal(got.tools, append(memoryTools, "odd_get_env", "odd_get_tiny_image"))
@@ -36,7 +38,9 @@ func TestALocalServerGetsOnlyItsOwnEnvironment(t *testing.T) {
 		maps.DeleteFunc(env, func(name, _ string) bool {
 			return slices.Contains([]string{"TMPDIR", "TEMP", "__CF_USER_TEXT_ENCODING"}, name)
 		})
-		p.equal(slices.Sorted(maps.Keys(env)), []string{"GIVEN", "HOME", "LOOPENGINE_NESTED_RUN", "PATH", "USERPROFILE"})
+		p.equal(slices.Sorted(maps.Keys(env)), []string{
+			"GIVEN", "HOME", "LOOPENGINE_NESTED_RUN", "PATH", "USERPROFILE",
+		})
 		p.has(got.messages[2], "[image/png image, not shown]")
 		p.has(got.messages[3], "there is no tool")
 
@@ -61,9 +65,12 @@ func TestSecretsStayWhereTheyBelong(t *testing.T) {
 	p.set("OPENAI_API_KEY", "anything") // a local server's, which is no secret
 	p.set("A_PREFIX", "a-long-s")
 	p.probe("", "env: {TOKEN: '${TOKEN}', DIR: '${LEDGER_DIR}'}")
-	m := p.script(use("odd_fail", fmt.Sprintf(`{"why": %q}`, "a-long-secret cannot open "+p.path("ledger")), "odd_echo", `{"read":"anything a-long-secret `+modelKey+`"}`), say("Done."))
+	m := p.script(use("odd_fail", fmt.Sprintf(`{"why": %q}`, "a-long-secret cannot open "+p.path("ledger")), "odd_echo",
+		`{"read":"anything a-long-secret `+modelKey+`"}`), say("Done."))
 	p.ends(p.run("probe"), nested.Completed)
-	p.equal(m.received()[1].messages[1:], []string{"Error: ${TOKEN} cannot open " + p.path("ledger"), `{"read":"anything ${TOKEN} ***"}`})
+	p.equal(m.received()[1].messages[1:], []string{
+		"Error: ${TOKEN} cannot open " + p.path("ledger"), `{"read":"anything ${TOKEN} ***"}`,
+	})
 
 	p.probe("crash", "env: {TOKEN: '${TOKEN}', A: '${A_PREFIX}'}")
 	p.ends(p.run("probe"), nested.Failed, "cannot log in with ${TOKEN}")
@@ -133,10 +140,12 @@ func TestAServerOverSSE(t *testing.T) {
 func TestToolTroubleGoesBackToTheModel(t *testing.T) {
 	p := oneAPI(t)
 	p.probe("", "")
-	m := p.script(use("odd_fail", "{}", "odd_big", "{}", "odd_echo", `{"n": 1}`, "odd_die", "{}", "odd_echo", "{}"), say("Partly."))
+	m := p.script(use("odd_fail", "{}", "odd_big", "{}", "odd_echo", `{"n": 1}`, "odd_die", "{}", "odd_echo", "{}"),
+		say("Partly."))
 	p.ends(p.run("probe", "--max-output", "300"), nested.Completed, "odd_big passed the limit of 300 characters")
 	got := m.received()[1]
-	p.equal(got.tools, append(memoryTools, "odd_echo", "odd_big", "odd_fail", "odd_die", "odd_hang", "odd_shell")) // three pages
+	// Three pages.
+	p.equal(got.tools, append(memoryTools, "odd_echo", "odd_big", "odd_fail", "odd_die", "odd_hang", "odd_shell"))
 	p.equal(got.messages[1], "Error: no such bill")
 	p.has(got.messages[2], "Error: ", "was cut")
 	p.equal(strings.Count(got.messages[2], "é"), 300)

@@ -23,7 +23,8 @@ func (p *project) callAsTool(call string) string {
 func TestEachTenantHasItsOwnMemoryAndRules(t *testing.T) {
 	p := oneAPI(t)
 	p.plain()
-	p.write(support+"actauth.yml", "default_decision: allow\nrules: [{scope: 'acme/*', tool: forget_memory, decision: deny}]")
+	p.write(support+"actauth.yml",
+		"default_decision: allow\nrules: [{scope: 'acme/*', tool: forget_memory, decision: deny}]")
 	p.must(sibling.Main, "memory", "save", "of everyone before")
 	p.must(sibling.Main, "memory", "save", "--tenant", "acme", "of acme")
 	recall := use("recall_memory", "{}")
@@ -47,7 +48,8 @@ func TestAnAgentWithoutTenantsKeepsItsMemoryUnderAnOldToolFile(t *testing.T) {
 	p.must(sibling.Main, "memory", "save", "Tax is 20%")
 	m := p.script(use("recall_memory", "{}"), say("a"), say("b"))
 	p.callAsTool(`{"task": "Go."}`)
-	p.write(support+"index.ts", "export const config = { systemPrompt: 'Hi', model: { provider: 'anthropic' }, tenantFor: (request) => request.org }")
+	p.write(support+"index.ts", "export const config = { systemPrompt: 'Hi', model: { provider: 'anthropic' }, "+
+		"tenantFor: (request) => request.org }")
 	p.callAsTool(`{"task": "Go."}`)
 	p.equal(m.received()[1].last(), "[general] Tax is 20%")
 	p.equal(len(m.received()[2].tools), 0)

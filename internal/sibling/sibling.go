@@ -27,7 +27,8 @@ func Find(program string) (string, error) {
 	}
 	path, err := exec.LookPath(filepath.Join(filepath.Dir(self), program))
 	if err != nil {
-		return "", fmt.Errorf("%s is not beside %s; install git loopengine again, with all of its programs", program, self)
+		return "", fmt.Errorf("%s is not beside %s; install git loopengine again, with all of its programs",
+			program, self)
 	}
 	return path, nil
 }

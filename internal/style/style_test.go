@@ -7,7 +7,8 @@ func TestSame(t *testing.T) {
 		name, a, b string
 		same       bool
 	}{
-		{"a.ts", "const a: T = f('x', 0XAB)\r\nrun(x => x)", "const a: T = f(\n  \"x\",\n  0xab,\n);\nrun((x) => x);\n", true},
+		{"a.ts", "const a: T = f('x', 0XAB)\r\nrun(x => x)",
+			"const a: T = f(\n  \"x\",\n  0xab,\n);\nrun((x) => x);\n", true},
 		{"a.ts", "run()", "> shop@1.0.0 format\nrun()", false},
 		{"a.ts", "run()", "// formatted\nrun()", false},
 		{"a.ts", "run(a + 1)", "run(a - 1)", false},

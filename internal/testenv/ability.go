@@ -84,7 +84,8 @@ func numberedLines(prefix, name string) string {
 func WriteFiles(dir string, files map[string]string) error {
 	for name, content := range files {
 		file := filepath.Join(dir, filepath.FromSlash(name))
-		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o777), os.WriteFile(file, []byte(content), 0o666)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o777), os.WriteFile(file, []byte(content), 0o666))
+		if err != nil {
 			return err
 		}
 	}

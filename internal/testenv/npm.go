@@ -23,7 +23,8 @@ func AskNpm[Answer, Question any](tb testing.TB, function string, questions []Qu
 	}
 	// On Windows npm is a script beside the folder that holds it.
 	script := `require = require('module').createRequire(process.argv[1])
-		try { require('semver') } catch { require = require('module').createRequire(require.resolve('npm/package.json')) }
+		try { require('semver') }
+		catch { require = require('module').createRequire(require.resolve('npm/package.json')) }
 		const ask = ` + function + `;
 		(async () => {
 			const answers = []

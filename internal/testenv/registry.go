@@ -36,7 +36,8 @@ func NewRegistry(name string) *Registry {
 func (r *Registry) Publish(url, version string, tarball []byte) {
 	r.Tags["latest"], r.Time[version] = version, fmt.Sprintf("2020-01-%02dT12:00:00.000Z", len(r.Time)+1)
 	r.Versions[version] = &Release{Name: r.Name, Version: version, Tarball: tarball, Dist: map[string]string{
-		"tarball": url + "/" + r.Name + "/-/" + version + ".tgz", "integrity": Integrity(tarball), "shasum": fmt.Sprintf("%x", sha1.Sum(tarball)),
+		"tarball": url + "/" + r.Name + "/-/" + version + ".tgz", "integrity": Integrity(tarball),
+		"shasum": fmt.Sprintf("%x", sha1.Sum(tarball)),
 	}}
 }
 

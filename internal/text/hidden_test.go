@@ -33,8 +33,9 @@ func TestHiddenTextIsFound(t *testing.T) {
 
 func TestOrdinaryTextIsNotHidden(t *testing.T) {
 	for name, ordinary := range map[string]string{
-		"BOM":       "\ufeff# Title",
-		"emoji":     "👨\u200d👩\u200d👧 👩🏽\u200d💻 ❤\ufe0f\u200d🔥 🏳\ufe0f\u200d🌈 🏃\u200d♀\ufe0f 1\ufe0f\u20e3 ⚠\ufe0f ℹ\ufe0f ©\ufe0f 🇳🇴",
+		"BOM": "\ufeff# Title",
+		"emoji": "👨\u200d👩\u200d👧 👩🏽\u200d💻 ❤\ufe0f\u200d🔥 🏳\ufe0f\u200d🌈 🏃\u200d♀\ufe0f 1\ufe0f\u20e3 ⚠\ufe0f " +
+			"ℹ\ufe0f ©\ufe0f 🇳🇴",
 		"Scotland":  "🏴" + tags("gbsct\x7f"),
 		"Hebrew":    "שלום\u200f (API)\u200e \u2066v1.2\u2069 עולם",
 		"Persian":   "می\u200cخواهم",

@@ -44,7 +44,8 @@ func findConflict(data []byte, markdown, halfCounts bool) finding.List {
 			return finding.List{{
 				ID: IDConflictMarker, Severity: finding.Error, Line: cmp.Or(start, number), Column: 1,
 				Message: "a merge conflict is not resolved",
-				Fix:     "keep one side and delete the marker lines; while git is merging, `git loopengine resolve` may do it",
+				Fix: "keep one side and delete the marker lines; while git is merging, " +
+					"`git loopengine resolve` may do it",
 			}}
 		}
 	}

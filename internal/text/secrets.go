@@ -24,7 +24,9 @@ func WithoutSecretsOf(address, message string) string {
 		message = strings.ReplaceAll(message, "//"+u.User.Username()+"@", "//")
 	}
 	for _, values := range u.Query() {
-		secrets = append(secrets, slices.DeleteFunc(values, func(value string) bool { return len(value) < minQuerySecret })...)
+		secrets = append(secrets, slices.DeleteFunc(values, func(value string) bool {
+			return len(value) < minQuerySecret
+		})...)
 	}
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	for _, secret := range secrets {
@@ -35,7 +37,8 @@ func WithoutSecretsOf(address, message string) string {
 	return message
 }
 
-var secretName = Pattern(`(?i)token|secret|passw|credential|cookie|authorization|keys?($|[_-])|auth$|(^|[_-])(pass|passphrase|pat)$|_pwd$`)
+var secretName = Pattern(
+	`(?i)token|secret|passw|credential|cookie|authorization|keys?($|[_-])|auth$|(^|[_-])(pass|passphrase|pat)$|_pwd$`)
 
 // NamesSecret says whether a variable or a header of this name is likely to hold a secret.
 func NamesSecret(name string) bool { return secretName().MatchString(name) }

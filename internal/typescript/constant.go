@@ -191,7 +191,8 @@ func (c *Constants) template(s Span) (string, bool) {
 	var out strings.Builder
 	for i := s.From; ; {
 		piece := c.At(i)
-		if piece.Kind != js.TemplateStartToken && piece.Kind != js.TemplateMiddleToken && piece.Kind != js.TemplateEndToken {
+		if piece.Kind != js.TemplateStartToken && piece.Kind != js.TemplateMiddleToken &&
+			piece.Kind != js.TemplateEndToken {
 			return "", false
 		}
 		out.WriteString(piece.Value())

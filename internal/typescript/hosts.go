@@ -14,7 +14,8 @@ var urlHost = text.Pattern(`(?i)\b(?:https?|wss?)://(?:[^\s/?#@]*@)?([\pL\pN][\p
 // Hosts returns those of the URLs in a script's string literals, sorted.
 func Hosts(source []byte) (hosts []string) {
 	for _, t := range Lex(source).List {
-		if t.IsLiteral() || t.Kind == js.TemplateStartToken || t.Kind == js.TemplateMiddleToken || t.Kind == js.TemplateEndToken {
+		if t.IsLiteral() || t.Kind == js.TemplateStartToken || t.Kind == js.TemplateMiddleToken ||
+			t.Kind == js.TemplateEndToken {
 			hosts = append(hosts, hostsIn(t)...)
 		}
 	}

@@ -14,7 +14,8 @@ const (
 	MaxScriptBytes = 2 << 20
 	maxTokens      = 250_000
 	maxNesting     = 200
-	// maxExpression counts the tokens of an expression or statement, and of those around it. Each may be a level to the parser.
+	// maxExpression counts the tokens of an expression or statement, and of those around it.
+	// Each may be a level to the parser.
 	maxExpression = 10_000
 	// maxForks counts the nested `a ? (b) : c => ...`, each of which the parser tries in two ways.
 	maxForks = 10
@@ -33,7 +34,8 @@ var (
 func LimitFinding(file, why string) finding.Finding {
 	return finding.Finding{
 		ID: "too-large", Severity: finding.Error, File: file, Line: 1, Column: 1,
-		Message: "the script " + why, Fix: "move generated code into an npm dependency, and data into a file of its own",
+		Message: "the script " + why,
+		Fix:     "move generated code into an npm dependency, and data into a file of its own",
 	}
 }
 
@@ -55,11 +57,13 @@ type level struct {
 	ambiguous int
 }
 
-// add takes the next token, and returns the limit that it passes, or "". endsStatement says that the one before may end a statement.
+// add takes the next token, and returns the limit that it passes, or "".
+// endsStatement says that the one before may end a statement.
 func (g *depthGauge) add(t, before Token, endsStatement bool) string {
 	continues := t.IsOneOf("else", "as", "satisfies", "in", "instanceof")
 	switch {
-	case before.Text == "," && g.angles == 0, before.Text == ";" && !continues, endsStatement && (t.IsWord() || t.Kind == js.StringToken) && !continues:
+	case before.Text == "," && g.angles == 0, before.Text == ";" && !continues,
+		endsStatement && (t.IsWord() || t.Kind == js.StringToken) && !continues:
 		g.length, g.level = g.start, level{start: g.start, forks: g.outerForks, outerForks: g.outerForks}
 	case t.Text == "?":
 		g.ambiguous = 1
@@ -94,7 +98,8 @@ func (g *depthGauge) add(t, before Token, endsStatement bool) string {
 	return ""
 }
 
-// unparsable says why the parser must not be given a script, or "". Where the lexer lost its way, the parser may go on, so the rest is judged by its bytes.
+// unparsable says why the parser must not be given a script, or "".
+// Where the lexer lost its way, the parser may go on, so the rest is judged by its bytes.
 func (ts *Tokens) unparsable() string {
 	if ts.Unread != "" || ts.BrokenAt < 0 {
 		return ts.Unread

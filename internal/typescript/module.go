@@ -196,7 +196,10 @@ func (m *Module) readVariables(start, i int, ambient bool) int {
 			statement = Span{start, m.afterSemicolon(i)}
 		}
 		if m.At(target).IsWord() {
-			m.bind(Binding{Name: m.At(target).Text, At: target, Value: value, Statement: statement, TypeOnly: ambient, Mutable: mutable})
+			m.bind(Binding{
+				Name: m.At(target).Text, At: target, Value: value, Statement: statement, TypeOnly: ambient,
+				Mutable: mutable,
+			})
 		}
 		m.bindPattern(target)
 		if last {

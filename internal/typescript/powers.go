@@ -32,9 +32,11 @@ func (c *Constants) power(i int) string {
 	case called && t.IsOneOf("eval", "Function"):
 		return "runs text as code"
 	case called && t.IsOneOf("import", "require") && (!c.At(i+2).IsLiteral() || !c.At(i+3).IsOneOf(")", ",")),
-		c.IsMember(i) && c.At(i-2).Text == "process" && t.IsOneOf("getBuiltinModule", "binding", "dlopen", "mainModule"):
+		c.IsMember(i) && c.At(i-2).Text == "process" &&
+			t.IsOneOf("getBuiltinModule", "binding", "dlopen", "mainModule"):
 		return "loads modules by computed name"
-	case c.Follows(i, "process", ".", "env") && len(c.EnvReads(i+2)) == 0 && !c.Follows(i-2, "}", "=") && c.At(i+3).Text != ".":
+	case c.Follows(i, "process", ".", "env") && len(c.EnvReads(i+2)) == 0 && !c.Follows(i-2, "}", "=") &&
+		c.At(i+3).Text != ".":
 		return ReadsAnyVariable
 	}
 	return ""

@@ -91,7 +91,9 @@ func Compiled(file string, source []byte) (string, bool) {
 	if Lex(source).unparsable() != "" {
 		return "", false
 	}
-	result := transform(file, source, api.TransformOptions{MinifyWhitespace: true, MinifySyntax: true, LegalComments: api.LegalCommentsNone})
+	result := transform(file, source, api.TransformOptions{
+		MinifyWhitespace: true, MinifySyntax: true, LegalComments: api.LegalCommentsNone,
+	})
 	return string(result.Code), len(result.Errors) == 0
 }
 
@@ -138,8 +140,11 @@ func Scan(source []byte) Script {
 		switch {
 		case t.Text == "env":
 			s.EnvReads = append(s.EnvReads, c.EnvReads(i)...)
-		case t.IsOneOf("import", "require") && m.At(i+1).Text == "(" && m.At(i+2).IsLiteral() && m.At(i+3).IsOneOf(")", ",") && !m.IsMember(i):
-			loaded := Import{Path: m.At(i + 2).Value(), Line: m.At(i + 2).Line, Column: m.At(i + 2).Column, OnDemand: true}
+		case t.IsOneOf("import", "require") && m.At(i+1).Text == "(" && m.At(i+2).IsLiteral() &&
+			m.At(i+3).IsOneOf(")", ",") && !m.IsMember(i):
+			loaded := Import{
+				Path: m.At(i + 2).Value(), Line: m.At(i + 2).Line, Column: m.At(i + 2).Column, OnDemand: true,
+			}
 			if m.At(i-1).Text == "typeof" {
 				s.TypeImports = append(s.TypeImports, loaded)
 			} else {
@@ -147,7 +152,8 @@ func Scan(source []byte) Script {
 			}
 		case m.Follows(i, "module", ".", "exports") || m.Follows(i, "exports", ".") && !m.IsMember(i):
 			s.ExportsMore = true
-		case t.Text == "{" && m.Follows(t.Closer+1, "=", "process", ".", "env") && !m.At(t.Closer+5).IsOneOf(".", "?.", "["):
+		case t.Text == "{" && m.Follows(t.Closer+1, "=", "process", ".", "env") &&
+			!m.At(t.Closer+5).IsOneOf(".", "?.", "["):
 			for _, item := range m.Items(i) {
 				if key := m.At(item.From); key.IsWord() || key.IsLiteral() {
 					s.EnvReads = append(s.EnvReads, EnvRead{key.name(), key.Line, key.Column, true})

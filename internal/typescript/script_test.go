@@ -43,8 +43,11 @@ func TestScan(t *testing.T) {
 			{"left-pad", nil, 14, 36, true},
 		},
 		TypeImports: []Import{{"loopengine", []string{"ToolDefinition"}, 1, 37, false}},
-		EnvReads:    []EnvRead{{"FIRST", 6, 27, true}, {"SECOND", 6, 34, true}, {"DOT", 15, 64, true}, {"INDEXED", 15, 83, true}, {"BY_CONST", 15, 110, false}},
-		ToolNames:   []string{"get_order"},
+		EnvReads: []EnvRead{
+			{"FIRST", 6, 27, true}, {"SECOND", 6, 34, true}, {"DOT", 15, 64, true}, {"INDEXED", 15, 83, true},
+			{"BY_CONST", 15, 110, false},
+		},
+		ToolNames: []string{"get_order"},
 	}
 	if !reflect.DeepEqual(got, want) || problems != nil {
 		t.Errorf("got  %+v\nwant %+v\n%v", got, want, problems)
@@ -74,7 +77,8 @@ func BenchmarkCheckSyntax(b *testing.B) {
 }
 
 func TestHostsAreThoseOfLiterals(t *testing.T) {
-	source := "// https://comment.example.test\nget('https://u:p@API.example.test/x', `wss://eu.${zone}`, 'http://api.example.test')"
+	source := "// https://comment.example.test\n" +
+		"get('https://u:p@API.example.test/x', `wss://eu.${zone}`, 'http://api.example.test')"
 	if got, want := Hosts([]byte(source)), []string{"api.example.test", "eu.*"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -82,7 +86,8 @@ func TestHostsAreThoseOfLiterals(t *testing.T) {
 
 // The parser is made to stop early, which must neither hide a fault nor add one.
 func TestCheckSyntaxFindsOnlyTheScriptsFaults(t *testing.T) {
-	for source, want := range map[string]int{"export const a: number = 1": 0, "const a = ;": 1, "let a; let a": 1, "export {a}; export {a}; let a": 1} {
+	for source, want := range map[string]int{"export const a: number = 1": 0, "const a = ;": 1, "let a; let a": 1,
+		"export {a}; export {a}; let a": 1} {
 		if found := CheckSyntax("tool.ts", []byte(source)); len(found) != want {
 			t.Errorf("%q has the faults %v, want %d", source, found, want)
 		}

@@ -184,7 +184,8 @@ func (ts *Tokens) ExpressionEnd(i int, stops ...string) int {
 	complete := false
 	for {
 		t := ts.At(i)
-		newStatement := complete && t.startsLine && (t.IsWord() || t.Kind == js.StringToken) && !t.IsOneOf("in", "instanceof")
+		newStatement := complete && t.startsLine && (t.IsWord() || t.Kind == js.StringToken) &&
+			!t.IsOneOf("in", "instanceof")
 		if newStatement || t.IsOneOf("", ",", ";", ")", "]", "}") || t.IsOneOf(stops...) ||
 			t.Kind == js.TemplateMiddleToken || t.Kind == js.TemplateEndToken {
 			return i

@@ -76,7 +76,8 @@ func Read(data []byte) (doc Document, faults finding.List) {
 	}
 	if root, limit := doc.Root(), 4*len(doc.Text)+aliasAllowance; root != nil {
 		if size, depth := (measurer{limit, map[*yaml.Node][2]int{}}).measure(root); size > limit || depth > maxDepth {
-			message := fmt.Sprintf("the YAML nests more than %d deep, or its aliases expand to many times its size", maxDepth)
+			message := fmt.Sprintf("the YAML nests more than %d deep, or its aliases expand to many times its size",
+				maxDepth)
 			return doc, fault(IDTooLarge, root.Line, root.Column, message, "write it out without the aliases")
 		}
 	}
@@ -84,7 +85,9 @@ func Read(data []byte) (doc Document, faults finding.List) {
 }
 
 func fault(id string, line, column int, message, fix string) finding.List {
-	return finding.List{{ID: id, Severity: finding.Error, Line: line, Column: column, Message: text.OneLine(message), Fix: fix}}
+	return finding.List{
+		{ID: id, Severity: finding.Error, Line: line, Column: column, Message: text.OneLine(message), Fix: fix},
+	}
 }
 
 func decode(source string) (first *yaml.Node, emptySecond int, _ error) {

@@ -22,7 +22,8 @@ type Access struct {
 	Name string
 	// Rules are those of actauth.yml. Without that file they hold only the config's default.
 	Rules *actauth.File
-	// HasRules says that there is an actauth.yml. RulesInline says that the config sets rules, so that the runtime ignores it.
+	// HasRules says that there is an actauth.yml.
+	// RulesInline says that the config sets rules, so that the runtime ignores it.
 	HasRules, RulesInline bool
 	// ConfigDefault is where the config sets the default that applies for want of an actauth.yml.
 	// Its Value is empty if it is computed.

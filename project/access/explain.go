@@ -45,7 +45,8 @@ func WithTool(agents []*Explainer, tool string) (*Explainer, error) {
 	for _, a := range agents {
 		own := a.knownNames()
 		names = append(names, own...)
-		if slices.Contains(own, tool) || slices.ContainsFunc(a.Rules.Rules, func(r actauth.Rule) bool { return r.Tool == tool }) {
+		if slices.Contains(own, tool) ||
+			slices.ContainsFunc(a.Rules.Rules, func(r actauth.Rule) bool { return r.Tool == tool }) {
 			found, having, projects = a, append(having, a.ID), append(projects, cmp.Or(a.Project, "."))
 		}
 	}
@@ -58,14 +59,17 @@ func WithTool(agents []*Explainer, tool string) (*Explainer, error) {
 	case len(agents) == 1 || len(having) == 1:
 		return found, nil
 	case len(having) > 1 && projects[0] != projects[len(projects)-1]:
-		return nil, fmt.Errorf("agents of several projects have %s: %s\nchange to one project's folder and run this again",
+		return nil, fmt.Errorf("agents of several projects have %s: %s\n"+
+			"change to one project's folder and run this again",
 			text.OneLine(tool), text.OneLine(strings.Join(slices.Compact(projects), ", ")))
 	case len(having) > 1:
 		return nil, &project.AmbiguousError{What: "several agents have " + text.OneLine(tool), Agents: having}
 	case len(near) > 0:
-		return nil, fmt.Errorf("no agent has the tool %s\ndid you mean %s?", text.OneLine(tool), text.OneLine(strings.Join(near, " or ")))
+		return nil, fmt.Errorf("no agent has the tool %s\ndid you mean %s?",
+			text.OneLine(tool), text.OneLine(strings.Join(near, " or ")))
 	}
-	return nil, fmt.Errorf("no agent has the tool %s\nrun `git loopengine explain` to see them all, or say which agent with --agent", text.OneLine(tool))
+	return nil, fmt.Errorf("no agent has the tool %s\n"+
+		"run `git loopengine explain` to see them all, or say which agent with --agent", text.OneLine(tool))
 }
 
 // faultsHiding returns the errors of the specialists' files that may define a name: those
@@ -96,15 +100,19 @@ func (a *Explainer) knownNames() []string {
 func (a *Explainer) Caveats() []string {
 	caveats := []string{}
 	if a.RulesInline {
-		caveats = append(caveats, "the agent's config sets rules, so the runtime ignores "+agent.RulesFile+"; this shows what the file would decide")
+		caveats = append(caveats, "the agent's config sets rules, so the runtime ignores "+agent.RulesFile+
+			"; this shows what the file would decide")
 	} else if !a.HasRules && (a.ConfigDefault == nil || a.ConfigDefault.Value == "") {
-		caveats = append(caveats, "the agent has no "+agent.RulesFile+", so its config's defaultDecision applies if it sets one")
+		caveats = append(caveats,
+			"the agent has no "+agent.RulesFile+", so its config's defaultDecision applies if it sets one")
 	}
 	if n := len(a.RuleFindings().Errors()); n > 0 {
-		caveats = append(caveats, agent.RulesFile+" has "+text.Count(n, "error")+", and the runtime may refuse it; run `git loopengine check`")
+		caveats = append(caveats, agent.RulesFile+" has "+text.Count(n, "error")+
+			", and the runtime may refuse it; run `git loopengine check`")
 	}
 	if n := len(a.SpecialistFaults.Errors()); n > 0 {
-		caveats = append(caveats, "the specialists' files have "+text.Count(n, "error")+", so some may be left out here; run `git loopengine check`")
+		caveats = append(caveats, "the specialists' files have "+text.Count(n, "error")+
+			", so some may be left out here; run `git loopengine check`")
 	}
 	return caveats
 }

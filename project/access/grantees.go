@@ -32,7 +32,9 @@ func (a *Explainer) Grantees(scope string) []Grantee {
 		grantee := Grantee{Explanation: explanation}
 		grantee.File = a.Path(grantee.File)
 		for _, tool := range explanation.Tools {
-			grantee.Tools = append(grantee.Tools, InnerTool{tool, a.Rules.Strictest(a.Name, scope, tool.Name, tool.Remote)})
+			grantee.Tools = append(grantee.Tools, InnerTool{
+				tool, a.Rules.Strictest(a.Name, scope, tool.Name, tool.Remote),
+			})
 		}
 		grantees = append(grantees, grantee)
 	}

@@ -35,7 +35,10 @@ type Row struct {
 
 // Table returns the decisions in every scope, or only in the one given.
 func (a *Explainer) Table(scope string) Table {
-	table := Table{Agent: a.ID, Project: cmp.Or(a.Project, "."), Default: a.Rules.Default, Tools: []Row{}, Grantees: a.Grantees(cmp.Or(scope, a.usualScope())), Caveats: a.Caveats()}
+	table := Table{
+		Agent: a.ID, Project: cmp.Or(a.Project, "."), Default: a.Rules.Default, Tools: []Row{},
+		Grantees: a.Grantees(cmp.Or(scope, a.usualScope())), Caveats: a.Caveats(),
+	}
 	rows := map[string]Row{}
 	for _, tool := range a.tools.Tools {
 		rows[tool.Name] = Row{Kind: tool.Kind, Ability: tool.Ability}

@@ -16,7 +16,8 @@ import (
 type contents map[string]string
 
 func tool(export, name, body string) string {
-	return fmt.Sprintf("export const %s = { name: '%s', input_schema: {}, async execute() { %s } }\n", export, name, body)
+	return fmt.Sprintf("export const %s = { name: '%s', input_schema: {}, async execute() { %s } }\n",
+		export, name, body)
 }
 
 func index(imports, list string) string {
@@ -30,7 +31,8 @@ func recorded(version, more string) string {
 
 const (
 	desk  = "agents/desk/"
-	rules = "default_decision: deny\nrules:\n  - name: get\n    scope: \"*/*\"\n    tool: get_order\n    decision: allow\n"
+	rules = "default_decision: deny\nrules:\n  - name: get\n    scope: \"*/*\"\n    tool: get_order\n" +
+		"    decision: allow\n"
 )
 
 func ruleFor(name string) string {
@@ -49,16 +51,18 @@ Ability-Rule: {name: get, scope: "*/*", tool: get_order, decision: allow} get
 
 func cleanProject() contents {
 	return contents{
-		"package.json":                       "{}",
-		".env.example":                       "TOKEN=yours\n",
-		desk + "index.ts":                    "export const config = { name: 'desk' }\n",
-		desk + "actauth.yml":                 rules,
-		desk + "tools/index.ts":              index("", ""),
-		desk + "tools/get_order.ts":          tool("getOrder", "get_order", "return process.env.TOKEN + process.env.NODE_ENV"),
-		desk + "tools/helper.ts":             "export const twice = (n: number) => 2 * n + process.env.MINE\n",
-		desk + "tools/types.d.ts":            "export const x: number\n",
-		desk + "tools/get_order.test.ts":     tool("fake", "fake", ""),
-		desk + "skills/orders/SKILL.md":      "# Orders 👩‍💻 שלום\n```\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> topic\n```\n",
+		"package.json":          "{}",
+		".env.example":          "TOKEN=yours\n",
+		desk + "index.ts":       "export const config = { name: 'desk' }\n",
+		desk + "actauth.yml":    rules,
+		desk + "tools/index.ts": index("", ""),
+		desk + "tools/get_order.ts": tool("getOrder", "get_order",
+			"return process.env.TOKEN + process.env.NODE_ENV"),
+		desk + "tools/helper.ts":         "export const twice = (n: number) => 2 * n + process.env.MINE\n",
+		desk + "tools/types.d.ts":        "export const x: number\n",
+		desk + "tools/get_order.test.ts": tool("fake", "fake", ""),
+		desk + "skills/orders/SKILL.md": "# Orders 👩‍💻 שלום\n```\n<<<<<<< HEAD\na\n=======\nb\n" +
+			">>>>>>> topic\n```\n",
 		desk + "skills/orders/logo.png":      "\x89PNG\x00\u202e",
 		desk + ".loopengine-abilities.json":  recorded("1.0.0", ""),
 		desk + ".loopengine/orders.trailers": lock,
@@ -128,75 +132,126 @@ const conflict = "<<<<<<< ours\na\n||||||| base\n=======\nb\n>>>>>>> theirs\n"
 func TestEachFindingInTheWorkTreeAndTheIndex(t *testing.T) {
 	testenv.Isolate(t)
 	refund, importRefund := tool("refund", "refund", ""), "import { refund } from './refund.js'\n"
-	const auditor = "name: audit\ndescription: d\nactivation_condition: c\nprompt_config: {developer_prompt: p}\nmcp_servers: [ledger]\n"
+	const auditor = "name: audit\ndescription: d\nactivation_condition: c\nprompt_config: {developer_prompt: p}\n" +
+		"mcp_servers: [ledger]\n"
 	for _, c := range []struct {
 		name    string
 		changes contents
 		want    string
 	}{
 		{"clean", nil, ""},
-		{"saved on Windows", contents{desk + "actauth.yml": "\ufeff" + strings.ReplaceAll(rules, "\n", "\r\n"), desk + "tools/index.ts": "\ufeff" + strings.ReplaceAll(index("", ""), "\n", "\r\n")}, ""},
-		{"hand edits", contents{desk + "actauth.yml": strings.Replace(rules, "allow", "ask", 1), desk + "skills/orders/SKILL.md": "Mine.\n"}, ""},
+		{"saved on Windows", contents{desk + "actauth.yml": "\ufeff" + strings.ReplaceAll(rules, "\n", "\r\n"),
+			desk + "tools/index.ts": "\ufeff" + strings.ReplaceAll(index("", ""), "\n", "\r\n")}, ""},
+		{"hand edits", contents{desk + "actauth.yml": strings.Replace(rules, "allow", "ask", 1),
+			desk + "skills/orders/SKILL.md": "Mine.\n"}, ""},
 		{"unreadable rules hide the rest", contents{desk + "actauth.yml": "rules: [\n"}, "actauth.yml:1 yaml-syntax"},
-		{"rules are linted", contents{desk + "actauth.yml": rules + ruleFor("get_order")}, "actauth.yml:7 rule-never-applies"},
-		{"rules under another name", contents{desk + "actauth.yml": "-", desk + "actauth.yaml": rules}, "actauth.yaml:1 rules-not-read, tools/index.ts:1 tool-without-rule"},
-		{"an agent without a config", contents{"agents/new/actauth.yml": "default_decision: no\n"}, "agents/new/actauth.yml:1 bad-default"},
-		{"a flat agent", contents{desk + "index.ts": "-", "agents/desk.ts": "export const config = { name: 'desk', skillsDirs: [] }"}, "agents/desk.ts:1 config-override"},
+		{"rules are linted", contents{desk + "actauth.yml": rules + ruleFor("get_order")},
+			"actauth.yml:7 rule-never-applies"},
+		{"rules under another name", contents{desk + "actauth.yml": "-", desk + "actauth.yaml": rules},
+			"actauth.yaml:1 rules-not-read, tools/index.ts:1 tool-without-rule"},
+		{"an agent without a config", contents{"agents/new/actauth.yml": "default_decision: no\n"},
+			"agents/new/actauth.yml:1 bad-default"},
+		{"a flat agent", contents{desk + "index.ts": "-", "agents/desk.ts": "export const config = { name: 'desk', " +
+			"skillsDirs: [] }"}, "agents/desk.ts:1 config-override"},
 
-		{"missing import", contents{desk + "tools/index.ts": index(importRefund, ", refund"), desk + "actauth.yml": rules + ruleFor("refund")}, "tools/index.ts:2 import-missing"},
-		{"missing export", contents{desk + "tools/get_order.ts": tool("getOrders", "get_order", "")}, "tools/index.ts:1 missing-export"},
-		{"shared tool", contents{desk + "tools/index.ts": index("import { refund } from '../../../lib/r.js'\n", ", refund"), "lib/r.ts": refund}, "tools/index.ts:2 tool-without-rule"},
-		{"linked tool", contents{desk + "tools/get_order.ts": "-> ../../../lib/g.ts", "lib/g.ts": tool("getOrder", "get_order", "")}, ""},
-		{"linked skills", contents{desk + "skills/shared": "-> ../../../lib", "lib/SKILL.md": "a\u202eb", "lib/loop": "-> ."}, "skills/shared/SKILL.md:1 hidden-unicode"},
-		{"tool syntax", contents{desk + "tools/get_order.ts": "\nexport const = 1\n"}, "tools/get_order.ts:2 script-syntax"},
-		{"index without tools", contents{desk + "tools/index.ts": "export const other = []\n"}, "tools/index.ts:1 index-shape"},
-		{"record syntax", contents{desk + ".loopengine-abilities.json": "{\n,"}, ".loopengine-abilities.json:2 record-syntax"},
-		{"trailer syntax", contents{desk + ".loopengine/orders.trailers": "nonsense\n"}, ".loopengine/orders.trailers:1 bad-trailers"},
+		{"missing import", contents{desk + "tools/index.ts": index(importRefund, ", refund"),
+			desk + "actauth.yml": rules + ruleFor("refund")}, "tools/index.ts:2 import-missing"},
+		{"missing export", contents{desk + "tools/get_order.ts": tool("getOrders", "get_order", "")},
+			"tools/index.ts:1 missing-export"},
+		{"shared tool",
+			contents{desk + "tools/index.ts": index("import { refund } from '../../../lib/r.js'\n", ", refund"),
+				"lib/r.ts": refund}, "tools/index.ts:2 tool-without-rule"},
+		{"linked tool", contents{desk + "tools/get_order.ts": "-> ../../../lib/g.ts",
+			"lib/g.ts": tool("getOrder", "get_order", "")}, ""},
+		{"linked skills", contents{desk + "skills/shared": "-> ../../../lib", "lib/SKILL.md": "a\u202eb",
+			"lib/loop": "-> ."}, "skills/shared/SKILL.md:1 hidden-unicode"},
+		{"tool syntax", contents{desk + "tools/get_order.ts": "\nexport const = 1\n"},
+			"tools/get_order.ts:2 script-syntax"},
+		{"index without tools", contents{desk + "tools/index.ts": "export const other = []\n"},
+			"tools/index.ts:1 index-shape"},
+		{"record syntax", contents{desk + ".loopengine-abilities.json": "{\n,"},
+			".loopengine-abilities.json:2 record-syntax"},
+		{"trailer syntax", contents{desk + ".loopengine/orders.trailers": "nonsense\n"},
+			".loopengine/orders.trailers:1 bad-trailers"},
 		{
-			"conflicts", contents{desk + "tools/index.ts": conflict, desk + "tools/helper.ts": "const s = `\n" + conflict + "`\n", desk + "skills/orders/SKILL.md": "```\n" + conflict, desk + "mcp/a.yml": conflict},
-			"mcp/a.yml:1 conflict-marker, skills/orders/SKILL.md:2 conflict-marker, tools/helper.ts:2 conflict-marker, tools/index.ts:1 conflict-marker",
+			"conflicts", contents{
+				desk + "tools/index.ts": conflict, desk + "tools/helper.ts": "const s = `\n" + conflict + "`\n",
+				desk + "skills/orders/SKILL.md": "```\n" + conflict, desk + "mcp/a.yml": conflict,
+			},
+			"mcp/a.yml:1 conflict-marker, skills/orders/SKILL.md:2 conflict-marker, " +
+				"tools/helper.ts:2 conflict-marker, tools/index.ts:1 conflict-marker",
 		},
 		{
-			"hidden text", contents{desk + "actauth.yml": rules + "# a\u202eb\n", desk + "tools/helper.ts": "// a\u200bb\n", desk + "skills/orders/notes.txt": "a\U000E0041"},
+			"hidden text", contents{
+				desk + "actauth.yml": rules + "# a\u202eb\n", desk + "tools/helper.ts": "// a\u200bb\n",
+				desk + "skills/orders/notes.txt": "a\U000E0041",
+			},
 			"actauth.yml:7 hidden-unicode, skills/orders/notes.txt:1 hidden-unicode, tools/helper.ts:1 hidden-unicode",
 		},
 
-		{"secrets", contents{".env": "REGION=eu\nDESK_TOKEN=hunter2\n", desk + ".env.local": "\ufeffTOKEN=hunter2\n"}, ".env:2 secret-committed, .env.local:1 secret-committed"},
+		{"secrets", contents{".env": "REGION=eu\nDESK_TOKEN=hunter2\n", desk + ".env.local": "\ufeffTOKEN=hunter2\n"},
+			".env:2 secret-committed, .env.local:1 secret-committed"},
 		{"no secret's value", contents{".env": "REGION=eu\nTOKEN=\n# TOKEN=hunter2\n"}, ""},
 		{"an ignored secret", contents{".env": "TOKEN=hunter2\n", ".gitignore": ".env\n"}, ""},
 
-		{"a typo in a tool", contents{desk + "actauth.yml": strings.Replace(rules, "get_order", "get_ordr", 1)}, "actauth.yml:3 rule-unknown-tool, tools/index.ts:1 tool-without-rule"},
-		{"a tool under its own name", contents{desk + "tools/get_order.ts": tool("getOrder", "lookup", ""), desk + "actauth.yml": "rules:\n" + ruleFor("lookup")}, ""},
-		{"a gateway", contents{desk + "gateway-tools.yml": "", desk + "actauth.yml": rules + ruleFor("gh_LIST_REPOS")}, ""},
-		{"tools from a package", contents{desk + "tools/index.ts": index("import { more } from 'pkg'\n", ", ...more"), desk + "actauth.yml": rules + ruleFor("other")}, ""},
+		{"a typo in a tool", contents{desk + "actauth.yml": strings.Replace(rules, "get_order", "get_ordr", 1)},
+			"actauth.yml:3 rule-unknown-tool, tools/index.ts:1 tool-without-rule"},
+		{"a tool under its own name", contents{desk + "tools/get_order.ts": tool("getOrder", "lookup", ""),
+			desk + "actauth.yml": "rules:\n" + ruleFor("lookup")}, ""},
+		{"a gateway", contents{desk + "gateway-tools.yml": "", desk + "actauth.yml": rules + ruleFor("gh_LIST_REPOS")},
+			""},
+		{"tools from a package", contents{desk + "tools/index.ts": index("import { more } from 'pkg'\n", ", ...more"),
+			desk + "actauth.yml": rules + ruleFor("other")}, ""},
 		{
 			"MCP and subagent tools", contents{
-				desk + ".loopengine-abilities.json": recorded("1.0.0", `, "mcp": {"server": {}, "tools": [{"name": "wiki_get", "remote": "get"}, {"name": "wiki_put", "remote": "put"}]}`),
-				desk + "subagents/scout/index.ts":   "export const config = { name: 'scout' }", desk + "actauth.yml": rules + ruleFor("wiki_get") + ruleFor("scout"),
+				desk + ".loopengine-abilities.json": recorded("1.0.0",
+					`, "mcp": {"server": {}, "tools": [{"name": "wiki_get", "remote": "get"}, {"name": "wiki_put", "remote": "put"}]}`),
+				desk + "subagents/scout/index.ts": "export const config = { name: 'scout' }",
+				desk + "actauth.yml":              rules + ruleFor("wiki_get") + ruleFor("scout"),
 			}, ".loopengine-abilities.json:1 tool-without-rule",
 		},
 		{
 			"a specialist's inner tools", contents{
-				desk + "specialists/audit.yml": auditor, desk + "mcp/ledger.yml": "name: ledger\ncommand: node\ntools: [read]\n",
-				desk + "actauth.yml": rules + ruleFor("audit") + ruleFor("ledger_read") + ruleFor("ledger_burn"),
+				desk + "specialists/audit.yml": auditor,
+				desk + "mcp/ledger.yml":        "name: ledger\ncommand: node\ntools: [read]\n",
+				desk + "actauth.yml": rules + ruleFor("audit") + ruleFor("ledger_read") +
+					ruleFor("ledger_burn"),
 			}, "actauth.yml:9 rule-unknown-tool",
 		},
-		{"a specialist without its server", contents{desk + "specialists/audit.yml": auditor}, "specialists/audit.yml:5 specialist-unknown-server"},
-		{"a tool that is not listed", contents{desk + "tools/refund.ts": refund, desk + "tools/index.ts": index(importRefund, "")}, "tools/refund.ts:1 tool-not-in-index"},
-		{"a tool behind a barrel", contents{desk + "tools/refund.ts": refund, desk + "tools/all.ts": importRefund + "export const all = [refund]", desk + "tools/index.ts": index("import { all } from './all.js'\n", ", ...all")}, ""},
-		{"record moved on", contents{desk + ".loopengine-abilities.json": recorded("1.1.0", "")}, ".loopengine-abilities.json:1 record-moved-on"},
-		{"record dropped it", contents{desk + ".loopengine-abilities.json": "{}"}, ".loopengine/orders.trailers:1 record-moved-on"},
+		{"a specialist without its server", contents{desk + "specialists/audit.yml": auditor},
+			"specialists/audit.yml:5 specialist-unknown-server"},
+		{"a tool that is not listed", contents{desk + "tools/refund.ts": refund,
+			desk + "tools/index.ts": index(importRefund, "")}, "tools/refund.ts:1 tool-not-in-index"},
+		{"a tool behind a barrel",
+			contents{
+				desk + "tools/refund.ts": refund, desk + "tools/all.ts": importRefund + "export const all = [refund]",
+				desk + "tools/index.ts": index("import { all } from './all.js'\n", ", ...all"),
+			}, ""},
+		{"record moved on", contents{desk + ".loopengine-abilities.json": recorded("1.1.0", "")},
+			".loopengine-abilities.json:1 record-moved-on"},
+		{"record dropped it", contents{desk + ".loopengine-abilities.json": "{}"},
+			".loopengine/orders.trailers:1 record-moved-on"},
 		{"never adopted", contents{desk + ".loopengine/orders.trailers": "-"}, ""},
-		{"undeclared variable", contents{desk + "tools/get_order.ts": tool("getOrder", "get_order", "process.env.OTHER")}, "tools/get_order.ts:1 env-undeclared"},
-		{"inline rules", contents{desk + "index.ts": "export const config = {\n rules: [] }", desk + "actauth.yml": "-"}, "index.ts:2 config-override"},
-		{"another name", contents{desk + "index.ts": "export const config = { name: 'till' }"}, "index.ts:1 config-override"},
+		{"undeclared variable",
+			contents{desk + "tools/get_order.ts": tool("getOrder", "get_order", "process.env.OTHER")},
+			"tools/get_order.ts:1 env-undeclared"},
+		{"inline rules", contents{desk + "index.ts": "export const config = {\n rules: [] }",
+			desk + "actauth.yml": "-"}, "index.ts:2 config-override"},
+		{"another name", contents{desk + "index.ts": "export const config = { name: 'till' }"},
+			"index.ts:1 config-override"},
 
-		{"silenced on the line", contents{desk + "actauth.yml": "default_decision: allow # loopengine-ignore default-allow -- a demo\nrules:\n" + ruleFor("get_order")}, ""},
-		{"silenced above a rule", contents{desk + "actauth.yml": rules + "  # loopengine-ignore tool-glob, unknown-key\n  - scope: a/b\n    tool: x*\n    decision: ask\n    note: 1\n" + ruleFor("y*")}, "actauth.yml:12 tool-glob"},
-		{"silenced in a file", contents{desk + "tools/refund.ts": refund + "// loopengine-ignore-file tool-not-in-index\n"}, ""},
+		{"silenced on the line", contents{desk + "actauth.yml": "default_decision: allow # loopengine-ignore " +
+			"default-allow -- a demo\nrules:\n" + ruleFor("get_order")}, ""},
+		{"silenced above a rule", contents{desk + "actauth.yml": rules + "  # loopengine-ignore tool-glob, " +
+			"unknown-key\n  - scope: a/b\n    tool: x*\n    decision: ask\n    note: 1\n" + ruleFor("y*")},
+			"actauth.yml:12 tool-glob"},
+		{"silenced in a file",
+			contents{desk + "tools/refund.ts": refund + "// loopengine-ignore-file tool-not-in-index\n"}, ""},
 		{"silenced in the agent", contents{desk + "actauth.yml": "# loopengine-ignore-agent tool-without-rule\n"}, ""},
-		{"another id is not silenced", contents{desk + "actauth.yml": rules + "  # loopengine-ignore tool-glob\n" + ruleFor("zzz")}, "actauth.yml:8 rule-unknown-tool"},
-		{"errors are not silenced", contents{desk + "actauth.yml": rules + "  - { scope: a, tool: get_order, decision: ask } # loopengine-ignore bad-scope\n"}, "actauth.yml:7 bad-scope"},
+		{"another id is not silenced", contents{desk + "actauth.yml": rules + "  # loopengine-ignore tool-glob\n" +
+			ruleFor("zzz")}, "actauth.yml:8 rule-unknown-tool"},
+		{"errors are not silenced", contents{desk + "actauth.yml": rules + "  - { scope: a, tool: get_order, " +
+			"decision: ask } # loopengine-ignore bad-scope\n"}, "actauth.yml:7 bad-scope"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r, project := newRepository(t), cleanProject()
@@ -220,7 +275,8 @@ func TestCacheFollowsFilesOutsideTheAgent(t *testing.T) {
 		changes contents
 		want    string
 	}{
-		{contents{desk + "tools/index.ts": index("import { a } from '../../../lib/a.js'\n", "")}, "tools/index.ts:2 import-missing"},
+		{contents{desk + "tools/index.ts": index("import { a } from '../../../lib/a.js'\n", "")},
+			"tools/index.ts:2 import-missing"},
 		{contents{"lib/a.ts": "export const b = 1"}, "tools/index.ts:2 missing-export"},
 		{contents{"lib/a.ts": "export const a = 1"}, ""},
 		{contents{desk + "tools/helper.ts": "-> ../../../lib/b.ts", "lib/b.ts": ""}, ""},
@@ -259,9 +315,12 @@ func TestNewReportsOnlyWhatTheCommitBringsIn(t *testing.T) {
 	maps.Copy(before, contents{
 		desk + "actauth.yml": rules + oldError, ".env": "TOKEN=old\n", "deploy/.env": "TOKEN=old\n",
 		"agents/till/index.ts": "", "agents/till/actauth.yml": "rules: 1\n",
-		"lib/a.ts": "export const a = 1", "lib/b.json": "1", "apps/old/package.json": "{}", "apps/old/agents/a/index.ts": "",
-		"apps/old/agents/a/tools/index.js": "import { a } from '../../../../../lib/a.js'\nimport b from '../../../../../lib/b.json'\nexport const tools = []\n",
-		"agents/borrower/index.ts":         "", "agents/borrower/tools/index.ts": "import { twice } from '../../desk/tools/helper.js'\nexport const tools = []\n",
+		"lib/a.ts": "export const a = 1", "lib/b.json": "1", "apps/old/package.json": "{}",
+		"apps/old/agents/a/index.ts": "",
+		"apps/old/agents/a/tools/index.js": "import { a } from '../../../../../lib/a.js'\n" +
+			"import b from '../../../../../lib/b.json'\nexport const tools = []\n",
+		"agents/borrower/index.ts": "", "agents/borrower/tools/index.ts": "import { twice } from " +
+			"'../../desk/tools/helper.js'\nexport const tools = []\n",
 	})
 	r := newRepository(t)
 	r.stage(before)
@@ -272,18 +331,36 @@ func TestNewReportsOnlyWhatTheCommitBringsIn(t *testing.T) {
 	}{
 		"nothing of an agent's": {contents{"README.md": "x"}, ""},
 		"an old error moves":    {contents{desk + "actauth.yml": "# Rules.\n" + rules + oldError}, ""},
-		"the same error again":  {contents{desk + "actauth.yml": rules + oldError + oldError}, "actauth.yml:8 bad-scope"},
-		"a renamed agent":       {contents{"agents/till": "-", "agents/shop/index.ts": "", "agents/shop/actauth.yml": "rules: 1\n"}, ""},
-		"a copied agent":        {contents{"agents/shop/index.ts": "", "agents/shop/actauth.yml": "rules: 1\n"}, "agents/shop/actauth.yml:1 bad-rules"},
-		"another agent's need":  {contents{desk + "tools/helper.ts": "-"}, "agents/borrower/tools/index.ts:1 import-missing"},
-		"a shared script":       {contents{"lib/a.ts": "export const b = 1"}, "apps/old/agents/a/tools/index.js:1 missing-export"},
-		"a shared file goes":    {contents{"lib/b.json": "-"}, "apps/old/agents/a/tools/index.js:2 import-missing"},
-		"another script":        {contents{"lib/c.ts": "("}, ""},
-		"an old secret":         {contents{".env": "A=1\nTOKEN=old\n"}, ""},
-		"a new secret":          {contents{".env": "TOKEN=hunter2\n"}, ".env:1 secret-committed"},
-		"a secret in a skill":   {contents{desk + "skills/orders/.env": "TOKEN=hunter2\n"}, "skills/orders/.env:1 secret-committed"},
-		"a secret elsewhere":    {contents{"deploy/.env": "TOKEN=old\nDESK_TOKEN=hunter2\n"}, "deploy/.env:2 secret-committed"},
-		"a project below":       {contents{"apps/bot/package.json": "{}", "apps/bot/agents/a/actauth.yml": "["}, "apps/bot/agents/a/actauth.yml:1 yaml-syntax"},
+		"the same error again": {
+			contents{desk + "actauth.yml": rules + oldError + oldError}, "actauth.yml:8 bad-scope",
+		},
+		"a renamed agent": {
+			contents{"agents/till": "-", "agents/shop/index.ts": "", "agents/shop/actauth.yml": "rules: 1\n"}, "",
+		},
+		"a copied agent": {
+			contents{"agents/shop/index.ts": "", "agents/shop/actauth.yml": "rules: 1\n"},
+			"agents/shop/actauth.yml:1 bad-rules",
+		},
+		"another agent's need": {
+			contents{desk + "tools/helper.ts": "-"}, "agents/borrower/tools/index.ts:1 import-missing",
+		},
+		"a shared script": {
+			contents{"lib/a.ts": "export const b = 1"}, "apps/old/agents/a/tools/index.js:1 missing-export",
+		},
+		"a shared file goes": {contents{"lib/b.json": "-"}, "apps/old/agents/a/tools/index.js:2 import-missing"},
+		"another script":     {contents{"lib/c.ts": "("}, ""},
+		"an old secret":      {contents{".env": "A=1\nTOKEN=old\n"}, ""},
+		"a new secret":       {contents{".env": "TOKEN=hunter2\n"}, ".env:1 secret-committed"},
+		"a secret in a skill": {
+			contents{desk + "skills/orders/.env": "TOKEN=hunter2\n"}, "skills/orders/.env:1 secret-committed",
+		},
+		"a secret elsewhere": {
+			contents{"deploy/.env": "TOKEN=old\nDESK_TOKEN=hunter2\n"}, "deploy/.env:2 secret-committed",
+		},
+		"a project below": {
+			contents{"apps/bot/package.json": "{}", "apps/bot/agents/a/actauth.yml": "["},
+			"apps/bot/agents/a/actauth.yml:1 yaml-syntax",
+		},
 	} {
 		r.stage(c.changes)
 		if got := r.check(Options{Staged: true, New: true}); got != c.want {

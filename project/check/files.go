@@ -51,12 +51,16 @@ func (v *view) checkConfig() {
 		source := v.read(file)
 		line, column := text.Position(source, strings.Index(string(source), v.Name))
 		v.warn(place{file, line, column}, IDConfigOverride, "name the agent "+v.Agent.Name+", or rename its folder",
-			"the agent is named %s, so the runtime reads its tools, rules and skills from agents/%[1]s/, not from %s/", v.Name, v.Dir)
+			"the agent is named %s, so the runtime reads its tools, rules and skills from agents/%[1]s/, not from %s/",
+			v.Name, v.Dir)
 	}
 	config, _ := v.Config() // checkFiles has its error
-	ignored := map[string]string{"tools": agent.IndexFile + " and MCP abilities", "rules": agent.RulesFile, "skillsDirs": "skills/"}
+	ignored := map[string]string{
+		"tools": agent.IndexFile + " and MCP abilities", "rules": agent.RulesFile, "skillsDirs": "skills/",
+	}
 	for _, o := range config.Overrides {
-		v.warn(place{file, o.Line, o.Column}, IDConfigOverride, "remove "+o.Key+" from the config, or have it include them",
+		v.warn(place{file, o.Line, o.Column}, IDConfigOverride,
+			"remove "+o.Key+" from the config, or have it include them",
 			"the config sets %s, so the runtime ignores %s, where abilities are installed", o.Key, ignored[o.Key])
 	}
 	v.toolsInline = config.Sets("tools")
@@ -84,7 +88,8 @@ func (v *view) checkRecord() {
 	for _, name := range recorded.Names() {
 		if other, twice := spelled[files.Fold(name)]; twice {
 			v.fail(place{file, recorded.Line(name), 1}, IDCaseClash, "remove one of them",
-				"the abilities %s and %s differ only in case, so they would share files on macOS and Windows", other, name)
+				"the abilities %s and %s differ only in case, so they would share files on macOS and Windows",
+				other, name)
 		}
 		spelled[files.Fold(name)] = name
 	}

@@ -26,7 +26,8 @@ func isTestOrTypes(name string) bool {
 func (v *view) checkIndex() {
 	wiring, err := v.Wiring()
 	file := wiring.File
-	if broken := slices.Contains(v.toolFiles, file) && v.isBroken(file); v.failed(err) || broken || wiring.Faults != nil {
+	broken := slices.Contains(v.toolFiles, file) && v.isBroken(file)
+	if v.failed(err) || broken || wiring.Faults != nil {
 		if !broken && !v.toolsInline {
 			v.found = append(v.found, wiring.Faults...)
 		}
@@ -40,18 +41,23 @@ func (v *view) checkIndex() {
 	for name := range v.wired {
 		if name != file {
 			// What is loaded on demand may be optional.
-			v.checkImports(name, "the file", slices.DeleteFunc(v.imports(name), func(i typescript.Import) bool { return i.OnDemand }))
+			v.checkImports(name, "the file", slices.DeleteFunc(v.imports(name), func(i typescript.Import) bool {
+				return i.OnDemand
+			}))
 		}
 	}
 }
 
-// checkUnlisted reports the tools in tools/ that the index leaves out, and returns their names and those of their files.
+// checkUnlisted reports the tools in tools/ that the index leaves out,
+// and returns their names and those of their files.
 func (v *view) checkUnlisted() (unlisted []string) {
 	for _, name := range v.toolFiles {
 		if names := v.script(name).ToolNames; v.wired != nil && !v.wired[name] && len(names) > 0 {
 			if unlisted = append(append(unlisted, stem(name)), names...); !v.toolsInline {
-				specifier := "./" + strings.TrimSuffix(strings.TrimPrefix(name, v.Path("tools")+"/"), path.Ext(name)) + ".js"
-				fix := fmt.Sprintf("import it from '%s' in %s and add it to `tools`, or delete the file", specifier, agent.IndexFile)
+				specifier := "./" +
+					strings.TrimSuffix(strings.TrimPrefix(name, v.Path("tools")+"/"), path.Ext(name)) + ".js"
+				fix := fmt.Sprintf("import it from '%s' in %s and add it to `tools`, or delete the file",
+					specifier, agent.IndexFile)
 				v.warn(place{file: name}, IDToolNotInIndex, fix,
 					"the tool %s is not in %s, so the agent does not have it", names[0], agent.IndexFile)
 			}
@@ -60,7 +66,8 @@ func (v *view) checkUnlisted() (unlisted []string) {
 	return unlisted
 }
 
-// imports returns at least a script's relative imports. Most tools have none, which in a planned tree spares scanning them.
+// imports returns at least a script's relative imports.
+// Most tools have none, which in a planned tree spares scanning them.
 func (v *view) imports(name string) []typescript.Import {
 	if v.checker.planned != nil && !typescript.MayImportRelative(v.read(name)) {
 		return nil
@@ -85,7 +92,8 @@ func (v *view) checkImports(file, who string, imports []typescript.Import) {
 		at := place{file, imported.Line, imported.Column}
 		target, known := v.Snapshot.ResolveImport(file, imported.Path)
 		if known && target == "" {
-			v.fail(at, IDImportMissing, v.missingFileFix(file, imported.Path), "%s imports %s, which is not there, so the agent would not start", who, imported.Path)
+			v.fail(at, IDImportMissing, v.missingFileFix(file, imported.Path),
+				"%s imports %s, which is not there, so the agent would not start", who, imported.Path)
 		}
 		if target == "" || !typescript.IsScript(target) || v.checker.planned.keeps(file, imported, target) {
 			continue
@@ -99,7 +107,8 @@ func (v *view) checkImports(file, who string, imports []typescript.Import) {
 			if near := text.Near(name, exporter.Exports); len(near) > 0 {
 				fix = "import " + near[0]
 			}
-			v.fail(at, IDMissingExport, fix, "%s does not export %s, so the agent would not start", path.Base(target), name)
+			v.fail(at, IDMissingExport, fix, "%s does not export %s, so the agent would not start",
+				path.Base(target), name)
 		}
 	}
 }

@@ -42,7 +42,8 @@ func checkPackage(dir string) (finding.List, []source.Skipped, error) {
 		declared[variable.Name], secrets[variable.Name] = true, variable.Secret
 	}
 	for _, tool := range loaded.Tools {
-		found = append(found, undeclaredReads(tool.File.Path, typescript.Scan(read(tool.File.Path)), declared, "the manifest")...)
+		found = append(found,
+			undeclaredReads(tool.File.Path, typescript.Scan(read(tool.File.Path)), declared, "the manifest")...)
 	}
 	// With a file missing, tools and rules would seem not to match.
 	if !slices.ContainsFunc(found, func(f finding.Finding) bool {
@@ -50,7 +51,9 @@ func checkPackage(dir string) (finding.List, []source.Skipped, error) {
 	}) {
 		found = append(found, packageRules(loaded, rulesFile)...)
 	}
-	found = slices.DeleteFunc(found, func(f finding.Finding) bool { return f.ID == ability.IDNotPacked && isLitter(f.File) })
+	found = slices.DeleteFunc(found, func(f finding.Finding) bool {
+		return f.ID == ability.IDNotPacked && isLitter(f.File)
+	})
 	for _, file := range pkg.Files {
 		if dotenv.IsFile(file.Path) {
 			found = append(found, secretsIn(file.Path, read(file.Path), secrets, "npm would publish",
@@ -69,7 +72,9 @@ func isLitter(name string) bool {
 func packageRules(loaded *ability.Ability, rulesFile string) finding.List {
 	file := &actauth.File{Default: actauth.Deny, Rules: loaded.Rules}
 	// A scope that names an agent is right for that agent, which a package cannot know.
-	found := slices.DeleteFunc(file.Lint(""), func(f finding.Finding) bool { return f.ID == actauth.IDBadScope }).In(rulesFile)
+	found := slices.DeleteFunc(file.Lint(""), func(f finding.Finding) bool {
+		return f.ID == actauth.IDBadScope
+	}).In(rulesFile)
 	names, ruled := loaded.ToolNames(), ruledTools(loaded.Rules)
 	for _, name := range names {
 		at := place{file: ability.ManifestFile}
@@ -83,7 +88,8 @@ func packageRules(loaded *ability.Ability, rulesFile string) finding.List {
 	}
 	inner := innerTools(loaded)
 	for _, rule := range loaded.Rules {
-		if rule.Glob() || slices.Contains(names, rule.Tool) || inner.IsInnerTool(rule.Tool) && rule.Decision != actauth.Allow {
+		if rule.Glob() || slices.Contains(names, rule.Tool) ||
+			inner.IsInnerTool(rule.Tool) && rule.Decision != actauth.Allow {
 			continue
 		}
 		at, fix := place{rulesFile, rule.Line, rule.Column}, "delete the rule, or ship the tool"
@@ -91,10 +97,12 @@ func packageRules(loaded *ability.Ability, rulesFile string) finding.List {
 			fix = "did you mean " + near[0] + "?"
 		}
 		if rule.Decision == actauth.Deny {
-			found = append(found, at.finding(finding.Warning, IDUnknownTool, fix, "%s is for the tool %s, which the ability does not ship", subject(rule), rule.Tool))
+			found = append(found, at.finding(finding.Warning, IDUnknownTool, fix,
+				"%s is for the tool %s, which the ability does not ship", subject(rule), rule.Tool))
 		} else {
 			found = append(found, at.finding(finding.Error, IDForeignRule, fix,
-				"%s can loosen the tool %s, which the ability does not ship, so add needs --allow-foreign-rules", subject(rule), rule.Tool))
+				"%s can loosen the tool %s, which the ability does not ship, so add needs --allow-foreign-rules",
+				subject(rule), rule.Tool))
 		}
 	}
 	return found

@@ -33,9 +33,10 @@ func (p *plannedCommit) keeps(file string, imported typescript.Import, target st
 	has := func(s *project.Snapshot) (git.Entry, bool) {
 		_, entry, errTarget := s.Resolve(target)
 		script, err := s.Script(file)
-		return entry, cmp.Or(errTarget, err) == nil && slices.ContainsFunc(script.Imports, func(other typescript.Import) bool {
-			return other.Path == imported.Path && slices.Equal(other.Names, imported.Names)
-		})
+		return entry, cmp.Or(errTarget, err) == nil &&
+			slices.ContainsFunc(script.Imports, func(other typescript.Import) bool {
+				return other.Path == imported.Path && slices.Equal(other.Names, imported.Names)
+			})
 	}
 	was, inBefore := has(p.before)
 	is, inAfter := has(p.after)

@@ -24,7 +24,8 @@ func (v *view) checkRules() {
 		if ruled[tool.Name] {
 			continue
 		}
-		v.warn(place{tool.ListedIn, tool.Line, tool.Column}, IDToolWithoutRule, ruleFix(file, tool.Name), "the tool %s has no rule, so %s", tool.Name, outcome[v.Rules.Default])
+		v.warn(place{tool.ListedIn, tool.Line, tool.Column}, IDToolWithoutRule, ruleFix(file, tool.Name),
+			"the tool %s has no rule, so %s", tool.Name, outcome[v.Rules.Default])
 	}
 
 	names := slices.Concat(tools.Names(), unlisted, specialist.Names(v.Specialists.Specialists))
@@ -37,13 +38,15 @@ func (v *view) checkRules() {
 		if rule.Tool == "" || rule.Glob() || known[rule.Tool] || v.Specialists.IsInnerTool(rule.Tool) {
 			continue
 		}
-		fix := "correct the name or delete the rule; for a tool that exists only at run time, add `# " + directive + " " + IDUnknownTool + "`"
+		fix := "correct the name or delete the rule; for a tool that exists only at run time, add `# " + directive +
+			" " + IDUnknownTool + "`"
 		if near := text.Near(rule.Tool, names); len(near) > 0 {
 			fix = "did you mean " + near[0] + "?"
 		} else if !tools.Complete {
 			continue
 		}
-		v.warn(place{file, rule.Line, rule.Column}, IDUnknownTool, fix, "%s is for the tool %s, which the agent does not have", subject(rule), rule.Tool)
+		v.warn(place{file, rule.Line, rule.Column}, IDUnknownTool, fix,
+			"%s is for the tool %s, which the agent does not have", subject(rule), rule.Tool)
 	}
 }
 

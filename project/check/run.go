@@ -56,7 +56,8 @@ func Run(ctx context.Context, options Options) (Report, error) {
 		dir = filepath.Join(dir, options.Folder)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return Report{}, fmt.Errorf("%s is not a folder\nname a project's or an ability's folder", text.OneLine(options.Folder))
+		return Report{}, fmt.Errorf("%s is not a folder\nname a project's or an ability's folder",
+			text.OneLine(options.Folder))
 	}
 	if options.Staged || options.New {
 		return runStaged(ctx, dir, options)
@@ -96,7 +97,8 @@ func agentsMeant(l *project.Locator, s *project.Snapshot, options Options) ([]*p
 		return agents, err
 	}
 	if onDisk, _ := l.Projects(l.Disk); len(onDisk) > 0 && !slices.ContainsFunc(onDisk, s.IsProject) {
-		return nil, errors.New("there is no project here in the index or commit that was asked for, only in the work tree\n" +
+		return nil, errors.New("there is no project here in the index or commit that was asked for, " +
+			"only in the work tree\n" +
 			"`git add` its package.json and agents/, or run `git loopengine check` alone")
 	} else if errors.Is(err, project.ErrNoProject) {
 		err = fmt.Errorf("%w, or name an ability's folder", project.ErrNoProject)
@@ -136,7 +138,9 @@ func runStaged(ctx context.Context, dir string, options Options) (Report, error)
 		return Report{}, err
 	}
 	c := newChecker(index)
-	c.stagedEnv = slices.DeleteFunc(sets.SortedKeys(staged.Edits), func(file string) bool { return !dotenv.IsFile(file) })
+	c.stagedEnv = slices.DeleteFunc(sets.SortedKeys(staged.Edits), func(file string) bool {
+		return !dotenv.IsFile(file)
+	})
 	var agents []*project.Agent
 	if options.New {
 		agents, err = affected(index, touched)

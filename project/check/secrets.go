@@ -64,7 +64,8 @@ func (c *checker) committedSecrets(agents []*project.Agent) (found finding.List,
 			return nil, err
 		}
 		found = append(found, secretsIn(file, data, secrets, "git tracks",
-			"run `git rm --cached "+text.ShellWord(":/"+file)+"` and add "+path.Base(file)+" to .gitignore; if it was pushed, replace the secret")...)
+			"run `git rm --cached "+text.ShellWord(":/"+file)+"` and add "+path.Base(file)+
+				" to .gitignore; if it was pushed, replace the secret")...)
 	}
 	return found, nil
 }
@@ -84,5 +85,7 @@ func secretsIn(file string, data []byte, secrets map[string]bool, exposed, fix s
 // isModelKey allows for an agent's prefix. A short value is a stand-in, as a local server takes.
 func isModelKey(set dotenv.Assignment) bool {
 	return len(set.Value) >= specialist.ShortestKey && !strings.HasPrefix(set.Value, "${") &&
-		slices.ContainsFunc(specialist.KeyVariables(), func(key string) bool { return strings.HasSuffix("_"+set.Name, "_"+key) })
+		slices.ContainsFunc(specialist.KeyVariables(), func(key string) bool {
+			return strings.HasSuffix("_"+set.Name, "_"+key)
+		})
 }

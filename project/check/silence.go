@@ -43,7 +43,8 @@ func readComments(data []byte) comments {
 // silenced returns the words after the directive in a line's comment, up to "--", which starts a reason.
 func silenced(line, reach string) []string {
 	before, after, found := strings.Cut(line, directive+reach)
-	if !found || strings.HasPrefix(after, "-") || !strings.ContainsAny(before, "#*") && !strings.Contains(before, "//") && !strings.Contains(before, "<!--") {
+	if !found || strings.HasPrefix(after, "-") ||
+		!strings.ContainsAny(before, "#*") && !strings.Contains(before, "//") && !strings.Contains(before, "<!--") {
 		return nil
 	}
 	ids, _, _ := strings.Cut(after, "--")
@@ -52,7 +53,9 @@ func silenced(line, reach string) []string {
 
 func isOnlyComment(line string) bool {
 	line = strings.TrimSpace(strings.TrimPrefix(line, text.BOM))
-	return slices.ContainsFunc([]string{"#", "//", "/*", "*", "<!--"}, func(start string) bool { return strings.HasPrefix(line, start) })
+	return slices.ContainsFunc([]string{"#", "//", "/*", "*", "<!--"}, func(start string) bool {
+		return strings.HasPrefix(line, start)
+	})
 }
 
 // silence reports whether a comment in the lines from first to last, or right above them, names id.
@@ -63,12 +66,16 @@ func (c comments) silence(id string, first, last int) bool {
 	for first > 1 && isOnlyComment(c.lines[first-2]) {
 		first--
 	}
-	return slices.ContainsFunc(c.lines[first-1:min(last, len(c.lines))], func(line string) bool { return slices.Contains(silenced(line, ""), id) })
+	return slices.ContainsFunc(c.lines[first-1:min(last, len(c.lines))], func(line string) bool {
+		return slices.Contains(silenced(line, ""), id)
+	})
 }
 
 // unsilenced drops the warnings that a comment names. In the file of the rules, a comment
 // covers its whole rule, and may cover the whole agent.
-func unsilenced(found finding.List, read func(file string) []byte, rulesFile string, rules []actauth.Rule) finding.List {
+func unsilenced(
+	found finding.List, read func(file string) []byte, rulesFile string, rules []actauth.Rule,
+) finding.List {
 	byFile := map[string]comments{}
 	of := func(file string) comments {
 		if _, done := byFile[file]; !done {
@@ -81,7 +88,8 @@ func unsilenced(found finding.List, read func(file string) []byte, rulesFile str
 			return false
 		}
 		first, last := f.Line, f.Line
-		if i := sort.Search(len(rules), func(i int) bool { return rules[i].LastLine >= f.Line }); f.File == rulesFile && i < len(rules) && rules[i].Line <= f.Line {
+		i := sort.Search(len(rules), func(i int) bool { return rules[i].LastLine >= f.Line })
+		if f.File == rulesFile && i < len(rules) && rules[i].Line <= f.Line {
 			first, last = rules[i].Line, rules[i].LastLine
 		}
 		return of(rulesFile).wide[inAgent+f.ID] || of(f.File).silence(f.ID, first, last)

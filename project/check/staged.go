@@ -43,7 +43,9 @@ func mayUse(a *project.Agent, envFile string) bool {
 // script changes or a file goes, so may every index that imports from outside its folder.
 func touchedBy(ctx context.Context, dir string, staged git.Staged) ([]string, error) {
 	changed := append(slices.Sorted(maps.Keys(staged.Edits)), staged.Unmerged...)
-	imported := slices.ContainsFunc(changed, func(file string) bool { return typescript.IsScript(file) || !staged.Edits[file].Exists() })
+	imported := slices.ContainsFunc(changed, func(file string) bool {
+		return typescript.IsScript(file) || !staged.Edits[file].Exists()
+	})
 	if imported {
 		importers, err := git.StagedWith(ctx, dir, "../", "/"+agent.IndexFile, "/"+agent.IndexFileJS)
 		if err != nil {
@@ -79,7 +81,9 @@ func affected(s *project.Snapshot, touched []string) ([]*project.Agent, error) {
 	maps.DeleteFunc(isProject, func(_ string, is bool) bool { return !is })
 	agents, err := s.Agents(sets.SortedKeys(isProject)...)
 	return slices.DeleteFunc(agents, func(a *project.Agent) bool {
-		return !slices.ContainsFunc(touched, func(file string) bool { return a.Contains(file) || dotenv.IsFile(file) && mayUse(a, file) })
+		return !slices.ContainsFunc(touched, func(file string) bool {
+			return a.Contains(file) || dotenv.IsFile(file) && mayUse(a, file)
+		})
 	}), err
 }
 
@@ -116,7 +120,8 @@ func (c *checker) onlyNew(found finding.List, touched []string) (finding.List, e
 	for i, f := range found {
 		// Git asks no merge driver if only one side changed the rules.
 		if len(merging) > 0 && f.ID == IDUnknownTool {
-			found[i].Severity, found[i].Fix = finding.Error, "the merge takes that tool away; if it has a new name, give the rule that name, or else delete the rule"
+			found[i].Severity, found[i].Fix = finding.Error,
+				"the merge takes that tool away; if it has a new name, give the rule that name, or else delete the rule"
 		}
 	}
 	return found, nil

@@ -18,7 +18,8 @@ type view struct {
 	access.Access
 	checker *checker
 	cache   *cache
-	// toolFiles are the scripts in tools/, and wired those of the agent that its index loads. It is nil if that is not known.
+	// toolFiles are the scripts in tools/, and wired those of the agent that its index loads.
+	// It is nil if that is not known.
 	toolFiles []string
 	wired     map[string]bool
 	// toolsInline says that the config sets the tools.
@@ -31,7 +32,9 @@ type view struct {
 }
 
 func (c *checker) view(a *project.Agent) *view {
-	v := &view{checker: c, cache: c.cacheOf(a), faults: map[string]finding.List{}, scripts: map[string]*typescript.Script{}}
+	v := &view{
+		checker: c, cache: c.cacheOf(a), faults: map[string]finding.List{}, scripts: map[string]*typescript.Script{},
+	}
 	v.Agent = a.In(c.Watched(v.cache.saw))
 	return v
 }
@@ -90,7 +93,8 @@ func (v *view) checkCase(dir string, entries []fs.DirEntry) {
 	for _, entry := range entries {
 		folded := files.Fold(entry.Name())
 		if other, twice := spelled[folded]; twice {
-			v.fail(place{file: path.Join(dir, entry.Name())}, IDCaseClash, "rename one of them", "%s and %s would be one file on macOS and Windows", other, entry.Name())
+			v.fail(place{file: path.Join(dir, entry.Name())}, IDCaseClash, "rename one of them",
+				"%s and %s would be one file on macOS and Windows", other, entry.Name())
 		}
 		spelled[folded] = entry.Name()
 	}

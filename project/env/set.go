@@ -98,15 +98,20 @@ func (t *Target) choose(all []Status, agents []*project.Agent, only *project.Age
 			route = users[0].route
 		}
 		// Where no tool shows how it reads a shared variable, a library may take it from the process.
-		alone := t.Scope == agent.ScopeShared && users[0].Where != ownFile(only.ID) && (len(agents) == 1 || route == agent.RouteUnknown && len(others) == 0)
+		alone := t.Scope == agent.ScopeShared && users[0].Where != ownFile(only.ID) &&
+			(len(agents) == 1 || route == agent.RouteUnknown && len(others) == 0)
 		if err := t.chooseFor(only.ID, route, alone, all); err != nil || t.File != dotenv.Name || len(agents) == 1 {
 			return err
 		}
 		return t.refuseOtherReaders(only)
 	case len(users) == 1 && (t.Scope == agent.ScopeAgent || users[0].Where == ownFile(users[0].Agent)):
 		return t.chooseFor(users[0].Agent, users[0].route, false, all)
-	case t.declared && !slices.ContainsFunc(users, func(s Status) bool { return s.Scope != agent.ScopeAgent || s.route == agent.RouteProcess }):
-		return fmt.Errorf("each agent needs its own %s\nrun `git loopengine env set %[1]s --agent %s`, and so on for the others", name, text.ShellWord(users[0].Agent))
+	case t.declared && !slices.ContainsFunc(users, func(s Status) bool {
+		return s.Scope != agent.ScopeAgent || s.route == agent.RouteProcess
+	}):
+		return fmt.Errorf("each agent needs its own %s\n"+
+			"run `git loopengine env set %[1]s --agent %s`, and so on for the others",
+			name, text.ShellWord(users[0].Agent))
 	}
 	return nil
 }
@@ -123,8 +128,10 @@ func (t *Target) chooseFor(id string, route agent.EnvRoute, alone bool, all []St
 		return nil
 	}
 	for _, other := range all {
-		if other.Agent != id && (other.Name == t.Key || agent.PrefixedName(path.Base(other.Agent), other.Name) == t.Key) {
-			return fmt.Errorf("the tools of %s read %s from the process, which %s shares, so nothing was written\nrun `git loopengine env set %[2]s` to change it for both",
+		if other.Agent != id &&
+			(other.Name == t.Key || agent.PrefixedName(path.Base(other.Agent), other.Name) == t.Key) {
+			return fmt.Errorf("the tools of %s read %s from the process, which %s shares, so nothing was written\n"+
+				"run `git loopengine env set %[2]s` to change it for both",
 				id, t.Key, other.Agent)
 		}
 	}
@@ -151,8 +158,10 @@ func (t *Target) checkOwn(projectFile string, agents []*project.Agent) error {
 	}
 	own, missing := os.Stat(t.path())
 	for _, other := range others {
-		if info, err := os.Stat(t.locator.Path(other)); missing == nil && err == nil && other != t.File && os.SameFile(own, info) {
-			return fmt.Errorf("%s and %s are one file, so the value would reach other agents; nothing was written\nput a copy in place of the link", t.File, other)
+		info, err := os.Stat(t.locator.Path(other))
+		if missing == nil && err == nil && other != t.File && os.SameFile(own, info) {
+			return fmt.Errorf("%s and %s are one file, so the value would reach other agents; nothing was written\n"+
+				"put a copy in place of the link", t.File, other)
 		}
 	}
 	return nil
@@ -205,7 +214,8 @@ func (t *Target) ValueOf(input []byte) (string, error) {
 	case t.declared && !t.Multiline && strings.Contains(value, "\n"):
 		return "", fmt.Errorf("%s takes one line and was given several, so nothing was written", t.Name)
 	case !t.Allows(value):
-		return "", fmt.Errorf("%s must be one of %s, so nothing was written", t.Name, text.OneLine(strings.Join(t.Options, ", ")))
+		return "", fmt.Errorf("%s must be one of %s, so nothing was written",
+			t.Name, text.OneLine(strings.Join(t.Options, ", ")))
 	}
 	return value, nil
 }

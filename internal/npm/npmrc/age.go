@@ -22,7 +22,9 @@ type ReleaseAge struct {
 // ReleaseAge returns the strictest wait that the managers set for a package.
 func (c *Config) ReleaseAge(name string) (age ReleaseAge, err error) {
 	for _, f := range managers {
-		own := Config{layers: slices.DeleteFunc(slices.Clone(c.layers), func(l layer) bool { return l.manager != f.manager })}
+		own := Config{layers: slices.DeleteFunc(slices.Clone(c.layers), func(l layer) bool {
+			return l.manager != f.manager
+		})}
 		if age, err = own.stricterAge(age, name); err != nil {
 			break
 		}
@@ -41,7 +43,8 @@ func (c *Config) stricterAge(age ReleaseAge, name string) (ReleaseAge, error) {
 			return age, err
 		}
 		whole, versions := exempt(c.list(pair[1]), name)
-		if _, origin := c.written(pair[0]); !before.IsZero() && !whole && (age.Before.IsZero() || before.Before(age.Before)) {
+		_, origin := c.written(pair[0])
+		if !before.IsZero() && !whole && (age.Before.IsZero() || before.Before(age.Before)) {
 			age = ReleaseAge{Before: before, Setting: "the release age set in " + origin, Exempt: versions}
 		}
 	}

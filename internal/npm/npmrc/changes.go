@@ -24,7 +24,8 @@ func IsSettingsFile(name string) bool {
 }
 
 // steering matches the keys that decide where a package comes from, who is trusted on the way, and what is sent along.
-var steering = text.Pattern(`(?i)registry|proxy|ssl|auth|token|password|release-age|cafile|cert|networksettings|unsafehttp|agegate|config$|^(ca|key|scope|prefix|before|tag)$|^allow-|^//|\$\{`)
+var steering = text.Pattern(`(?i)registry|proxy|ssl|auth|token|password|release-age|cafile|cert|networksettings|` +
+	`unsafehttp|agegate|config$|^(ca|key|scope|prefix|before|tag)$|^allow-|^//|\$\{`)
 
 // Changes says in a phrase each how two versions of a settings file differ in where packages come from.
 // It puts in no variable, and of a value it shows at most the host.

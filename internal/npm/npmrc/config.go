@@ -1,4 +1,5 @@
-// Package npmrc reads the configuration of npm, pnpm, Yarn, Bun and loopengine: which registry, which credentials, which way there.
+// Package npmrc reads the configuration of npm, pnpm, Yarn, Bun and loopengine:
+// which registry, which credentials, which way there.
 package npmrc
 
 import (
@@ -111,7 +112,8 @@ func (c *Config) hasWorkspace(root string) bool {
 		return false
 	}
 	var workspaces struct{ Packages []string }
-	if json.Unmarshal(manifest.Workspaces, &workspaces.Packages) != nil && json.Unmarshal(manifest.Workspaces, &workspaces) != nil {
+	if json.Unmarshal(manifest.Workspaces, &workspaces.Packages) != nil &&
+		json.Unmarshal(manifest.Workspaces, &workspaces) != nil {
 		return false
 	}
 	relative, err := filepath.Rel(root, c.project)

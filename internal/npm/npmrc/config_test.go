@@ -75,38 +75,79 @@ func TestRegistryPrecedence(t *testing.T) {
 		files files
 		env   []string
 	}{
-		"global":                 {files: files{"global-npmrc": right}},
-		"user over global":       {files: files{".npmrc": right, "global-npmrc": wrong}},
-		"project over user":      {files: files{"work/apps/bot/.npmrc": right, ".npmrc": wrong}},
-		"variable over project":  {files{"work/apps/bot/.npmrc": wrong}, []string{"NPM_CONFIG_REGISTRY", "https://right.test"}},
-		"scope over stronger":    {files: files{"work/apps/bot/.npmrc": wrong, ".npmrc": "@acme:" + right}},
-		"scope setting":          {files: files{".npmrc": wrong + "\nscope=team\n@team:" + right}},
-		"BOM and CRLF":           {files: files{".npmrc": "\uFEFF" + right + "\r\n"}},
-		"pnpm root":              {files: files{"work/pnpm-workspace.yaml": "packages: [apps/*]", "work/.npmrc": right, ".npmrc": wrong}},
-		"pnpm member over root":  {files: files{"work/pnpm-workspace.yaml": "", "work/.npmrc": wrong, "work/apps/bot/.npmrc": right}},
-		"pnpm registries":        {files: files{"work/pnpm-workspace.yaml": "registries:\n  '@acme': https://right.test", ".npmrc": wrong}},
-		"npm root over member":   {files: files{"work/package.json": `{"workspaces":["./apps/*"]}`, "work/.npmrc": right, "work/apps/bot/.npmrc": wrong}},
-		"yarn-style workspaces":  {files: files{"work/package.json": `{"workspaces":{"packages":["apps/**"]}}`, "work/.npmrc": right}},
-		"parent is no workspace": {files: files{"work/package.json": `{"workspaces":["libs/*"]}`, "work/.npmrc": wrong, ".npmrc": right}},
-		"loopengine's sources":   {files: files{bot + "ability-sources.yml": "sources: [{type: npm, scope: '@acme', registry: 'https://right.test'}]", ".npmrc": wrong}},
-		"Yarn's scope":           {files: files{"work/.yarnrc.yml": "npmScopes: {acme: {npmRegistryServer: 'https://right.test'}}", ".npmrc": wrong}},
-		"Yarn's fallback":        {files: files{".yarnrc.yml": "npmScopes: {acme: {npmRegistryServer: '${UNSET:-https://right.test}'}}"}},
-		"Yarn 1's flag":          {files: files{bot + ".yarnrc": "--install.registry https://right.test"}},
-		"over the user's Yarn":   {files: files{bot + ".npmrc": right, ".yarnrc.yml": "npmRegistryServer: https://wrong.test"}},
-		"pnpm's own file":        {files: files{".config/pnpm/rc": "@acme:" + right, ".npmrc": wrong}},
+		"global":            {files: files{"global-npmrc": right}},
+		"user over global":  {files: files{".npmrc": right, "global-npmrc": wrong}},
+		"project over user": {files: files{"work/apps/bot/.npmrc": right, ".npmrc": wrong}},
+		"variable over project": {
+			files{"work/apps/bot/.npmrc": wrong}, []string{"NPM_CONFIG_REGISTRY", "https://right.test"},
+		},
+		"scope over stronger": {files: files{"work/apps/bot/.npmrc": wrong, ".npmrc": "@acme:" + right}},
+		"scope setting":       {files: files{".npmrc": wrong + "\nscope=team\n@team:" + right}},
+		"BOM and CRLF":        {files: files{".npmrc": "\uFEFF" + right + "\r\n"}},
+		"pnpm root": {
+			files: files{"work/pnpm-workspace.yaml": "packages: [apps/*]", "work/.npmrc": right, ".npmrc": wrong},
+		},
+		"pnpm member over root": {
+			files: files{"work/pnpm-workspace.yaml": "", "work/.npmrc": wrong, "work/apps/bot/.npmrc": right},
+		},
+		"pnpm registries": {
+			files: files{"work/pnpm-workspace.yaml": "registries:\n  '@acme': https://right.test", ".npmrc": wrong},
+		},
+		"npm root over member": {
+			files: files{
+				"work/package.json": `{"workspaces":["./apps/*"]}`, "work/.npmrc": right, "work/apps/bot/.npmrc": wrong,
+			},
+		},
+		"yarn-style workspaces": {
+			files: files{"work/package.json": `{"workspaces":{"packages":["apps/**"]}}`, "work/.npmrc": right},
+		},
+		"parent is no workspace": {
+			files: files{"work/package.json": `{"workspaces":["libs/*"]}`, "work/.npmrc": wrong, ".npmrc": right},
+		},
+		"loopengine's sources": {
+			files: files{
+				bot + "ability-sources.yml": "sources: [{type: npm, scope: '@acme', registry: 'https://right.test'}]",
+				".npmrc":                    wrong,
+			},
+		},
+		"Yarn's scope": {
+			files: files{
+				"work/.yarnrc.yml": "npmScopes: {acme: {npmRegistryServer: 'https://right.test'}}", ".npmrc": wrong,
+			},
+		},
+		"Yarn's fallback": {
+			files: files{".yarnrc.yml": "npmScopes: {acme: {npmRegistryServer: '${UNSET:-https://right.test}'}}"},
+		},
+		"Yarn 1's flag": {files: files{bot + ".yarnrc": "--install.registry https://right.test"}},
+		"over the user's Yarn": {
+			files: files{bot + ".npmrc": right, ".yarnrc.yml": "npmRegistryServer: https://wrong.test"},
+		},
+		"pnpm's own file": {files: files{".config/pnpm/rc": "@acme:" + right, ".npmrc": wrong}},
 		"sources named in .env": {files: files{
-			bot + ".env": "LOOPENGINE_ABILITY_SOURCES_FILE=s.yml", bot + "s.yml": "sources: [{type: npm, scope: '@acme', registry: 'https://right.test'}]",
+			bot + ".env":  "LOOPENGINE_ABILITY_SOURCES_FILE=s.yml",
+			bot + "s.yml": "sources: [{type: npm, scope: '@acme', registry: 'https://right.test'}]",
 		}},
-		"Yarn 1":                 {files: files{bot + ".yarnrc": "# ours\r\n\"@acme:registry\" \"https://right.test\"\r\n", ".npmrc": wrong}},
-		"Bun's scope":            {files: files{bot + "bunfig.toml": "[install.scopes]\nacme = 'https://right.test'", ".npmrc": wrong}},
-		"Bun's table":            {files: files{".bunfig.toml": "[install.scopes]\n'@acme' = {url = 'https://right.test', token = 't'}"}},
-		"two that agree":         {files: files{bot + "bunfig.toml": "install.scopes.acme = 'https://right.test/'", ".npmrc": "@acme:" + right}},
+		"Yarn 1": {
+			files: files{bot + ".yarnrc": "# ours\r\n\"@acme:registry\" \"https://right.test\"\r\n", ".npmrc": wrong},
+		},
+		"Bun's scope": {
+			files: files{bot + "bunfig.toml": "[install.scopes]\nacme = 'https://right.test'", ".npmrc": wrong},
+		},
+		"Bun's table": {
+			files: files{".bunfig.toml": "[install.scopes]\n'@acme' = {url = 'https://right.test', token = 't'}"},
+		},
+		"two that agree": {
+			files: files{
+				bot + "bunfig.toml": "install.scopes.acme = 'https://right.test/'", ".npmrc": "@acme:" + right,
+			},
+		},
 		"the user's path":        {files: files{".npmrc": right + "/a-token/npm"}},
 		"a variable in the path": {files{bot + ".npmrc": right + "/${KEY}/npm"}, []string{"KEY", "a-token"}},
 		"credentials in the URL": {files: files{".npmrc": "registry=https://me:secret@right.test"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if registry, err := load(t, c.files, c.env...).Registry("@acme/orders"); err != nil || registry.Label != "https://right.test/" {
+			registry, err := load(t, c.files, c.env...).Registry("@acme/orders")
+			if err != nil || registry.Label != "https://right.test/" {
 				t.Errorf("got %q, %v", registry.Label, err)
 			}
 		})
@@ -114,7 +155,8 @@ func TestRegistryPrecedence(t *testing.T) {
 }
 
 func TestBrokenScopeDoesNotFallBackToAnotherRegistry(t *testing.T) {
-	_, err := load(t, map[string]string{".npmrc": "registry=https://public.test\n@acme:registry=${ACME_REGISTRY}"}).Registry("@acme/orders")
+	_, err := load(t,
+		map[string]string{".npmrc": "registry=https://public.test\n@acme:registry=${ACME_REGISTRY}"}).Registry("@acme/orders")
 	if err == nil || !strings.Contains(err.Error(), "needs the variable ACME_REGISTRY") {
 		t.Errorf("got %v", err)
 	}
@@ -123,10 +165,17 @@ func TestBrokenScopeDoesNotFallBackToAnotherRegistry(t *testing.T) {
 func TestAnUncertainRegistryIsRefused(t *testing.T) {
 	const scoped = "npmScopes: {acme: {npmRegistryServer: '%s'}}"
 	for want, written := range map[string]files{
-		".yarnrc.yml name different registries": {bot + ".npmrc": "@acme:registry=https://one.test", bot + ".yarnrc.yml": fmt.Sprintf(scoped, "https://two.test")},
-		".yarnrc name different registries":     {".npmrc": "registry=https://one.test", bot + ".yarnrc": "registry https://two.test"},
-		"needs the variable UNSET":              {".npmrc": "registry=https://one.test", bot + ".yarnrc.yml": fmt.Sprintf(scoped, "${UNSET:-}")},
-		"is not an http or https URL":           {".npmrc": "registry=https://one.test\n@acme:registry=${UNSET?}"},
+		".yarnrc.yml name different registries": {
+			bot + ".npmrc":      "@acme:registry=https://one.test",
+			bot + ".yarnrc.yml": fmt.Sprintf(scoped, "https://two.test"),
+		},
+		".yarnrc name different registries": {
+			".npmrc": "registry=https://one.test", bot + ".yarnrc": "registry https://two.test",
+		},
+		"needs the variable UNSET": {
+			".npmrc": "registry=https://one.test", bot + ".yarnrc.yml": fmt.Sprintf(scoped, "${UNSET:-}"),
+		},
+		"is not an http or https URL": {".npmrc": "registry=https://one.test\n@acme:registry=${UNSET?}"},
 	} {
 		if _, err := load(t, written).Registry("@acme/orders"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
@@ -136,7 +185,8 @@ func TestAnUncertainRegistryIsRefused(t *testing.T) {
 
 func TestSettingsThatCannotBeReadAreAnError(t *testing.T) {
 	for name, content := range (files{
-		".yarnrc.yml": "npmScopes: [", "bunfig.toml": "[install", ".yarnrc": "@acme:registry=https://a.test", "ability-sources.yml": "sources: [{type: npm, scope: '@acme'}]",
+		".yarnrc.yml": "npmScopes: [", "bunfig.toml": "[install", ".yarnrc": "@acme:registry=https://a.test",
+		"ability-sources.yml": "sources: [{type: npm, scope: '@acme'}]",
 	}) {
 		home := testenv.Isolate(t)
 		if err := testenv.WriteFiles(home, files{bot + name: content}); err != nil {
@@ -150,10 +200,12 @@ func TestSettingsThatCannotBeReadAreAnError(t *testing.T) {
 
 func TestOtherManagersTokensGoToTheirOwnRegistries(t *testing.T) {
 	config := load(t, files{
-		bot + "ability-sources.yml": "sources: [{id: acme-npm, type: npm, scope: '@a', registry: 'https://a.test'}, {type: github, owner: Acme}]",
-		bot + ".env":                "LOOPENGINE_ABILITY_SOURCE_ACME_NPM_TOKEN=from-file",
-		bot + ".yarnrc.yml":         "npmScopes: {b: {npmRegistryServer: 'https://b.test/npm', npmAuthToken: '${B}'}}\nnpmRegistries: {'//c.test': {npmAuthIdent: 'u:p'}}",
-		bot + "bunfig.toml":         "[install.scopes]\nd = {url = 'https://d.test', token = '$B'}",
+		bot + "ability-sources.yml": "sources: [{id: acme-npm, type: npm, scope: '@a', registry: 'https://a.test'}, " +
+			"{type: github, owner: Acme}]",
+		bot + ".env": "LOOPENGINE_ABILITY_SOURCE_ACME_NPM_TOKEN=from-file",
+		bot + ".yarnrc.yml": "npmScopes: {b: {npmRegistryServer: 'https://b.test/npm', npmAuthToken: " +
+			"'${B}'}}\nnpmRegistries: {'//c.test': {npmAuthIdent: 'u:p'}}",
+		bot + "bunfig.toml": "[install.scopes]\nd = {url = 'https://d.test', token = '$B'}",
 	}, "B", "variable", "LOOPENGINE_ABILITY_SOURCE_GITHUB_ACME_TOKEN", "of-acme")
 	for address, want := range map[string]string{
 		"https://a.test/x": "Bearer from-file", "https://b.test/npm/x": "Bearer variable", "https://b.test/x": "",
@@ -175,27 +227,38 @@ func TestReleaseAge(t *testing.T) {
 		files files
 		wait  time.Duration
 	}{
-		"npm in days":        {files{".npmrc": "min-release-age=2"}, 2 * day},
-		"pnpm in minutes":    {files{"work/pnpm-workspace.yaml": "minimumReleaseAge: 1440"}, day},
-		"Bun in seconds":     {files{bot + "bunfig.toml": "install.minimumReleaseAge = 86400"}, day},
-		"the longer":         {files{".npmrc": "min-release-age=2\nminimum-release-age=1440"}, 2 * day},
-		"Bun's is longer":    {files{"work/pnpm-workspace.yaml": "minimumReleaseAge: 60", bot + "bunfig.toml": "install.minimumReleaseAge = 86400"}, day},
-		"excluded by npm":    {files{".npmrc": "min-release-age=2\nmin-release-age-exclude[]=@acme/*"}, 0},
-		"excluded by pnpm":   {files{"work/pnpm-workspace.yaml": "minimumReleaseAge: 1440\nminimumReleaseAgeExclude: ['@acme/orders']"}, 0},
+		"npm in days":     {files{".npmrc": "min-release-age=2"}, 2 * day},
+		"pnpm in minutes": {files{"work/pnpm-workspace.yaml": "minimumReleaseAge: 1440"}, day},
+		"Bun in seconds":  {files{bot + "bunfig.toml": "install.minimumReleaseAge = 86400"}, day},
+		"the longer":      {files{".npmrc": "min-release-age=2\nminimum-release-age=1440"}, 2 * day},
+		"Bun's is longer": {
+			files{
+				"work/pnpm-workspace.yaml": "minimumReleaseAge: 60",
+				bot + "bunfig.toml":        "install.minimumReleaseAge = 86400",
+			}, day,
+		},
+		"excluded by npm": {files{".npmrc": "min-release-age=2\nmin-release-age-exclude[]=@acme/*"}, 0},
+		"excluded by pnpm": {
+			files{"work/pnpm-workspace.yaml": "minimumReleaseAge: 1440\nminimumReleaseAgeExclude: ['@acme/orders']"}, 0,
+		},
 		"another's excluded": {files{".npmrc": "min-release-age=2\nmin-release-age-exclude=orders"}, 2 * day},
 	} {
 		age, err := load(t, c.files).ReleaseAge("@acme/orders")
-		if err != nil || age.Before.IsZero() != (c.wait == 0) || c.wait > 0 && time.Since(age.Before).Round(time.Hour) != c.wait {
+		if err != nil || age.Before.IsZero() != (c.wait == 0) ||
+			c.wait > 0 && time.Since(age.Before).Round(time.Hour) != c.wait {
 			t.Errorf("%s: %+v, %v", name, age, err)
 		}
 	}
 }
 
 func TestChangesShowNoValue(t *testing.T) {
-	got := Changes(".npmrc", []byte("fund=true\nproxy=http://old.test"), []byte("fund=false\nregistry=https://a.test/hunter2/\n//a.test/hunter2/:_authToken=${JOB_KEY}"))
-	want := []string{"//a.test/:_authToken has a new value, with the variable JOB_KEY", "proxy is no longer set", "registry is now on a.test",
+	got := Changes(".npmrc", []byte("fund=true\nproxy=http://old.test"),
+		[]byte("fund=false\nregistry=https://a.test/hunter2/\n//a.test/hunter2/:_authToken=${JOB_KEY}"))
+	want := []string{"//a.test/:_authToken has a new value, with the variable JOB_KEY", "proxy is no longer set",
+		"registry is now on a.test",
 		"Yarn's enableStrictSsl has a new value", "Yarn's httpsProxy is now on b.test"}
-	got = append(got, Changes(".yarnrc.yml", nil, []byte("nodeLinker: pnp\nhttpsProxy: 'http://b.test'\nenableStrictSsl: false"))...)
+	got = append(got,
+		Changes(".yarnrc.yml", nil, []byte("nodeLinker: pnp\nhttpsProxy: 'http://b.test'\nenableStrictSsl: false"))...)
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q", got)
 	}
@@ -235,7 +298,8 @@ func TestProxy(t *testing.T) {
 		"https://a.test/": false, "http://inside.test/": false, "http://x.also.test:81/": false,
 	} {
 		u, _ := url.Parse(address)
-		if proxy, err := config.Proxy(&http.Request{URL: u}); err != nil || (proxy != nil && proxy.Host == "proxy.test:3128") != proxied {
+		proxy, err := config.Proxy(&http.Request{URL: u})
+		if err != nil || (proxy != nil && proxy.Host == "proxy.test:3128") != proxied {
 			t.Errorf("%s goes through %v (%v)", address, proxy, err)
 		}
 	}
@@ -257,7 +321,8 @@ func FuzzConfig(f *testing.F) {
 			return
 		}
 		config.Credentials(registry.URL)
-		if label, ok := ParseRegistry(registry.Label); !ok || label.URL.User != nil || label.URL.Host != registry.URL.Host {
+		label, ok := ParseRegistry(registry.Label)
+		if !ok || label.URL.User != nil || label.URL.Host != registry.URL.Host {
 			t.Fatalf("the label of %q is %q", registry.URL, registry.Label)
 		}
 	})

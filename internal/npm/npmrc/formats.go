@@ -88,7 +88,8 @@ func (r yarnRegistry) addTo(found settings, prefix string) {
 		// ${NAME-fallback} applies if the variable is unset, and ${NAME:-fallback} if it is empty too.
 		found.set(prefix+key, yarnFallback().ReplaceAllStringFunc(value, func(whole string) string {
 			match := yarnFallback().FindStringSubmatch(whole)
-			if value, set := os.LookupEnv(match[1]); value != "" || set && match[2] == "" || key == "registry" && match[3] == "" {
+			if value, set := os.LookupEnv(match[1]); value != "" || set && match[2] == "" ||
+				key == "registry" && match[3] == "" {
 				return "${" + match[1] + "}"
 			}
 			return match[3]
@@ -142,7 +143,8 @@ func parseYarn1(data []byte) (settings, error) {
 		switch {
 		case strings.HasPrefix(strings.TrimSpace(line), "#"):
 		case match == nil && strings.Contains(line, "registry"):
-			return nil, fmt.Errorf(`line %d is not a key and a value, such as "@acme:registry" "https://npm.example.test/"`, number+1)
+			return nil, fmt.Errorf(
+				`line %d is not a key and a value, such as "@acme:registry" "https://npm.example.test/"`, number+1)
 		case match != nil:
 			key := yarn1Flag().ReplaceAllString(strings.Trim(match[1], `"'`), "")
 			if !strings.HasSuffix(key, "registry") && !strings.Contains(key, "_auth") {
@@ -216,7 +218,8 @@ func parseSources(data []byte) (settings, error) {
 	found := settings{}
 	for i, source := range slices.Backward(file.Sources) { // of two alike, the first wins
 		const longestID = 40
-		id := strings.Trim(notInVariable().ReplaceAllString(strings.ToUpper(cmp.Or(source.ID, source.Type+"-"+source.Scope+source.Owner)), "_"), "_")
+		id := strings.Trim(notInVariable().ReplaceAllString(strings.ToUpper(cmp.Or(source.ID,
+			source.Type+"-"+source.Scope+source.Owner)), "_"), "_")
 		token := "${LOOPENGINE_ABILITY_SOURCE_" + id[:min(len(id), longestID)] + "_TOKEN?}"
 		switch {
 		case source.Type == "npm" && source.Registry != "" && source.Scope != "":

@@ -18,7 +18,9 @@ func (c *Config) addOtherManagers() error {
 	dotEnv := dotenv.Parse(data)
 	const sourcesVariable = "LOOPENGINE_ABILITY_SOURCES_FILE"
 	inDotEnv, _ := dotEnv.Lookup(sourcesVariable)
-	errs := []error{c.addFile(c.resolve(cmp.Or(os.Getenv(sourcesVariable), inDotEnv, sourcesFormat.file)), sourcesFormat, false)}
+	errs := []error{
+		c.addFile(c.resolve(cmp.Or(os.Getenv(sourcesVariable), inDotEnv, sourcesFormat.file)), sourcesFormat, false),
+	}
 	if last := c.layers[len(c.layers)-1]; last.manager == sourcesFormat.manager {
 		errs = append(errs, errEnv)
 		last.takeTokensFrom(dotEnv)
@@ -27,7 +29,8 @@ func (c *Config) addOtherManagers() error {
 	errs = append(errs, c.addFile(filepath.Join(configHome, "pnpm", pnpmRCFormat.file), pnpmRCFormat, true))
 
 	yarn := layer{origin: "the YARN_NPM_* variables", manager: yarnFormat.manager, private: true, settings: settings{}}
-	yarnRegistry{os.Getenv("YARN_NPM_REGISTRY_SERVER"), os.Getenv("YARN_NPM_AUTH_TOKEN"), os.Getenv("YARN_NPM_AUTH_IDENT")}.addTo(yarn.settings, "")
+	yarnRegistry{os.Getenv("YARN_NPM_REGISTRY_SERVER"), os.Getenv("YARN_NPM_AUTH_TOKEN"),
+		os.Getenv("YARN_NPM_AUTH_IDENT")}.addTo(yarn.settings, "")
 	c.layers = append(c.layers, yarn)
 	for _, f := range []format{yarnFormat, yarn1Format, bunFormat} {
 		for _, dir := range upward(c.project) {
@@ -58,7 +61,8 @@ func (c *Config) bindCredentials() {
 			if l.manager == npm || !isCredential || strings.HasPrefix(key, "//") {
 				continue
 			}
-			if address := cmp.Or(c.claimOf(l.manager, scope+"registry"), c.claimOf(l.manager, "registry")).address; address != "" {
+			address := cmp.Or(c.claimOf(l.manager, scope+"registry"), c.claimOf(l.manager, "registry")).address
+			if address != "" {
 				l.settings[credentialsPrefix(expand(address))+"_auth"+field] = l.settings[key]
 			}
 		}

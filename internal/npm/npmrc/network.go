@@ -26,7 +26,9 @@ type Credentials struct {
 func (c *Config) Credentials(u *url.URL) (Credentials, bool) {
 	if u.User != nil {
 		password, _ := u.User.Password()
-		return Credentials{Authorization: basic(u.User.Username(), password), Advice: "check the credentials in the URL"}, true
+		return Credentials{
+			Authorization: basic(u.User.Username(), password), Advice: "check the credentials in the URL",
+		}, true
 	}
 	for prefix := "//" + hostKey(u) + u.EscapedPath(); len(prefix) > len("//"); {
 		if found, ok := c.credentialsAt(prefix); ok {
@@ -38,7 +40,9 @@ func (c *Config) Credentials(u *url.URL) (Credentials, bool) {
 			prefix = prefix[:strings.LastIndex(prefix, "/")+1]
 		}
 	}
-	return Credentials{Advice: fmt.Sprintf("run `npm login`, or put //%s/:_authToken=TOKEN in .npmrc", hostKey(u))}, false
+	return Credentials{
+		Advice: fmt.Sprintf("run `npm login`, or put //%s/:_authToken=TOKEN in .npmrc", hostKey(u)),
+	}, false
 }
 
 func basic(user, password string) string {

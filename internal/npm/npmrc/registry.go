@@ -83,7 +83,8 @@ func agreed(name string, claims []claim) (first Registry, err error) {
 		if i == 0 {
 			first = registry
 		} else if registry.Address() != first.Address() {
-			return Registry{}, fmt.Errorf("%s and %s name different registries for it, %s and %s, so neither was asked\nmake them agree, or write the spec as registry+URL#%s",
+			return Registry{}, fmt.Errorf("%s and %s name different registries for it, %s and %s, "+
+				"so neither was asked\nmake them agree, or write the spec as registry+URL#%s",
 				claims[0].origin, one.origin, first.Label, registry.Label, name)
 		}
 	}

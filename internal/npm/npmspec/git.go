@@ -54,7 +54,8 @@ func isShorthand(text string) bool {
 func isSCP(text string) bool {
 	user, rest, _ := strings.Cut(text, "@")
 	machine, path, _ := strings.Cut(rest, ":")
-	return user != "" && path != "" && strings.Contains(strings.Trim(machine, "."), ".") && !strings.ContainsAny(user+machine, "/#")
+	return user != "" && path != "" && strings.Contains(strings.Trim(machine, "."), ".") &&
+		!strings.ContainsAny(user+machine, "/#")
 }
 
 func parseShortcut(shortcut, text, typedPrefix string) (Spec, error) {
@@ -112,12 +113,15 @@ func parseGitURL(text string) (Spec, error) {
 		if err != nil || !isPlainText(path) {
 			return Spec{}, errMalformedURL
 		}
-		return withFragment(Spec{Location: text, Path: pathOfFileURL(strings.TrimPrefix(path, "//localhost"))}, fragment)
+		return withFragment(Spec{Location: text, Path: pathOfFileURL(strings.TrimPrefix(path, "//localhost"))},
+			fragment)
 	}
 	if address, ok := strings.CutPrefix(text, "git+ssh://"); ok && hasSCPColon(address) {
 		login, path, _ := strings.Cut(address, ":")
 		// Git would read a leading dash as an option, and a second colon as the name of a helper program.
-		if slices.ContainsFunc(strings.Split(login, "@"), func(part string) bool { return !urlSafe(part) || part[0] == '-' }) ||
+		if slices.ContainsFunc(strings.Split(login, "@"), func(part string) bool {
+			return !urlSafe(part) || part[0] == '-'
+		}) ||
 			path == "" || strings.ContainsAny(path[:1], ":-") || strings.HasPrefix(path, "//") {
 			return Spec{}, errMalformedURL
 		}
@@ -127,12 +131,14 @@ func parseGitURL(text string) (Spec, error) {
 	if err != nil || !isHost(u) || strings.HasPrefix(u.User.Username(), "-") {
 		return Spec{}, errMalformedURL
 	}
-	return withFragment(Spec{Location: withoutCredentials(*u), URLs: []string{strings.TrimPrefix(u.String(), "git+")}}, fragment)
+	return withFragment(Spec{Location: withoutCredentials(*u), URLs: []string{strings.TrimPrefix(u.String(), "git+")}},
+		fragment)
 }
 
 // isHost is stricter than net/url, which allows colons that git would take for the start of a path.
 func isHost(u *url.URL) bool {
-	return u.Hostname() != "" && u.Host[0] != '-' && !strings.HasSuffix(u.Host, ":") && (u.Host[0] == '[' || !strings.Contains(u.Hostname(), ":"))
+	return u.Hostname() != "" && u.Host[0] != '-' && !strings.HasSuffix(u.Host, ":") &&
+		(u.Host[0] == '[' || !strings.Contains(u.Hostname(), ":"))
 }
 
 // hasSCPColon reports whether a colon in address starts a path, and not a port or a password.
@@ -179,8 +185,10 @@ func withFragment(s Spec, fragment string) (Spec, error) {
 	if _, err := npmrange.Parse(s.Range); err != nil {
 		return s, err
 	}
-	if strings.HasPrefix(s.Ref, "-") || strings.ContainsAny(s.Ref, ` ~^:?*[\`) || strings.Contains(s.Ref, "..") || strings.Contains(s.Ref, "@{") {
-		return s, errors.New("what follows # is not the name of a branch, tag or commit; a range is written #semver:RANGE")
+	if strings.HasPrefix(s.Ref, "-") || strings.ContainsAny(s.Ref, ` ~^:?*[\`) || strings.Contains(s.Ref, "..") ||
+		strings.Contains(s.Ref, "@{") {
+		return s, errors.New("what follows # is not the name of a branch, tag or commit; " +
+			"a range is written #semver:RANGE")
 	}
 	var err error
 	s.Subdir, err = cleanSubdir(s.Subdir)

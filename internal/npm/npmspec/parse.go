@@ -23,7 +23,8 @@ const (
 func Parse(text string) (Spec, error) {
 	text = strings.TrimSpace(text)
 	s, err := parse(text)
-	if written := s.String(); err == nil && (written != strings.TrimSpace(written) || s.Subdir != strings.TrimSpace(s.Subdir)) {
+	written := s.String()
+	if err == nil && (written != strings.TrimSpace(written) || s.Subdir != strings.TrimSpace(s.Subdir)) {
 		err = errors.New("a path in it starts or ends with a space, which would be lost when it is recorded")
 	}
 	switch {
@@ -48,7 +49,8 @@ func parse(text string) (Spec, error) {
 	case strings.HasPrefix(text, registryScheme):
 		return parseNamedRegistry(text)
 	case strings.HasPrefix(text, "s3://"), strings.HasPrefix(text, "gs://"):
-		return Spec{}, errors.New("write s3::https://s3.REGION.amazonaws.com/BUCKET/KEY or gcs::https://www.googleapis.com/storage/v1/BUCKET/KEY")
+		return Spec{}, errors.New("write s3::https://s3.REGION.amazonaws.com/BUCKET/KEY or " +
+			"gcs::https://www.googleapis.com/storage/v1/BUCKET/KEY")
 	case strings.HasPrefix(text, "git::"):
 		return Spec{}, errors.New("write git+URL#REF::path:FOLDER for a git repository")
 	case scheme(text) != "", isPath(text):
@@ -108,7 +110,8 @@ func parseNamedRegistry(text string) (Spec, error) {
 	address, rest, _ := strings.Cut(strings.TrimPrefix(text, registryScheme), "#")
 	name, want, _ := cutName(rest)
 	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" || !ValidName(name) {
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" ||
+		!ValidName(name) {
 		return Spec{}, errors.New("write registry+URL#name@version, and keep credentials in .npmrc")
 	}
 	s, err := parseRegistry(name, want)
@@ -160,7 +163,8 @@ func parseURL(protocol, text string) (Spec, error) {
 		}
 		return parseArchiveURL(Web, text)
 	}
-	return Spec{}, errors.New("its scheme is unknown; file:, npm:, https:, git+https:, git+ssh:, git+file:, github:, s3:: and gcs:: are known")
+	return Spec{}, errors.New("its scheme is unknown; file:, npm:, https:, git+https:, git+ssh:, git+file:, github:, " +
+		"s3:: and gcs:: are known")
 }
 
 func parseBucket(text string) (Spec, error) {
@@ -241,7 +245,8 @@ func withoutCredentials(u url.URL) string {
 // cutSubdir splits "archive//subdir". Unless anyName is set, only a "//" after an archive's suffix counts.
 func cutSubdir(text string, anyName bool) (archive, subdir string, err error) {
 	for i := range len(text) {
-		if before := text[:i]; strings.HasPrefix(text[i:], "//") && (anyName || isTarball(before) || hasSuffixFold(before, ".zip")) {
+		before := text[:i]
+		if strings.HasPrefix(text[i:], "//") && (anyName || isTarball(before) || hasSuffixFold(before, ".zip")) {
 			subdir, err = cleanSubdir(text[i:])
 			return before, subdir, err
 		}

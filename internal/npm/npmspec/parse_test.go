@@ -141,7 +141,8 @@ func TestSpecsAgreeWithNpm(t *testing.T) {
 			case s.Local():
 				got.URL = "file://" + s.Path
 			case want.Hosted != "":
-				got.Hosted = strings.NewReplacer("https://", "", "ssh://", "", "git@", "", ":", "/").Replace(strings.TrimSuffix(s.URLs[0], ".git"))
+				got.Hosted = strings.NewReplacer("https://", "", "ssh://", "", "git@", "", ":",
+					"/").Replace(strings.TrimSuffix(s.URLs[0], ".git"))
 			default:
 				got.URL = s.URLs[0]
 			}
@@ -174,9 +175,11 @@ func TestCredentialsAreNotWritten(t *testing.T) {
 
 var refusedSpecs = []string{
 	"", "git+ssh://-oProxyCommand=x:y", "git+ssh://-oProxyCommand=x/y", "git+ssh://ext::sh -c x", "git+ssh://host:-x",
-	"git+https://example.test/o#--upload-pack=x", "git+https://example.test/o#main~1", "github:acme/o#path:../x", "github:acme/o#sem:1",
+	"git+https://example.test/o#--upload-pack=x", "git+https://example.test/o#main~1", "github:acme/o#path:../x",
+	"github:acme/o#sem:1",
 	"./o.zip//../x", "./o\nAbility: forged", "git+https://example.test/o#a%0Ab", "./o\x1b[2J",
-	"s3://bucket/key", "h2://me:SECRET@example.test/o", "https://me:SEC/RET@example.test/o.tgz", "me:SECRET@example.test:o", "registry+https://SECRET@example.test/#o",
+	"s3://bucket/key", "h2://me:SECRET@example.test/o", "https://me:SEC/RET@example.test/o.tgz",
+	"me:SECRET@example.test:o", "registry+https://SECRET@example.test/#o",
 }
 
 func TestRefusals(t *testing.T) {
@@ -204,7 +207,8 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			t.Fatalf("%q is written as %q: %v", text, s, err)
 		}
-		if again.String() != s.String() || again.Kind != s.Kind || again.Name != s.Name || again.Path != s.Path || again.Ref != s.Ref || again.Subdir != s.Subdir {
+		if again.String() != s.String() || again.Kind != s.Kind || again.Name != s.Name || again.Path != s.Path ||
+			again.Ref != s.Ref || again.Subdir != s.Subdir {
 			t.Fatalf("%q is %#v, and after writing it %#v", text, s, again)
 		}
 		for _, argument := range append(s.URLs, s.Ref) {

@@ -64,7 +64,10 @@ func (s Spec) String() string {
 		}
 		return s.Alias + name
 	case Git:
-		parts := []string{escape(s.Ref), prefixed("semver:", escape(s.Range)), prefixed("path:", escape(s.Subdir)), prefixed("tag:", escape(s.Tag))}
+		parts := []string{
+			escape(s.Ref), prefixed("semver:", escape(s.Range)), prefixed("path:", escape(s.Subdir)),
+			prefixed("tag:", escape(s.Tag)),
+		}
 		parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 		return s.Alias + s.Location + prefixed("#", strings.Join(parts, "::"))
 	}

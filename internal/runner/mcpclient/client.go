@@ -86,8 +86,10 @@ func (c *Client) connect(ctx context.Context, options Options) error {
 		return err
 	}
 	// No capabilities: a server can neither ask for roots nor sample the model.
-	client := mcp.NewClient(&mcp.Implementation{Name: "git-loopengine", Version: options.Version}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
-	if c.session, err = client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: protocolVersion}); err != nil {
+	client := mcp.NewClient(&mcp.Implementation{Name: "git-loopengine", Version: options.Version},
+		&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
+	if c.session, err = client.Connect(ctx, transport,
+		&mcp.ClientSessionOptions{ProtocolVersion: protocolVersion}); err != nil {
 		return err
 	}
 	return c.listTools(ctx)
@@ -113,7 +115,8 @@ type withHeaders struct {
 
 func (w withHeaders) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.URL.Scheme != w.origin.Scheme || request.URL.Host != w.origin.Host {
-		return nil, fmt.Errorf("it points on to %s, which is not followed; put that address in its url", request.URL.Host)
+		return nil, fmt.Errorf("it points on to %s, which is not followed; put that address in its url",
+			request.URL.Host)
 	}
 	request = request.Clone(request.Context())
 	for name, value := range w.headers {

@@ -30,7 +30,8 @@ const (
 // baseVariables are what a program needs in order to start, on Unix and on Windows.
 var baseVariables = []string{
 	"PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG", "TMPDIR",
-	"APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "USERNAME", "USERPROFILE",
+	"APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROGRAMFILES", "SYSTEMDRIVE",
+	"SYSTEMROOT", "TEMP", "USERNAME", "USERPROFILE",
 }
 
 // process is a local server, with whatever it starts.
@@ -98,7 +99,8 @@ func (p *process) jsonLines(stdout io.ReadCloser) io.ReadCloser {
 		}
 		err := lines.Err()
 		if errors.Is(err, bufio.ErrTooLong) {
-			err = fmt.Errorf("it sent a message past the limit of %d MiB, and was cut off", mcp.DefaultMaxLineLength>>20)
+			err = fmt.Errorf("it sent a message past the limit of %d MiB, and was cut off",
+				mcp.DefaultMaxLineLength>>20)
 		}
 		toMessages.CloseWithError(err)
 	}()

@@ -22,13 +22,15 @@ func (c *Client) expand(options Options) (specialist.Server, error) {
 			}
 			missing = append(missing, name)
 		case holdsKey(value, options.ModelKeys):
-			return c.server, fmt.Errorf("${%s} holds a model's key, which no server gets; give the server a key of its own", name)
+			return c.server,
+				fmt.Errorf("${%s} holds a model's key, which no server gets; give the server a key of its own", name)
 		default:
 			standIns[value] = "${" + name + "}"
 		}
 	}
 	if len(missing) > 0 {
-		return c.server, fmt.Errorf("it needs %s; export each, or use `git loopengine env set NAME`", text.OneLine(strings.Join(missing, ", ")))
+		return c.server, fmt.Errorf("it needs %s; export each, or use `git loopengine env set NAME`",
+			text.OneLine(strings.Join(missing, ", ")))
 	}
 	c.hideValues = specialist.Hider(standIns)
 	return c.server.Expand(func(name string) string { return values[name] }), nil

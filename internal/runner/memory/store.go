@@ -54,7 +54,8 @@ type Store struct{ dir, tenant string }
 
 // ErrNoTenant is for a call that gets no memory.
 var ErrNoTenant = errors.New("there is no memory in this call: the agent has tenants, and the call's is not known; " +
-	"a tool file must pass ctx.tenant on, as those that `git loopengine upgrade` writes do, and a subagent is never told")
+	"a tool file must pass ctx.tenant on, as those that `git loopengine upgrade` writes do, " +
+	"and a subagent is never told")
 
 const tenantsDir = "tenants"
 
@@ -112,7 +113,9 @@ func (s Store) Recall(category, query string) ([]Fact, error) {
 	words := strings.Fields(strings.ToLower(query))
 	facts = slices.DeleteFunc(facts, func(f Fact) bool {
 		line := strings.ToLower(f.String())
-		return !f.isIn(category) || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(line, word) })
+		return !f.isIn(category) || slices.ContainsFunc(words, func(word string) bool {
+			return !strings.Contains(line, word)
+		})
 	})
 	slices.Reverse(facts)
 	return facts, err
@@ -122,7 +125,9 @@ func (s Store) Recall(category, query string) ([]Fact, error) {
 func (s Store) Forget(ctx context.Context, category, fact string) error {
 	return s.update(ctx, func(facts []Fact) ([]Fact, error) {
 		fact = strings.TrimSpace(fact)
-		kept := slices.DeleteFunc(facts, func(f Fact) bool { return (f.Text == fact || f.String() == fact) && f.isIn(category) })
+		kept := slices.DeleteFunc(facts, func(f Fact) bool {
+			return (f.Text == fact || f.String() == fact) && f.isIn(category)
+		})
 		if len(kept) == len(facts) {
 			return nil, errors.New("no fact has exactly that text; recall the facts to see their exact text")
 		}
@@ -147,7 +152,8 @@ func (s Store) read() ([]Fact, error) {
 	d := document{Facts: []Fact{}}
 	switch err := json.Unmarshal(data, &d); {
 	case d.Format > format:
-		return nil, fmt.Errorf("%s has format %d, and this version reads format %d; upgrade git loopengine", s.file(), d.Format, format)
+		return nil, fmt.Errorf("%s has format %d, and this version reads format %d; upgrade git loopengine",
+			s.file(), d.Format, format)
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged (%w); mend it, or move it away to start afresh", s.file(), err)
 	case d.Format != format:

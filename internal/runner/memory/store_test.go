@@ -56,13 +56,15 @@ func TestFactsFromBeforeTenantsAreTheDefaultTenants(t *testing.T) {
 	for _, tenant := range tenants[1:] {
 		recalled(t, Of(dir, tenant), "", "", "[[general] of "+tenant+"]")
 	}
-	if _, err := Of(dir, "").Recall("", ""); !errors.Is(err, ErrNoTenant) || !errors.Is(Of(dir, "").Save(t.Context(), "", "a"), ErrNoTenant) {
+	if _, err := Of(dir, "").Recall("", ""); !errors.Is(err, ErrNoTenant) ||
+		!errors.Is(Of(dir, "").Save(t.Context(), "", "a"), ErrNoTenant) {
 		t.Errorf("an unknown tenant has a memory: %v", err)
 	}
 }
 
 func TestAFileThatCannotBeReadIsNotOverwritten(t *testing.T) {
-	for content, want := range map[string]string{`{"format": 2, "facts": {}}`: "upgrade", `{"format": 1, "fa`: "damaged", `{}`: "no format"} {
+	for content, want := range map[string]string{`{"format": 2, "facts": {}}`: "upgrade",
+		`{"format": 1, "fa`: "damaged", `{}`: "no format"} {
 		s := Of(t.TempDir(), "acme")
 		if err := s.Save(t.Context(), "", "a"); err != nil {
 			t.Fatal(err)
@@ -71,7 +73,8 @@ func TestAFileThatCannotBeReadIsNotOverwritten(t *testing.T) {
 			t.Fatal(err)
 		}
 		err := s.Save(t.Context(), "", "b")
-		if after, _ := os.ReadFile(s.file()); err == nil || !strings.Contains(err.Error(), want) || string(after) != content {
+		after, _ := os.ReadFile(s.file())
+		if err == nil || !strings.Contains(err.Error(), want) || string(after) != content {
 			t.Errorf("%s: error %v, file %s", content, err, after)
 		}
 	}

@@ -19,16 +19,19 @@ type arguments struct{ Fact, Category, Query string }
 func (s Store) Tools() []tool.Tool {
 	const factSchema = `{"type":"object","properties":{"fact":{"type":"string"},"category":{"type":"string"}},"required":["fact"]}`
 	return []tool.Tool{{
-		Name:        specialist.SaveMemory,
-		Description: "Saves one fact, under an optional category, to the memory that this agent and its specialists share across conversations.",
-		Schema:      json.RawMessage(factSchema),
+		Name: specialist.SaveMemory,
+		Description: "Saves one fact, under an optional category, " +
+			"to the memory that this agent and its specialists share across conversations.",
+		Schema: json.RawMessage(factSchema),
 		Call: tool.Typed(func(ctx context.Context, a arguments) (string, error) {
 			return "Saved.", s.Save(ctx, a.Category, a.Fact)
 		}),
 	}, {
-		Name:        specialist.RecallMemory,
-		Description: "Lists saved facts, newest first: all of them, or those of a category, or those that hold every word of a query.",
-		Schema:      json.RawMessage(`{"type":"object","properties":{"category":{"type":"string"},"query":{"type":"string"}}}`),
+		Name: specialist.RecallMemory,
+		Description: "Lists saved facts, newest first: all of them, or those of a category, " +
+			"or those that hold every word of a query.",
+		Schema: json.RawMessage(
+			`{"type":"object","properties":{"category":{"type":"string"},"query":{"type":"string"}}}`),
 		Call: tool.Typed(func(_ context.Context, a arguments) (string, error) {
 			facts, err := s.Recall(a.Category, a.Query)
 			return list(facts), err

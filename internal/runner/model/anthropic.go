@@ -35,15 +35,17 @@ func newAnthropic(m *Model, system, task string, tools []tool.Tool) *anthropicCo
 	} else {
 		options = append(options, option.WithAuthToken(m.token))
 	}
-	c := &anthropicConversation{model: m, service: anthropic.NewMessageService(options...), request: anthropic.MessageNewParams{
-		Model:     m.Name,
-		MaxTokens: cmp.Or(m.MaxTokens, defaultMaxTokens),
-		System:    []anthropic.TextBlockParam{{Text: system}},
-		Messages:  []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(task))},
-	}}
+	c := &anthropicConversation{model: m, service: anthropic.NewMessageService(options...),
+		request: anthropic.MessageNewParams{
+			Model:     m.Name,
+			MaxTokens: cmp.Or(m.MaxTokens, defaultMaxTokens),
+			System:    []anthropic.TextBlockParam{{Text: system}},
+			Messages:  []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(task))},
+		}}
 	for _, t := range tools {
 		c.request.Tools = append(c.request.Tools, anthropic.ToolUnionParam{OfTool: &anthropic.ToolParam{
-			Name: t.Name, Description: anthropic.String(t.Description), InputSchema: param.Override[anthropic.ToolInputSchemaParam](t.Schema),
+			Name: t.Name, Description: anthropic.String(t.Description),
+			InputSchema: param.Override[anthropic.ToolInputSchemaParam](t.Schema),
 		}})
 	}
 	return c
@@ -66,7 +68,11 @@ func (c *anthropicConversation) Next(ctx context.Context, results []ToolResult) 
 		return Reply{}, c.model.failure(0, "the body holds no message")
 	}
 	usage := message.Usage
-	reply := Reply{Usage: Usage{usage.InputTokens + usage.CacheReadInputTokens + usage.CacheCreationInputTokens, usage.OutputTokens}}
+	reply := Reply{
+		Usage: Usage{
+			usage.InputTokens + usage.CacheReadInputTokens + usage.CacheCreationInputTokens, usage.OutputTokens,
+		},
+	}
 	// The API sends blank text blocks at times, and refuses to be sent one.
 	message.Content = slices.DeleteFunc(message.Content, func(b anthropic.ContentBlockUnion) bool {
 		return b.Type == "text" && strings.TrimSpace(b.Text) == ""

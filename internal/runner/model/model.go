@@ -59,12 +59,16 @@ func Open(spec Spec, variable func(name string) string) (*Model, error) {
 		for _, p := range specialist.Providers {
 			names = append(names, p.Name)
 		}
-		return nil, fmt.Errorf("unknown provider %q; write the model as provider/name, with one of %s (for a local server: openai/<name>, and set OPENAI_BASE_URL)",
+		return nil, fmt.Errorf("unknown provider %q; write the model as provider/name, "+
+			"with one of %s (for a local server: openai/<name>, and set OPENAI_BASE_URL)",
 			spec.Provider, strings.Join(names, ", "))
 	}
 	p := specialist.Providers[i]
 	setting := func(name string) string { return strings.TrimSpace(variable(name)) }
-	m := &Model{Spec: spec, key: cmp.Or(spec.APIKey, setting(p.KeyVariable())), baseURL: cmp.Or(setting(p.URLVariable()), p.BaseURL)}
+	m := &Model{
+		Spec: spec, key: cmp.Or(spec.APIKey, setting(p.KeyVariable())),
+		baseURL: cmp.Or(setting(p.URLVariable()), p.BaseURL),
+	}
 	m.keyFrom, m.urlFrom = p.KeyVariable(), p.URLVariable()
 	if spec.APIKey != "" {
 		m.keyFrom = "the config's apiKey"
@@ -82,7 +86,8 @@ func Open(spec Spec, variable func(name string) string) (*Model, error) {
 	case m.baseURL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):
 		return nil, fmt.Errorf("%s is not an http:// or https:// address", m.urlFrom)
 	case m.secret() == "":
-		return nil, fmt.Errorf("%s is not set; export it, or put it in the agent's or the project's .env (for a local server that needs no key, any value does)", p.KeyVariable())
+		return nil, fmt.Errorf("%s is not set; export it, or put it in the agent's or the project's .env (for a "+
+			"local server that needs no key, any value does)", p.KeyVariable())
 	}
 	return m, nil
 }
@@ -132,8 +137,9 @@ type Usage struct {
 
 // Next returns these together with the reply, whose calls must not be run.
 var (
-	ErrTruncated = errors.New("the model's reply was cut off at its token limit; raise maxTokens in the agent's config or --max-tokens, or narrow the task")
-	ErrRefused   = errors.New("the model declined the task")
+	ErrTruncated = errors.New("the model's reply was cut off at its token limit; " +
+		"raise maxTokens in the agent's config or --max-tokens, or narrow the task")
+	ErrRefused = errors.New("the model declined the task")
 )
 
 // IsObject reports whether arguments is a JSON object.
@@ -150,7 +156,8 @@ func (m *Model) failure(status int, detail string) error {
 	var hint string
 	switch status {
 	case 0:
-		return fmt.Errorf("no usable reply from %s: %s; check the network and %s", m.Spec, tool.Cut(detail, 500), m.urlFrom)
+		return fmt.Errorf("no usable reply from %s: %s; check the network and %s",
+			m.Spec, tool.Cut(detail, 500), m.urlFrom)
 	case http.StatusUnauthorized, http.StatusForbidden:
 		hint = "; check " + m.keyFrom
 	case http.StatusNotFound:
@@ -158,5 +165,6 @@ func (m *Model) failure(status int, detail string) error {
 	case http.StatusTooManyRequests:
 		hint = "; still rate limited after retries, so try again later"
 	}
-	return fmt.Errorf("%s answered %s: %s%s", m.Spec, strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status))), tool.Cut(detail, 500), hint)
+	return fmt.Errorf("%s answered %s: %s%s",
+		m.Spec, strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status))), tool.Cut(detail, 500), hint)
 }

@@ -29,10 +29,11 @@ func newOpenAI(m *Model, system, task string, tools []tool.Tool) *openAIConversa
 	if m.baseURL != "" {
 		options = append(options, option.WithBaseURL(m.baseURL))
 	}
-	c := &openAIConversation{model: m, service: openai.NewChatCompletionService(options...), request: openai.ChatCompletionNewParams{
-		Model:    m.Name,
-		Messages: []openai.ChatCompletionMessageParamUnion{openai.SystemMessage(system), openai.UserMessage(task)},
-	}}
+	c := &openAIConversation{model: m, service: openai.NewChatCompletionService(options...),
+		request: openai.ChatCompletionNewParams{
+			Model:    m.Name,
+			Messages: []openai.ChatCompletionMessageParamUnion{openai.SystemMessage(system), openai.UserMessage(task)},
+		}}
 	switch {
 	case m.MaxTokens == 0:
 	case m.Provider == "deepseek":
@@ -64,7 +65,9 @@ func (c *openAIConversation) Next(ctx context.Context, results []ToolResult) (Re
 		return Reply{}, c.model.failure(0, "the body holds no choices")
 	}
 	choice := completion.Choices[0]
-	reply := Reply{Text: choice.Message.Content, Usage: Usage{completion.Usage.PromptTokens, completion.Usage.CompletionTokens}}
+	reply := Reply{
+		Text: choice.Message.Content, Usage: Usage{completion.Usage.PromptTokens, completion.Usage.CompletionTokens},
+	}
 	for _, call := range choice.Message.ToolCalls {
 		reply.Calls = append(reply.Calls, Call{call.ID, call.Function.Name, cmp.Or(call.Function.Arguments, "{}")})
 	}
@@ -73,7 +76,8 @@ func (c *openAIConversation) Next(ctx context.Context, results []ToolResult) (Re
 	case choice.FinishReason == "length":
 		return reply, ErrTruncated
 	case choice.FinishReason == "content_filter" || choice.Message.Refusal != "":
-		return reply, fmt.Errorf("%w: %s", ErrRefused, cmp.Or(choice.Message.Refusal, "its content filter stopped the reply"))
+		return reply, fmt.Errorf("%w: %s",
+			ErrRefused, cmp.Or(choice.Message.Refusal, "its content filter stopped the reply"))
 	}
 	return reply, nil
 }

@@ -21,8 +21,10 @@ import (
 func (a *Agent) abilityTools() []tool.Tool {
 	const (
 		noArguments = `{"type":"object","properties":{}}`
-		anAbility   = `{"type":"object","properties":{"ability":{"type":"string","description":"One ability's name. Leave it out for all."}}}`
-		aRange      = `{"type":"object","properties":{"range":{"type":"string","description":"A range of git commits, such as HEAD~3..HEAD."}},"required":["range"]}`
+		anAbility   = `{"type":"object","properties":{"ability":` +
+			`{"type":"string","description":"One ability's name. Leave it out for all."}}}`
+		aRange = `{"type":"object","properties":{"range":` +
+			`{"type":"string","description":"A range of git commits, such as HEAD~3..HEAD."}},"required":["range"]}`
 	)
 	about := map[string]struct{ description, schema string }{
 		"list":   {"Lists the abilities that this agent has installed.", noArguments},
@@ -36,7 +38,8 @@ func (a *Agent) abilityTools() []tool.Tool {
 			Name: specialist.AbilityTool(command), Scope: specialist.AbilitiesRead,
 			Description: about[command].description, Schema: json.RawMessage(about[command].schema),
 			Call: tool.Typed(func(ctx context.Context, arguments struct{ Ability, Range string }) (string, error) {
-				return a.report(ctx, command, map[string]string{"log": arguments.Ability, "review": arguments.Range}[command])
+				return a.report(ctx, command,
+					map[string]string{"log": arguments.Ability, "review": arguments.Range}[command])
 			}),
 		})
 	}
@@ -55,7 +58,8 @@ func (a *Agent) report(ctx context.Context, command, operand string) (string, er
 		args = append(args, "--", operand)
 	}
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = a.request.ProjectDir, append(os.Environ(), launch.NestedVariable+"=1"), time.Second
+	cmd.Dir, cmd.Env, cmd.WaitDelay = a.request.ProjectDir,
+		append(os.Environ(), launch.NestedVariable+"=1"), time.Second
 	out, err := cmd.Output()
 	if json.Valid(out) { // exit status 1 also stands for findings
 		var compact bytes.Buffer

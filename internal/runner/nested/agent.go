@@ -71,7 +71,8 @@ func Load(ctx context.Context, request launch.Request, caller Caller, committed 
 	if err = cmp.Or(errConfig, errDeclared, err); err != nil {
 		return nil, err
 	}
-	a.request.Limits.Turns = cmp.Or(request.Limits.Turns, caller.MaxTurns, a.config.MaxTurns, launch.DefaultLimits.Turns)
+	a.request.Limits.Turns = cmp.Or(request.Limits.Turns, caller.MaxTurns, a.config.MaxTurns,
+		launch.DefaultLimits.Turns)
 	work := os.DirFS(a.Dir)
 	// The process's own value comes first, since a file tool can write a .env.
 	environment := cmp.Or(os.Getenv(environmentVariable), a.variable(environmentVariable), "production")
@@ -120,7 +121,8 @@ func (a *Agent) soul() (string, error) {
 	case a.request.SoulFile != "" || !errors.Is(err, fs.ErrNotExist):
 		return "", fmt.Errorf("reading the soul: %w", err)
 	case !a.config.SystemPromptKnown:
-		return "", fmt.Errorf("%s has no systemPrompt that can be read without running it; write the prompt into %s, or pass --soul FILE",
+		return "", fmt.Errorf("%s has no systemPrompt that can be read without running it; write the prompt into %s, "+
+			"or pass --soul FILE",
 			a.layout.Entry, path.Join(a.layout.Dir, soulFile))
 	}
 	return a.config.SystemPrompt, nil
@@ -133,7 +135,10 @@ func (a *Agent) configured() model.Spec {
 		return cmp.Or(found, v.Text)
 	}
 	c := a.config
-	return cmp.Or(a.caller.Model, model.Spec{Provider: c.Provider, Name: c.Model, MaxTokens: int64(c.MaxTokens), BaseURL: value(c.BaseURL), APIKey: value(c.APIKey)})
+	return cmp.Or(a.caller.Model, model.Spec{
+		Provider: c.Provider, Name: c.Model, MaxTokens: int64(c.MaxTokens), BaseURL: value(c.BaseURL),
+		APIKey: value(c.APIKey),
+	})
 }
 
 func (a *Agent) model() (*model.Model, error) {
@@ -141,16 +146,21 @@ func (a *Agent) model() (*model.Model, error) {
 	if a.request.Model == "" {
 		asked = own
 	}
-	spec := model.Spec{Provider: asked.Provider, Name: asked.Name, MaxTokens: cmp.Or(a.request.MaxTokens, own.MaxTokens)}
+	spec := model.Spec{
+		Provider: asked.Provider, Name: asked.Name, MaxTokens: cmp.Or(a.request.MaxTokens, own.MaxTokens),
+	}
 	read := a.caller.Model == model.Spec{} // and not handed over by a tool file
 	unsure := read && (a.config.APIKey.Computed || a.config.BaseURL.Computed && spec.TakesBaseURL())
 	switch {
 	case spec.Provider == "" && a.request.Model == "":
-		return nil, fmt.Errorf("%s names no model that can be read without running it; give its config `model: { provider, model }`, or pass --model provider/name", a.layout.Entry)
+		return nil, fmt.Errorf("%s names no model that can be read without running it; give its config `model: "+
+			"{ provider, model }`, or pass --model provider/name", a.layout.Entry)
 	case a.request.BaseURL != "":
 		spec.BaseURL = a.request.BaseURL
-	case own.Provider == spec.Provider && unsure, own.Provider == "" && spec.TakesBaseURL() && a.config.BaseURL != agent.Value{}:
-		return nil, fmt.Errorf("%s computes its model's provider, baseURL or apiKey, so the task might go to another place than the agent's calls do, and nothing was sent; "+
+	case own.Provider == spec.Provider && unsure,
+		own.Provider == "" && spec.TakesBaseURL() && a.config.BaseURL != agent.Value{}:
+		return nil, fmt.Errorf("%s computes its model's provider, baseURL or apiKey, "+
+			"so the task might go to another place than the agent's calls do, and nothing was sent; "+
 			"write each as a string or as process.env.NAME, or pass --base-url", a.layout.Entry)
 	case own.Provider == spec.Provider:
 		if spec.APIKey = own.APIKey; spec.TakesBaseURL() {

@@ -58,15 +58,21 @@ func (g Gate) Call(ctx context.Context, t tool.Tool, arguments string) (string, 
 		return "", stopped{err}
 	}
 	if !model.IsObject(arguments) {
-		return "", fmt.Errorf("%s was not called: its arguments must be one valid JSON object, and were %s", t.Name, tool.Cut(arguments, 200))
+		return "", fmt.Errorf("%s was not called: its arguments must be one valid JSON object, and were %s",
+			t.Name, tool.Cut(arguments, 200))
 	}
 	if g.decision(t) == actauth.Ask {
 		if err := g.ask(ctx, t.Name, json.RawMessage(arguments)); err != nil {
-			return "", stopped{fmt.Errorf("%s is refused: a rule in actauth.yml asks for a person's approval, and %w", t.Name, err)}
+			return "", stopped{
+				fmt.Errorf("%s is refused: a rule in actauth.yml asks for a person's approval, and %w", t.Name, err),
+			}
 		}
 	}
 	limits := g.Agent.request.Limits
-	ctx, cancel := context.WithTimeoutCause(ctx, limits.ToolTime, stopped{fmt.Errorf("%s gave no answer within %s (--tool-timeout); it may or may not have taken effect", t.Name, limits.ToolTime)})
+	ctx, cancel := context.WithTimeoutCause(ctx, limits.ToolTime, stopped{
+		fmt.Errorf("%s gave no answer within %s (--tool-timeout); it may or may not have taken effect",
+			t.Name, limits.ToolTime),
+	})
 	defer cancel()
 	output, err := Await(ctx, func() (string, error) { return t.Call(ctx, json.RawMessage(arguments)) })
 	if err != nil {
@@ -74,7 +80,10 @@ func (g Gate) Call(ctx context.Context, t tool.Tool, arguments string) (string, 
 	}
 	output = g.Agent.secretHider().Replace(output)
 	if cut := tool.Cut(output, limits.ToolOutput); len(cut) < len(output) {
-		return cut, stopped{fmt.Errorf("the output of %s passed the limit of %d characters (--max-output) and was cut", t.Name, limits.ToolOutput)}
+		return cut, stopped{
+			fmt.Errorf("the output of %s passed the limit of %d characters (--max-output) and was cut",
+				t.Name, limits.ToolOutput),
+		}
 	}
 	if _, ok := errors.AsType[stopped](err); ok {
 		return "", err

@@ -69,7 +69,8 @@ func (a *Agent) Denies(specialist string) bool {
 	}
 	return slices.ContainsFunc(a.rules.files, func(file *actauth.File) bool {
 		return !slices.ContainsFunc(a.rules.scopes(file, []string{specialist}), func(scope string) bool {
-			return file.Strictest(a.rules.agent, scope, specialist) != actauth.Deny || file.Decide(a.rules.agent, scope, specialist).Decisions.Loosest() != actauth.Deny
+			return file.Strictest(a.rules.agent, scope, specialist) != actauth.Deny ||
+				file.Decide(a.rules.agent, scope, specialist).Decisions.Loosest() != actauth.Deny
 		})
 	})
 }

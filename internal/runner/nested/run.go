@@ -22,7 +22,8 @@ const (
 	// outputsPerRun bounds a run's outputs together, as a multiple of the limit on one output.
 	outputsPerRun = 25
 
-	closing = "You have been handed one task. Nobody can answer questions, and your last message is all that the caller will see: " +
+	closing = "You have been handed one task. Nobody can answer questions, " +
+		"and your last message is all that the caller will see: " +
 		"end with the result itself, complete and brief, not with an account of your steps."
 )
 
@@ -118,7 +119,9 @@ type run struct {
 // Run calls a specialist. By the time it returns, every process that it started has ended.
 func (a *Agent) Run(ctx context.Context, call Call) *Result {
 	limit := a.request.Limits.Time
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, ending{fmt.Errorf("the run reached its time limit of %s (--timeout)", limit), TimeLimit})
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, ending{
+		fmt.Errorf("the run reached its time limit of %s (--timeout)", limit), TimeLimit,
+	})
 	defer cancel()
 	r := &run{Result: NewResult(a.layout.ID, call.Specialist), call: call}
 	r.End(ctx, r.start(ctx, a))
@@ -139,7 +142,8 @@ func (r *run) start(ctx context.Context, a *Agent) error {
 	r.Specialist = grantee.Name
 	switch {
 	case a.Denies(grantee.Name):
-		return fmt.Errorf("%s is refused: the rules in actauth.yml deny it; see `git loopengine explain %[1]s`", grantee.Name)
+		return fmt.Errorf("%s is refused: the rules in actauth.yml deny it; see `git loopengine explain %[1]s`",
+			grantee.Name)
 	case strings.TrimSpace(r.call.Task) == "":
 		return errors.New("the task is empty")
 	case len(r.call.Task) > MaxTask:
@@ -171,10 +175,12 @@ func (r *run) start(ctx context.Context, a *Agent) error {
 		return err
 	}
 	defer box.Close()
-	r.Notes, r.tools, r.gate = append(r.Notes, box.Notes...), slices.Concat(box.Tools, box.Closed), Gate{a, access.Scopes, r.call.Approve}
+	r.Notes, r.tools, r.gate = append(r.Notes, box.Notes...), slices.Concat(box.Tools, box.Closed),
+		Gate{a, access.Scopes, r.call.Approve}
 
 	definition, _ := specialist.Find(a.View.Work.Specialists, grantee.Name)
-	parts := slices.DeleteFunc([]string{strings.TrimSpace(soul), strings.TrimSpace(definition.Prompt), closing}, func(part string) bool { return part == "" })
+	parts := slices.DeleteFunc([]string{strings.TrimSpace(soul), strings.TrimSpace(definition.Prompt), closing},
+		func(part string) bool { return part == "" })
 	r.Transcript = Transcript{System: strings.Join(parts, "\n\n"), Task: r.call.Task}
 	offered := r.gate.Offered(box.Tools)
 	for _, t := range offered {
@@ -205,7 +211,10 @@ func (r *run) converse(ctx context.Context, conversation model.Conversation) err
 			}
 			return nil
 		case r.Turns >= limits.Turns: // its calls are not run, since it would never see their results
-			return ending{fmt.Errorf("the run reached its limit of %s (--max-turns, or the config's maxTurns) without a result", text.Count(limits.Turns, "turn")), TurnLimit}
+			return ending{
+				fmt.Errorf("the run reached its limit of %s (--max-turns, or the config's maxTurns) without a result",
+					text.Count(limits.Turns, "turn")), TurnLimit,
+			}
 		}
 		results = nil
 		for _, call := range reply.Calls {
@@ -216,7 +225,10 @@ func (r *run) converse(ctx context.Context, conversation model.Conversation) err
 				return ctx.Err()
 			}
 			if output += utf8.RuneCountInString(result.Output); output/outputsPerRun > limits.ToolOutput {
-				return ending{fmt.Errorf("the tools' outputs together passed the limit of %d times --max-output, which is %d characters", outputsPerRun, limits.ToolOutput), OutputLimit}
+				return ending{
+					fmt.Errorf("the tools' outputs together passed the limit of %d times --max-output, "+
+						"which is %d characters", outputsPerRun, limits.ToolOutput), OutputLimit,
+				}
 			}
 		}
 	}

@@ -22,7 +22,8 @@ func (a *Agent) modelKeys() []string {
 	return keys
 }
 
-// secretHider is for what tools say: a file tool can read .env, a server can repeat its token, and the model could pass either on.
+// secretHider is for what tools say:
+// a file tool can read .env, a server can repeat its token, and the model could pass either on.
 func (a *Agent) secretHider() *strings.Replacer {
 	standIns := map[string]string{}
 	for _, server := range slices.Concat(a.View.Committed.Servers, a.View.Work.Servers) {

@@ -44,13 +44,17 @@ func namedTools(server specialist.Server) (tools []tool.Tool, all bool) {
 // Open starts the Needed servers, all at once. They stop when ctx ends or the toolbox is closed.
 func (a *Agent) Open(ctx context.Context, access specialist.Access, builtIn ...tool.Tool) (*Toolbox, error) {
 	servers := a.Needed(access)
-	options := mcpclient.Options{Dir: a.request.ProjectDir, Env: a.env, ModelKeys: a.modelKeys(), Timeout: a.request.Limits.ToolTime, Version: a.request.Version}
+	options := mcpclient.Options{
+		Dir: a.request.ProjectDir, Env: a.env, ModelKeys: a.modelKeys(), Timeout: a.request.Limits.ToolTime,
+		Version: a.request.Version,
+	}
 	box := &Toolbox{Tools: slices.Concat(builtIn, a.abilityTools()), clients: make([]*mcpclient.Client, len(servers))}
 	for _, server := range access.Servers {
 		if _, started := specialist.Find(servers, server.Name); started {
 			continue
 		}
-		box.Notes = append(box.Notes, fmt.Sprintf("the server %s was not started, since scopes or rules leave it no tool to offer", server.Name))
+		box.Notes = append(box.Notes,
+			fmt.Sprintf("the server %s was not started, since scopes or rules leave it no tool to offer", server.Name))
 		tools, _ := namedTools(server)
 		box.Closed = append(box.Closed, tools...)
 	}
@@ -85,7 +89,8 @@ func (b *Toolbox) collect(servers []specialist.Server) error {
 		b.Notes = append(b.Notes, client.Notes...)
 		for _, t := range client.Tools {
 			if taken[t.Name] {
-				return fmt.Errorf("%s: its tool %q would be a second %s; rename the server, or leave the tool out with a `tools` list", servers[i].File, t.Remote, t.Name)
+				return fmt.Errorf("%s: its tool %q would be a second %s; rename the server, "+
+					"or leave the tool out with a `tools` list", servers[i].File, t.Remote, t.Name)
 			}
 			taken[t.Name], b.Tools = true, append(b.Tools, t)
 		}

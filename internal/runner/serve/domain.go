@@ -43,14 +43,16 @@ func (d *domain) tools(agent *nested.Agent) (scopes []string, tools []tool.Tool)
 	return access.Scopes, d.box.Tools
 }
 
-// load reads the agent afresh, and starts the domain anew if a grant or a rule has opened a server that was not started.
+// load reads the agent afresh, and starts the domain anew if a grant or a rule
+// has opened a server that was not started.
 func (s *server) load(ctx context.Context) (*nested.Agent, error) {
 	agent, err := s.Load(ctx)
 	if err != nil {
 		return nil, err
 	}
 	d := s.current()
-	if scopes, tools := d.tools(agent); tools != nil && len(nested.Gate{Agent: agent, Scopes: scopes}.Offered(d.box.Closed)) > 0 {
+	scopes, tools := d.tools(agent)
+	if tools != nil && len(nested.Gate{Agent: agent, Scopes: scopes}.Offered(d.box.Closed)) > 0 {
 		err = s.turnOn(agent, d.name)
 	}
 	return agent, err
@@ -93,5 +95,7 @@ func (s *server) pick(ctx context.Context, request *mcp.GetPromptRequest) (*mcp.
 	}
 	s.refresh(agent)
 	guidance := cmp.Or(s.current().guidance, "The domain "+request.Params.Name+" is on.")
-	return &mcp.GetPromptResult{Messages: []*mcp.PromptMessage{{Role: "user", Content: &mcp.TextContent{Text: guidance}}}}, nil
+	return &mcp.GetPromptResult{
+		Messages: []*mcp.PromptMessage{{Role: "user", Content: &mcp.TextContent{Text: guidance}}},
+	}, nil
 }

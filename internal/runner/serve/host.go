@@ -16,7 +16,8 @@ const heartbeat = 15 * time.Second
 
 // approver asks the host's user, if the host can do that.
 func approver(session *mcp.ServerSession) nested.Approver {
-	if params := session.InitializeParams(); params == nil || params.Capabilities == nil || params.Capabilities.Elicitation == nil {
+	params := session.InitializeParams()
+	if params == nil || params.Capabilities == nil || params.Capabilities.Elicitation == nil {
 		return nil
 	}
 	return func(ctx context.Context, tool string, arguments json.RawMessage) (bool, error) {
@@ -51,7 +52,9 @@ func reportProgress(ctx context.Context, request *mcp.CallToolRequest) (step fun
 		}
 		count++
 		// A host that cannot be told has hung up, which ends the run.
-		_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: count, Message: message})
+		_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
+			ProgressToken: token, Progress: count, Message: message,
+		})
 		repeat = time.AfterFunc(heartbeat, func() { step(message) })
 	}
 	return step, cancel

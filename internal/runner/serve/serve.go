@@ -63,7 +63,9 @@ func Serve(ctx context.Context, transport mcp.Transport, options Options) error 
 	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "git-loopengine", Version: options.Version}, &mcp.ServerOptions{
 		Instructions:              s.domain.guidance,
 		SupportedProtocolVersions: protocolVersions,
-		Capabilities:              &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}, Prompts: &mcp.PromptCapabilities{}},
+		Capabilities: &mcp.ServerCapabilities{
+			Tools: &mcp.ToolCapabilities{ListChanged: true}, Prompts: &mcp.PromptCapabilities{},
+		},
 	})
 	for _, d := range agent.View.Work.Domains {
 		s.mcp.AddPrompt(&mcp.Prompt{Name: d.Name, Description: d.Description}, s.pick)
@@ -157,14 +159,17 @@ func (s *server) logOnce(message string) {
 	}
 }
 
-var taskSchema = json.RawMessage(`{"type":"object","properties":{"task":{"type":"string","description":"` + specialist.TaskDescription + `"}},"required":["task"]}`)
+var taskSchema = json.RawMessage(`{"type":"object","properties":{"task":{"type":"string","description":"` +
+	specialist.TaskDescription + `"}},"required":["task"]}`)
 
 func (s *server) call(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
 	output, err := s.dispatch(ctx, request)
-	return &mcp.CallToolResult{IsError: err != nil, Content: []mcp.Content{&mcp.TextContent{Text: nested.Told(output, err)}}}, nil
+	return &mcp.CallToolResult{
+		IsError: err != nil, Content: []mcp.Content{&mcp.TextContent{Text: nested.Told(output, err)}},
+	}, nil
 }
 
 func (s *server) dispatch(ctx context.Context, request *mcp.CallToolRequest) (string, error) {
@@ -179,7 +184,9 @@ func (s *server) dispatch(ctx context.Context, request *mcp.CallToolRequest) (st
 		return tool.Typed(func(ctx context.Context, input struct{ Task string }) (string, error) {
 			step, stop := reportProgress(ctx, request)
 			defer stop()
-			result := agent.Run(ctx, nested.Call{Specialist: name, Task: input.Task, Approve: o.gate.Approve, Progress: step})
+			result := agent.Run(ctx, nested.Call{
+				Specialist: name, Task: input.Task, Approve: o.gate.Approve, Progress: step,
+			})
 			for _, note := range result.Notes {
 				s.Log(note)
 			}
@@ -192,5 +199,6 @@ func (s *server) dispatch(ctx context.Context, request *mcp.CallToolRequest) (st
 	if i := slices.IndexFunc(o.tools, func(t tool.Tool) bool { return t.Name == name }); i >= 0 {
 		return o.gate.Call(ctx, o.tools[i], arguments)
 	}
-	return "", fmt.Errorf("%s is refused: it is no longer offered, after a change to the agent's grants, rules or files", name)
+	return "", fmt.Errorf("%s is refused: it is no longer offered, after a change to the agent's grants, "+
+		"rules or files", name)
 }

@@ -22,7 +22,9 @@ type Tool struct {
 }
 
 // Typed adapts a function that takes its arguments as a struct.
-func Typed[Arguments any](call func(context.Context, Arguments) (string, error)) func(context.Context, json.RawMessage) (string, error) {
+func Typed[Arguments any](
+	call func(context.Context, Arguments) (string, error),
+) func(context.Context, json.RawMessage) (string, error) {
 	return func(ctx context.Context, raw json.RawMessage) (string, error) {
 		var arguments Arguments
 		if err := json.Unmarshal(raw, &arguments); err != nil {

@@ -31,8 +31,12 @@ func newBench(ctx context.Context, bin, keep string) *bench {
 	if _, err := exec.LookPath(filepath.Join(bin, sibling.Main)); err != nil {
 		failf("%w\nrun `make build`, or name the programs' folder with -bin", err)
 	}
-	b := &bench{ctx: ctx, temp: must(filepath.EvalSymlinks(must(os.MkdirTemp("", "loopengine-bench-")))), projects: map[string]*project{}}
-	b.home, b.fixtures = filepath.Join(b.temp, "home"), must(filepath.Abs(cmp.Or(keep, filepath.Join(b.temp, "fixtures"))))
+	b := &bench{
+		ctx: ctx, temp: must(filepath.EvalSymlinks(must(os.MkdirTemp("", "loopengine-bench-")))),
+		projects: map[string]*project{},
+	}
+	b.home, b.fixtures = filepath.Join(b.temp, "home"),
+		must(filepath.Abs(cmp.Or(keep, filepath.Join(b.temp, "fixtures"))))
 	b.env = append(testenv.Environ(b.home), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 	// A gc in the background would slow whichever command came next.
 	check(testenv.WriteFiles(b.home, map[string]string{".gitconfig": "[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"}))

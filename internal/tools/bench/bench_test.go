@@ -32,7 +32,8 @@ func TestMain(m *testing.M) {
 func TestCasesVerifyTheirWork(t *testing.T) {
 	b := newBench(t.Context(), testenv.BinDir(), "")
 	defer b.close()
-	for _, c := range casesMatching(regexp.MustCompile(`^(upgrade-edited/usual/registry/cold|(remove|check-staged|run)/usual)$`)) {
+	for _, c := range casesMatching(
+		regexp.MustCompile(`^(upgrade-edited/usual/registry/cold|(remove|check-staged|run)/usual)$`)) {
 		alone := func(instead ...string) benchCase {
 			return benchCase{setUp: func(b *bench) (contender, []peer) {
 				ours, _ := c.setUp(b)
@@ -60,7 +61,8 @@ func TestReportJudgesRatiosOfMedians(t *testing.T) {
 		theirs:    []samples{{times: []time.Duration{40 * ms}, gitProcesses: 4}, {times: []time.Duration{16 * ms}}},
 	}})
 	for _, want := range []string{
-		"| case | 4 | 20.0 ms | even | 40.0 ms | 0.5 | ≤ 0.5 met | 64 | < 64 **missed** by 0% | 5 | ≤ 4 **missed** by 25% |",
+		"| case | 4 | 20.0 ms | even | 40.0 ms | 0.5 | ≤ 0.5 met | 64 | < 64 **missed** by 0% | 5 | ≤ 4 **missed** " +
+			"by 25% |",
 		"| quick | 16.0 ms | 1.25 | < 1 **missed** by 25% |",
 		"Goals met: 1 of 4.",
 	} {

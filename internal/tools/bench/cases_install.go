@@ -38,25 +38,33 @@ func installCases() (cases []benchCase) {
 		}
 		for _, base.work = range works {
 			for _, base.source = range from {
-				cases = append(cases, benchCase{table, strings.Join([]string{base.work, size, base.source, cache}, "/"), memoryGoal, base.setUp})
+				cases = append(cases, benchCase{
+					table, strings.Join([]string{base.work, size, base.source, cache}, "/"), memoryGoal, base.setUp,
+				})
 			}
 		}
 	}
 	const cold, warm, big = "Add and upgrade", "Add and upgrade, with a warm cache", "Big packages"
-	include(cold, usual.name, usualMemory, install{project: usual, pkg: usualPackage}, all, adding, upgradeEdited, upgradePristine)
+	include(cold, usual.name, usualMemory, install{project: usual, pkg: usualPackage}, all, adding, upgradeEdited,
+		upgradePristine)
 	include(cold, large.name, 0, install{project: large, pkg: usualPackage}, all, adding, upgradeEdited)
-	include(warm, usual.name, usualMemory, install{project: usual, pkg: usualPackage, warm: true}, all, adding, upgradeEdited)
+	include(warm, usual.name, usualMemory, install{project: usual, pkg: usualPackage, warm: true}, all, adding,
+		upgradeEdited)
 	include(big, "5000-files", 0, install{project: usual, pkg: manyFiles}, all, adding)
 	include(big, "5000-files", 0, install{project: usual, pkg: manyFiles}, []string{"git"}, upgradeEdited)
 	include(big, "200-MiB", manyBytesMemory, install{project: usual, pkg: manyBytes}, all, adding)
-	include(big, "200-MiB", manyBytesMemory, install{project: usual, pkg: manyBytes}, []string{"registry"}, upgradeEdited)
+	include(big, "200-MiB", manyBytesMemory, install{project: usual, pkg: manyBytes}, []string{"registry"},
+		upgradeEdited)
 	return cases
 }
 
 func (i install) setUp(b *bench) (contender, []peer) {
 	p, spec := b.project(i.project), sources[i.source](b, i.pkg)
 	subtree := func(action, version string) []string {
-		return []string{"git", "subtree", action, "--squash", "--message", "Take " + version, "--prefix", subtreeDir, b.repositoryURL(i.pkg), "v" + version}
+		return []string{
+			"git", "subtree", action, "--squash", "--message", "Take " + version, "--prefix", subtreeDir,
+			b.repositoryURL(i.pkg), "v" + version,
+		}
 	}
 	command, fetched := loopengine("add", spec(oldVersion), "--agent", firstAgent), versions[:1]
 	action, packLabel := "add", "`npm pack`"

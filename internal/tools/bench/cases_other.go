@@ -6,7 +6,9 @@ import "git-loopengine/ability"
 func otherCases() (cases []benchCase) {
 	include := func(command string, j job, shapes ...shape) {
 		for _, s := range shapes {
-			cases = append(cases, newCase("Other commands", command, s, func(b *bench) (contender, []peer) { return j(b.project(s)), nil }))
+			cases = append(cases, newCase("Other commands", command, s, func(b *bench) (contender, []peer) {
+				return j(b.project(s)), nil
+			}))
 		}
 	}
 	printing := func(args string, texts ...string) job {
@@ -66,7 +68,11 @@ func bisectJob(p *project) contender {
 
 // writing is a command that makes a file which git does not track yet.
 func (p *project) writing(args, file, text string) contender {
-	return contender{folder: p.folder, commands: [][]string{loopengine(words(args)...)}, reset: p.restore, verify: func(string) { p.holds(file, text) }}
+	return contender{
+		folder: p.folder, commands: [][]string{loopengine(words(args)...)}, reset: p.restore, verify: func(string) {
+			p.holds(file, text)
+		},
+	}
 }
 
 func envSetJob(p *project) contender {

@@ -21,7 +21,8 @@ type shape struct {
 }
 
 var (
-	stock = stockPackages("billing", "calendar", "contacts", "coupons", "delivery", "email", "inventory", "invoices", "leads", "loyalty",
+	stock = stockPackages("billing", "calendar", "contacts", "coupons", "delivery", "email", "inventory", "invoices",
+		"leads", "loyalty",
 		"payments", "pricing", "quotes", "refunds", "reports", "returns", "reviews", "search", "surveys", "tickets")
 	usual = shape{"usual", 300, 200, [][]pkg{stock[:4], stock[4:7], stock[7:10]}}
 	large = shape{"large", 50_000, 20_000, slices.Repeat([][]pkg{stock}, 50)}
@@ -112,7 +113,9 @@ func (p *project) agentChanges(sources string) (changes []change) {
 			if step > 0 && (i+step)%5 == 1 {
 				file := agentDir(i) + "/" + abilities[step-1].toolFile(0)
 				content := strings.Replace(install.files[file], unedited, edited+" // for "+agentName(i), 1)
-				changes = append(changes, change{message: "Wait longer in " + agentName(i), files: map[string]string{file: content}})
+				changes = append(changes, change{
+					message: "Wait longer in " + agentName(i), files: map[string]string{file: content},
+				})
 			}
 		}
 	}
@@ -162,7 +165,8 @@ func (p *project) generate(sources string) {
 // writeTo writes the change as the nth commit of a fast-import stream.
 func (c change) writeTo(stream *bytes.Buffer, n int) {
 	const start, hour = 1_600_000_000, 3600
-	fmt.Fprintf(stream, "commit refs/heads/main\nmark :%d\ncommitter Test <test@example.test> %d +0000\ndata %d\n%s\n", n+1, start+n*hour, len(c.message), c.message)
+	fmt.Fprintf(stream, "commit refs/heads/main\nmark :%d\ncommitter Test <test@example.test> %d +0000\ndata %d\n%s\n",
+		n+1, start+n*hour, len(c.message), c.message)
 	for _, name := range slices.Sorted(maps.Keys(c.files)) {
 		fmt.Fprintf(stream, "M 100644 inline %s\ndata %d\n%s\n", name, len(c.files[name]), c.files[name])
 	}

@@ -133,5 +133,9 @@ func prints(texts ...string) func(string) {
 
 // nodeStart is the least that any Node program costs.
 func (b *bench) nodeStart(g goal) peer {
-	return peer{label: "`node -e 0`", goal: g, contender: contender{folder: b.in(b.home), commands: [][]string{{"node", "-e", "0"}}, verify: prints()}}
+	return peer{
+		label: "`node -e 0`", goal: g, contender: contender{
+			folder: b.in(b.home), commands: [][]string{{"node", "-e", "0"}}, verify: prints(),
+		},
+	}
 }

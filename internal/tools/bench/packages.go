@@ -59,8 +59,10 @@ func (p pkg) assetFile(i int) string {
 // write puts one version into dir, over any older one.
 func (p pkg) write(dir, version string) {
 	files := map[string]string{
-		"package.json":                   fmt.Sprintf("{\n  \"name\": %q,\n  \"version\": %q,\n  \"type\": \"module\"\n}\n", p.name(), version),
-		"skills/" + p.word + "/SKILL.md": fmt.Sprintf("---\ndescription: How to work with %s %s.\n---\n\n%s", p.word, version, prose(p.word, 2000)),
+		"package.json": fmt.Sprintf("{\n  \"name\": %q,\n  \"version\": %q,\n"+
+			"  \"type\": \"module\"\n}\n", p.name(), version),
+		"skills/" + p.word + "/SKILL.md": fmt.Sprintf("---\ndescription: How to work with %s %s.\n---\n\n%s",
+			p.word, version, prose(p.word, 2000)),
 	}
 	count := p.tools
 	if version == newVersion {
@@ -73,9 +75,11 @@ func (p pkg) write(dir, version string) {
 			changedIn = version
 		}
 		paths = append(paths, `"`+p.toolFile(i)+`"`)
-		files[p.toolFile(i)] = strings.NewReplacer("@NAME@", p.tool(i), "@VARIABLE@", p.variable(), "@VERSION@", changedIn,
+		files[p.toolFile(i)] = strings.NewReplacer("@NAME@", p.tool(i), "@VARIABLE@", p.variable(),
+			"@VERSION@", changedIn,
 			"@EXPORT@", p.word+strings.ToUpper(verbs[i][:1])+verbs[i][1:]).Replace(toolTemplate)
-		files["rules.yml"] += fmt.Sprintf("- name: %s-%s\n  scope: \"*/*\"\n  tool: %s\n  decision: %s\n", p.word, verbs[i], p.tool(i), []string{"allow", "ask"}[i%2])
+		files["rules.yml"] += fmt.Sprintf("- name: %s-%s\n  scope: \"*/*\"\n  tool: %s\n  decision: %s\n",
+			p.word, verbs[i], p.tool(i), []string{"allow", "ask"}[i%2])
 	}
 	files["loopengine.ability.json"] = fmt.Sprintf(`{
   "loopengineVersion": ">=0.1.62 <1.0.0",

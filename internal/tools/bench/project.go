@@ -123,22 +123,25 @@ func (p *project) settle(files string) {
 
 // committing is a command that starts from a checkpoint, and must leave its work committed.
 func (p *project) committing(start checkpoint, args []string, verify func()) contender {
-	return contender{folder: p.folder, commands: [][]string{args}, reset: func() { p.rewind(start) }, verify: func(string) {
-		verify()
-		if p.head() == start.Head {
-			failf("%s made no commit", strings.Join(args, " "))
-		}
-		if left := p.git("status", "--porcelain", "--", "agents", subtreeDir); left != "" {
-			failf("%s did not commit:\n%.1000s", strings.Join(args, " "), left)
-		}
-	}}
+	return contender{folder: p.folder, commands: [][]string{args}, reset: func() { p.rewind(start) },
+		verify: func(string) {
+			verify()
+			if p.head() == start.Head {
+				failf("%s made no commit", strings.Join(args, " "))
+			}
+			if left := p.git("status", "--porcelain", "--", "agents", subtreeDir); left != "" {
+				failf("%s did not commit:\n%.1000s", strings.Join(args, " "), left)
+			}
+		}}
 }
 
 // reporting is a command of ours that leaves the work tree alone, and must print the texts.
 // Each run finds .git, and so the caches in it, as they are now.
 func (p *project) reporting(args []string, texts ...string) contender {
 	start := p.checkpoint()
-	return contender{folder: p.folder, commands: [][]string{loopengine(args...)}, reset: func() { p.forget(start) }, verify: prints(texts...)}
+	return contender{folder: p.folder, commands: [][]string{loopengine(args...)}, reset: func() {
+		p.forget(start)
+	}, verify: prints(texts...)}
 }
 
 // cold makes each run start with empty download caches.

@@ -51,7 +51,10 @@ func report(results []result) string {
 		if end < 0 {
 			end = len(results)
 		}
-		rows := [][]string{{"Case", "Runs", "Ours", "Beside", "Theirs", "Ratio", "Goal", "Peak MiB", "Memory goal", "Git processes", "Process goal"}}
+		rows := [][]string{
+			{"Case", "Runs", "Ours", "Beside", "Theirs", "Ratio", "Goal", "Peak MiB", "Memory goal", "Git processes",
+				"Process goal"},
+		}
 		for _, r := range results[:end] {
 			rows = append(rows, r.rows(&verdicts)...)
 		}
@@ -79,7 +82,9 @@ func (r result) rows(verdicts *tally) [][]string {
 			cost[3] = verdicts.judge(atMost(float64(theirs.gitProcesses)), float64(r.ours.gitProcesses))
 		}
 		ratio := float64(r.ours.median()) / float64(theirs.median())
-		rows = append(rows, slices.Concat(own, []string{p.label, milliseconds(theirs.median()), fmt.Sprintf("%.3g", ratio), verdicts.judge(p.goal, ratio)}, cost))
+		rows = append(rows,
+			slices.Concat(own, []string{p.label, milliseconds(theirs.median()), fmt.Sprintf("%.3g", ratio),
+				verdicts.judge(p.goal, ratio)}, cost))
 		own, cost = make([]string, len(own)), make([]string, len(cost))
 	}
 	return rows
@@ -122,5 +127,6 @@ func (b *bench) describeMachine() string {
 	}
 	home := b.in(b.home)
 	return fmt.Sprintf("Machine: %s.\nVersions: %s, %s, Node %s, npm %s.\n",
-		machine, home.loopengine("--version"), home.git("--version"), home.run("node", "--version"), home.run("npm", "--version"))
+		machine, home.loopengine("--version"), home.git("--version"), home.run("node", "--version"),
+		home.run("npm", "--version"))
 }

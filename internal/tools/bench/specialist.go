@@ -34,7 +34,8 @@ func specialistCases() []benchCase {
 		p := b.project(usual)
 		p.addSpecialist()
 		p.run(grantCommand("grant")...)
-		return p.reporting([]string{"run", specialistName, "Is bill 7 right?", "--agent", firstAgent}, verdict), []peer{b.nodeStart(below(2))}
+		return p.reporting([]string{"run", specialistName, "Is bill 7 right?", "--agent", firstAgent}, verdict),
+			[]peer{b.nodeStart(below(2))}
 	})}
 }
 
@@ -46,7 +47,9 @@ prompt_config: {developer_prompt: Work out the total again.}
 mcp_servers: [ledger]
 platform_scopes: [%q]
 `, specialistName, specialistScope))
-	p.write(firstDir+"/mcp/ledger.yml", fmt.Sprintf("name: ledger\ncommand: %q\nargs: [%s]\ntools: [total]\nscopes: {total: %q}\n", must(os.Executable()), mcpRole, specialistScope))
+	p.write(firstDir+"/mcp/ledger.yml",
+		fmt.Sprintf("name: ledger\ncommand: %q\nargs: [%s]\ntools: [total]\nscopes: {total: %q}\n",
+			must(os.Executable()), mcpRole, specialistScope))
 	p.commit("Add a specialist")
 }
 
@@ -67,7 +70,8 @@ func serveModel(out http.ResponseWriter, r *http.Request) {
 // serveMCP has fixed answers. A server made with the SDK would add its start-up to our time.
 func serveMCP(in io.Reader, out io.Writer) error {
 	results := map[string]string{
-		"initialize": `{"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "ledger", "version": "1"}}`,
+		"initialize": `{"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, ` +
+			`"serverInfo": {"name": "ledger", "version": "1"}}`,
 		"tools/list": `{"tools": [{"name": "total", "inputSchema": {"type": "object"}}]}`,
 		"tools/call": fmt.Sprintf(`{"content": [{"type": "text", "text": %q}]}`, toolAnswer),
 	}

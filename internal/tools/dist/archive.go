@@ -19,7 +19,8 @@ import (
 // clock of the building machine gets in, so the same files give the same checksum.
 func packArchive(version string, p platform) (file string, archive []byte, err error) {
 	top, files := fmt.Sprintf("%s-%s-%s", name, version, p), fstest.MapFS{}
-	if err := errors.Join(collect(files, top+"/bin", p.programsDir(), 0o755), collect(files, top+"/share", shareDir, 0o644)); err != nil {
+	if err := errors.Join(collect(files, top+"/bin", p.programsDir(), 0o755),
+		collect(files, top+"/share", shareDir, 0o644)); err != nil {
 		return "", nil, err
 	}
 	var out bytes.Buffer

@@ -64,7 +64,8 @@ func run(args []string) error {
 		fmt.Fprintf(&checksums, "%x  %s\n", sha256.Sum256(archive), file)
 	}
 	fmt.Print(checksums.String())
-	return errors.Join(os.WriteFile(filepath.Join(outDir, "checksums.txt"), []byte(checksums.String()), 0o666), writeNpmPackages(version, platforms))
+	return errors.Join(os.WriteFile(filepath.Join(outDir, "checksums.txt"), []byte(checksums.String()), 0o666),
+		writeNpmPackages(version, platforms))
 }
 
 // removeLastRelease leaves nothing of another version to be published by mistake.

@@ -16,13 +16,14 @@ const npmDir = "dist/npm"
 var nodeNames = map[string]string{"windows": "win32", "amd64": "x64"}
 
 type manifest struct {
-	Name                 string            `json:"name"`
-	Version              string            `json:"version"`
-	Description          string            `json:"description"`
-	License              string            `json:"license"`
-	OS                   []string          `json:"os,omitempty"`
-	CPU                  []string          `json:"cpu,omitempty"`
-	PreferUnplugged      bool              `json:"preferUnplugged,omitempty"` // Yarn would keep the programs in a zip file
+	Name        string   `json:"name"`
+	Version     string   `json:"version"`
+	Description string   `json:"description"`
+	License     string   `json:"license"`
+	OS          []string `json:"os,omitempty"`
+	CPU         []string `json:"cpu,omitempty"`
+	// Yarn would keep the programs in a zip file.
+	PreferUnplugged      bool              `json:"preferUnplugged,omitempty"`
 	Bin                  map[string]string `json:"bin,omitempty"`
 	Man                  []string          `json:"man,omitempty"`
 	Scripts              map[string]string `json:"scripts,omitempty"`
@@ -73,5 +74,6 @@ func (m manifest) write(content map[string]string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(filepath.Join(dir, "LICENSE"), license, 0o666), os.WriteFile(filepath.Join(dir, "package.json"), append(document, '\n'), 0o666))
+	return errors.Join(os.WriteFile(filepath.Join(dir, "LICENSE"), license, 0o666),
+		os.WriteFile(filepath.Join(dir, "package.json"), append(document, '\n'), 0o666))
 }
