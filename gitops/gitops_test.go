@@ -38,11 +38,11 @@ func (s shop) publish(version, old, new string) {
 }
 
 func (s shop) edit(old, new string) {
-	testenv.Commit(s, s.top, map[string]string{tool: strings.Replace(s.read(tool), old, new, 1)})
+	testenv.Commit(s, s.top, map[string]string{tool: strings.Replace(s.tool(), old, new, 1)})
 }
 
-func (s shop) read(file string) string {
-	return string(testenv.Must(os.ReadFile(filepath.Join(s.top, file)))(s))
+func (s shop) tool() string {
+	return string(testenv.Must(os.ReadFile(filepath.Join(s.top, tool)))(s))
 }
 
 func (s shop) git(args ...string) string { return testenv.Git(s, s.top, args...) }
@@ -117,7 +117,7 @@ func TestTheFormOfAnUpgrade(t *testing.T) {
 			if refs != string(result.Commit+"\n"+result.VendorCommit) {
 				t.Errorf("the result names %s and %s, and the refs are\n%s", result.Commit, result.VendorCommit, refs)
 			}
-			now := s.read(tool)
+			now := s.tool()
 			if !strings.Contains(now, "theirs") || strings.Contains(now, "mine") != (c.edit != "") {
 				t.Errorf("the tool is\n%s", now)
 			}
@@ -158,8 +158,8 @@ func TestAConflictLeavesHeadAndCanBeAborted(t *testing.T) {
 
 	result := s.land(LandOptions{}, upgrade)
 	if result.Outcome != Conflicted || s.git("rev-parse", "HEAD") != head ||
-		!strings.Contains(s.read(tool), "<<<<<<<") {
-		t.Fatalf("%+v leaves\n%s", result, s.read(tool))
+		!strings.Contains(s.tool(), "<<<<<<<") {
+		t.Fatalf("%+v leaves\n%s", result, s.tool())
 	}
 	repo := testenv.Must(git.Open(t.Context(), s.top))(t)
 	defer repo.Close()

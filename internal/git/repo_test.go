@@ -15,9 +15,9 @@ import (
 )
 
 // open returns a new repository whose one commit has the files.
-func open(t *testing.T, files map[string]string, initOptions ...string) *Repo {
+func open(t *testing.T, files map[string]string) *Repo {
 	t.Helper()
-	return reopen(t, testenv.Repository(t, files, initOptions...))
+	return reopen(t, testenv.Repository(t, files))
 }
 
 func reopen(t *testing.T, dir string) *Repo {

@@ -17,7 +17,8 @@ type arguments struct{ Fact, Category, Query string }
 
 // Tools returns the save, recall and forget tools of the store.
 func (s Store) Tools() []tool.Tool {
-	const factSchema = `{"type":"object","properties":{"fact":{"type":"string"},"category":{"type":"string"}},"required":["fact"]}`
+	const factSchema = `{"type":"object","properties":{"fact":{"type":"string"},"category":{"type":"string"}},` +
+		`"required":["fact"]}`
 	return []tool.Tool{{
 		Name: specialist.SaveMemory,
 		Description: "Saves one fact, under an optional category, " +
