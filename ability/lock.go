@@ -76,7 +76,7 @@ func (i *Lock) Tools() []toolindex.Tool {
 
 // ToolNames returns the installed names of the tools, the MCP server's too.
 func (i *Lock) ToolNames() []string {
-	return RecordedTools(i.Listed(record.Entry{MCP: i.MCP}))
+	return RecordedTools(i.Into(record.Entry{MCP: i.MCP}))
 }
 
 // Skills returns the installed skills. A SKILL.md inside a skill is only an asset.
@@ -129,7 +129,7 @@ func (i *Lock) ruleKeys() []string {
 
 // Matches says whether the record still agrees with this lock. If not, another installer has changed the ability.
 func (i *Lock) Matches(entry record.Entry) bool {
-	listed := i.Listed(record.Entry{})
+	listed := i.Listed()
 	sameSet := func(a, b []string) bool {
 		return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 	}
@@ -138,9 +138,16 @@ func (i *Lock) Matches(entry record.Entry) bool {
 		sameSet(entry.ActauthRules, listed.ActauthRules)
 }
 
-// Listed returns a record entry with this lock's version, spec and installed names.
-func (i *Lock) Listed(entry record.Entry) record.Entry {
-	entry.Version, entry.Spec, entry.Tools, entry.Skills, entry.ActauthRules = i.Version, i.NpmSpec(), nil, nil, nil
+// Into returns a record entry with this lock's version, spec and installed names in place of its own.
+func (i *Lock) Into(entry record.Entry) record.Entry {
+	listed := i.Listed()
+	entry.Version, entry.Spec = i.Version, i.NpmSpec()
+	entry.Tools, entry.Skills, entry.ActauthRules = listed.Tools, listed.Skills, listed.ActauthRules
+	return entry
+}
+
+// Listed returns a record entry that has only the installed names.
+func (i *Lock) Listed() (entry record.Entry) {
 	for _, tool := range i.Tools() {
 		entry.Tools = append(entry.Tools, tool.Installed)
 	}
@@ -161,7 +168,7 @@ func (i *Lock) Unproven() bool {
 
 // Assets returns the files of the skills but each SKILL.md. The record has no hash of them.
 func (i *Lock) Assets() []File {
-	hashed := sets.Of(HashedPaths(i.Listed(record.Entry{})))
+	hashed := sets.Of(HashedPaths(i.Listed()))
 	return slices.DeleteFunc(slices.Clone(i.Files), func(file File) bool {
 		return hashed[file.Installed] || !files.Within(file.Installed, SkillsDir)
 	})

@@ -222,7 +222,7 @@ func (p *placer) checkImports() {
 
 // RecordEntry returns the ability's entry in the record. Its hashes are of the published content.
 func (p *Placement) RecordEntry() (record.Entry, error) {
-	entry := p.Listed(record.Entry{MCP: p.MCP, Env: json.RawMessage("[]")})
+	entry := p.Into(record.Entry{MCP: p.MCP, Env: json.RawMessage("[]")})
 	if p.Ability.Tarball != "" && p.HasSpec(p.Ability.Tarball) {
 		entry.Spec = p.Ability.Tarball
 	}

@@ -112,7 +112,7 @@ func (in *Installer) adopt(ctx context.Context, installed project.Ability, spec 
 	if err := checkRecorded(a, lock); err != nil {
 		return step{}, err
 	}
-	entry := lock.Listed(*installed.Entry)
+	entry := lock.Into(*installed.Entry)
 	entry.ContentHashes = nil
 	for _, file := range ability.HashedPaths(entry) {
 		entry.ContentHashes = append(entry.ContentHashes, record.Hash{Path: file, SHA256: found.hashes[file]})

@@ -86,7 +86,7 @@ func (a Ability) listing() record.Entry {
 	if a.Entry != nil {
 		return *a.Entry
 	}
-	return a.Lock.Listed(record.Entry{})
+	return a.Lock.Listed()
 }
 
 // Owns says whether a path in the agent's folder is one of the ability's files, or is in one of its skills.

@@ -153,7 +153,7 @@ func (s *Snapshot) ParseRules(data []byte) *actauth.File {
 	if data == nil {
 		return actauth.Parse(nil)
 	}
-	file, _ := s.parsed.Get(parseKey{"rules", string(s.Repo.BlobID(data))}, func() (any, error) {
+	file, _ := s.parsed.Get(parseKey{parser: "rules", id: string(s.Repo.BlobID(data))}, func() (any, error) {
 		return parseRules(data)
 	})
 	return file.(*actauth.File)

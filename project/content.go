@@ -174,7 +174,7 @@ func (a Ability) readFiles(content Content) error {
 func (a Ability) readRules(content Content) error {
 	names := a.listing().ActauthRules
 	if a.HasLock() {
-		names = a.Lock.Listed(record.Entry{}).ActauthRules // in the published order
+		names = a.Lock.Listed().ActauthRules // in the published order
 	}
 	if len(names) == 0 {
 		return nil

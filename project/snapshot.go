@@ -34,6 +34,9 @@ type Snapshot struct {
 	parsed *memo.Table[parseKey, any]
 	// watch is told of each path that is looked up in a tree, and where it leads.
 	watch func(name, target string, entry git.Entry)
+	// infos and contents, if set, keep what the disk has answered.
+	infos    *memo.Table[string, fs.FileInfo]
+	contents *memo.Table[string, []byte]
 }
 
 // OnDisk returns the files below a folder. That is the top of the repository, if repo is not nil.
@@ -57,6 +60,16 @@ func (s *Snapshot) Watched(watch func(name, target string, entry git.Entry)) *Sn
 	watched := *s
 	watched.watch = watch
 	return &watched
+}
+
+// Frozen returns a snapshot that asks the disk about each path only once, and keeps what it has read.
+// It is for a pass over one agent that changes nothing.
+func (s *Snapshot) Frozen() *Snapshot {
+	frozen := *s
+	if s.OnDisk() {
+		frozen.infos, frozen.contents = &memo.Table[string, fs.FileInfo]{}, &memo.Table[string, []byte]{}
+	}
+	return &frozen
 }
 
 // OnDisk is false for the index and for a commit.
@@ -150,7 +163,9 @@ func IsAbsent(err error) bool {
 }
 
 // Stat describes what a path leads to.
-func (s *Snapshot) Stat(name string) (fs.FileInfo, error) { return access(s, name, fs.Stat) }
+func (s *Snapshot) Stat(name string) (fs.FileInfo, error) {
+	return s.infos.Get(name, func() (fs.FileInfo, error) { return access(s, name, fs.Stat) })
+}
 
 // Has says whether anything is at a path.
 func (s *Snapshot) Has(name string) bool {
@@ -183,7 +198,7 @@ func (s *Snapshot) Read(name string) ([]byte, error) {
 	if info, err := s.Stat(name); IsAbsent(err) || err == nil && !info.Mode().IsRegular() {
 		return nil, nil
 	}
-	data, err := access(s, name, fs.ReadFile)
+	data, err := s.contents.Get(name, func() ([]byte, error) { return access(s, name, fs.ReadFile) })
 	if data == nil && err == nil {
 		data = []byte{}
 	}
@@ -204,8 +219,9 @@ func (s *Snapshot) Preload(names ...string) error {
 	return s.Repo.Preload(ids)
 }
 
-// parseKey names what a parser makes of some content. On disk the content stands for its own id.
-type parseKey struct{ parser, id string }
+// parseKey names what a parser makes of some content. On disk the content stands for its own id,
+// and state tells an empty file from one that is missing or cannot be read.
+type parseKey struct{ parser, id, state string }
 
 // parse reads a file with a parser, once for each content. A missing file is parsed as nil.
 // The result is shared, so nobody may change it. Faults that the parser finds are given the file's path.
@@ -213,7 +229,8 @@ func parse[T any](s *Snapshot, parser, name string, run func([]byte) (T, error))
 	key, read := parseKey{parser: parser}, func() ([]byte, error) { return s.Read(name) }
 	if s.OnDisk() {
 		data, err := read()
-		key.id, read = fmt.Sprint(data == nil, err, string(data)), func() ([]byte, error) { return data, err }
+		key.id, key.state = string(data), fmt.Sprint(data == nil, err)
+		read = func() ([]byte, error) { return data, err }
 	} else {
 		_, entry, err := s.Resolve(name)
 		if key.id = string(entry.ID); err != nil {
@@ -237,7 +254,7 @@ func (s *Snapshot) Script(name string) (*typescript.Script, error) {
 
 // KnowScript spares Script the scan of a content that the caller has scanned.
 func (s *Snapshot) KnowScript(id git.ID, script *typescript.Script) {
-	_, _ = s.parsed.Get(parseKey{"script", string(id)}, func() (any, error) { return script, nil })
+	_, _ = s.parsed.Get(parseKey{parser: "script", id: string(id)}, func() (any, error) { return script, nil })
 }
 
 // IsForeign says whether a folder of this name holds what a tool put there.

@@ -23,13 +23,13 @@ const (
 	RouteProcess
 )
 
-// RouteOf reads from a tool's source how it takes a variable in an agent.
-func RouteOf(source []byte, agentName string, variable EnvVar) EnvRoute {
+// RouteOf reads from a tool's source, and the script that Scan makes of it, how it takes a variable in an agent.
+func RouteOf(source []byte, script *typescript.Script, agentName string, variable EnvVar) EnvRoute {
 	if !bytes.Contains(source, []byte(variable.Name)) {
 		return RouteUnknown
 	}
 	route, prefixed := RouteUnknown, false
-	for _, read := range typescript.Scan(source).EnvReads {
+	for _, read := range script.EnvReads {
 		switch {
 		case read.OfProcess && read.Name == PrefixedName(agentName, variable.Name):
 			route, prefixed = RouteProcess, true
@@ -40,14 +40,14 @@ func RouteOf(source []byte, agentName string, variable EnvVar) EnvRoute {
 			route = max(route, RouteContext)
 		}
 	}
-	computed := slices.ContainsFunc(typescript.Powers(source), func(power typescript.Power) bool {
-		return power.Does == typescript.ReadsAnyVariable
-	})
+	joinsNames := variable.EffectiveScope() != ScopeShared &&
+		(bytes.Contains(source, []byte("_"+variable.Name)) || joinedName().Match(source))
+	readsAny := func(power typescript.Power) bool { return power.Does == typescript.ReadsAnyVariable }
+	computed := (route == RouteUnknown || joinsNames) && slices.ContainsFunc(typescript.Powers(source), readsAny)
 	if computed && route == RouteUnknown {
 		route = RouteProcess
 	}
-	joinsNames := bytes.Contains(source, []byte("_"+variable.Name)) || joinedName().Match(source)
-	if route == RouteProcess && (prefixed || computed && joinsNames && variable.EffectiveScope() != ScopeShared) {
+	if route == RouteProcess && (prefixed || computed && joinsNames) {
 		return RoutePrefixed
 	}
 	return route

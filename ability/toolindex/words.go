@@ -105,17 +105,26 @@ func (x *Index) commentsBeside(p *part) []splice {
 // aliases and further imports from its file.
 func (x *Index) Remarks(tool Tool) []string {
 	w := x.wiringOf(tool)
+	parts := slices.DeleteFunc(append([]*part{w.wrapper, w.element}, x.fromFile[tool.Installed]...),
+		func(p *part) bool {
+			return p == nil
+		})
 	var words merging.Words
-	for _, p := range append([]*part{w.wrapper, w.element}, x.fromFile[tool.Installed]...) {
-		if p == nil {
-			continue
-		}
+	tokens := 0
+	for _, p := range parts {
 		comments := x.commentsBeside(p)
 		for i := p.From; i < p.To-1; i++ {
 			comments = append(comments, commentsAfter(x.Tokens, i)...)
 		}
-		words.Code, words.Comments = append(words.Code, codeWords(x.Tokens, p.Span)...),
-			append(words.Comments, commentWords(x.Tokens, comments)...)
+		words.Comments, tokens = append(words.Comments, commentWords(x.Tokens, comments)...), tokens+p.To-p.From
+	}
+	// Nearly every tool has just `import { a } from './a.js';` and `a`, and `log` asks about thousands.
+	const plainTokens = 8
+	if w.imported != nil && w.element != nil && tokens <= plainTokens && words.Comments == nil {
+		return nil
+	}
+	for _, p := range parts {
+		words.Code = append(words.Code, codeWords(x.Tokens, p.Span)...)
 	}
 	return words.Beyond(WiringWords([]Tool{tool}))
 }

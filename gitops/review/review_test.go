@@ -234,7 +234,7 @@ func upgradeEverywhere(tb testing.TB, agents, abilities, changed int) string {
 					{ID: string(l.Repo.PutBlob([]byte(files[folder+"/"+file]))), Installed: file, Published: file},
 				}
 				files[folder+"/"+ability.LockPath(tool)] = string(lock.Bytes())
-				recorded.Set(tool, lock.Listed(record.Entry{}))
+				recorded.Set(tool, lock.Into(record.Entry{}))
 			}
 			files[folder+"/"+agent.RecordFile] = string(recorded.Bytes())
 		}

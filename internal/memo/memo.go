@@ -7,7 +7,7 @@ import "sync"
 const limit = 8192
 
 // Table computes each value once, however many goroutines ask for it. It starts afresh when it is full.
-// The zero Table is ready to use.
+// The zero Table is ready to use, and a nil one remembers nothing.
 type Table[K comparable, V any] struct {
 	mu    sync.Mutex
 	calls map[K]func() (V, error)
@@ -15,6 +15,9 @@ type Table[K comparable, V any] struct {
 
 // Get returns the value for a key, or the error that computing it gave.
 func (t *Table[K, V]) Get(key K, compute func() (V, error)) (V, error) {
+	if t == nil {
+		return compute()
+	}
 	t.mu.Lock()
 	call := t.calls[key]
 	if call == nil {

@@ -111,6 +111,9 @@ func (v *view) analyse(how reading, names ...string) {
 }
 
 func (v *view) readAs(how reading, name string) ([]byte, error) {
+	if how == asScript {
+		return v.Snapshot.Read(name) // the checks of its imports need it too
+	}
 	file, err := v.Snapshot.Sub("").Open(name)
 	if err != nil {
 		return nil, err

@@ -35,7 +35,7 @@ func (c *checker) view(a *project.Agent) *view {
 	v := &view{
 		checker: c, cache: c.cacheOf(a), faults: map[string]finding.List{}, scripts: map[string]*typescript.Script{},
 	}
-	v.Agent = a.In(c.Watched(v.cache.saw))
+	v.Agent = a.In(c.Watched(v.cache.saw).Frozen())
 	return v
 }
 

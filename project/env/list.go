@@ -36,6 +36,7 @@ func (s Status) SetCommand() string {
 func List(l *project.Locator, agents []*project.Agent) ([]Status, error) {
 	var statuses []Status
 	for _, a := range agents {
+		a = a.In(a.Snapshot.Frozen())
 		needs, err := a.EnvNeeds()
 		if err != nil {
 			return nil, err
@@ -52,7 +53,8 @@ func List(l *project.Locator, agents []*project.Agent) ([]Status, error) {
 			route := agent.RouteUnknown
 			for _, tool := range need.Tools {
 				source, _ := a.Read(ability.ToolPath(tool)) // a deleted tool reads nothing
-				route = max(route, agent.RouteOf(source, a.Name, need.EnvVar))
+				script, _ := a.Snapshot.Script(a.Path(ability.ToolPath(tool)))
+				route = max(route, agent.RouteOf(source, script, a.Name, need.EnvVar))
 			}
 			value, where, set := env.LookupBy(route, need.Name)
 			status := Status{Project: a.Project, Agent: a.ID, EnvNeed: need, Set: set, Where: where, route: route}
