@@ -1,17 +1,13 @@
 package ability
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"path"
 	"slices"
 	"strings"
 
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/record"
 	"git-loopengine/ability/specialist"
-	"git-loopengine/internal/finding"
 	"git-loopengine/internal/jsonobject"
 	"git-loopengine/internal/text"
 )
@@ -51,39 +47,25 @@ type EnvNeed struct {
 	Tools []string `json:"-"`
 }
 
-// ReadEnvNeeds returns what an agent's installed abilities declare and what its servers get, sorted by name.
-func ReadEnvNeeds(project fs.FS, a agent.Location) ([]EnvNeed, error) {
-	file := path.Join(a.Dir, agent.RecordFile)
-	data, err := fs.ReadFile(project, file)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	record, err := record.Parse(data)
-	if findings, broken := errors.AsType[finding.List](err); broken {
-		return nil, findings.In(file)
-	}
-	folder, err := fs.Sub(project, a.Dir)
-	if err != nil {
-		return nil, err
-	}
-	set, _ := specialist.Load(folder) // `check` reports the files that do not parse
+// EnvNeeds returns what the abilities of a record declare and what some servers get, sorted by name.
+// It leaves out a list that does not parse, and the error names its place in file.
+func EnvNeeds(record *record.Record, file string, servers []specialist.Server) (needs []EnvNeed, fault error) {
 	var declared []agent.EnvVar
 	abilities, tools := map[string][]string{}, map[string][]string{}
 	for _, name := range record.Names() {
 		entry, _ := record.Get(name)
 		vars, err := agent.ParseEnvVars(entry.Env)
 		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", file, record.Line(name), err)
+			fault = fmt.Errorf("%s:%d: %w", file, record.Line(name), err)
 		}
 		for _, v := range append(vars, ServerVariables(entry.MCP, nil, vars)...) {
 			declared, abilities[v.Name], tools[v.Name] = append(declared, v), append(abilities[v.Name], name),
 				append(tools[v.Name], entry.Tools...)
 		}
 	}
-	var needs []EnvNeed
-	for _, v := range agent.CombineEnvVars(append(declared, ServerVariables(nil, set.Servers, declared)...)) {
+	for _, v := range agent.CombineEnvVars(append(declared, ServerVariables(nil, servers, declared)...)) {
 		needs = append(needs, EnvNeed{v, append([]string{}, slices.Compact(abilities[v.Name])...), tools[v.Name]})
 	}
 	slices.SortFunc(needs, func(a, b EnvNeed) int { return strings.Compare(a.Name, b.Name) })
-	return needs, nil
+	return needs, fault
 }

@@ -36,13 +36,13 @@ func readRecordedParts(installed project.Ability) (recordedParts, error) {
 }
 
 // lock returns the parts as a lock, with the rules in the record's order.
-func (h recordedParts) lock(installed project.Ability) *ability.Lock {
+func (parts recordedParts) lock(installed project.Ability) *ability.Lock {
 	lock := &ability.Lock{Pin: installed.Pin(), MCP: installed.Entry.MCP}
-	for _, at := range slices.Sorted(maps.Keys(h.files)) {
-		lock.Files = append(lock.Files, fileOf(installed, at, h.files[at]))
+	for _, at := range slices.Sorted(maps.Keys(parts.files)) {
+		lock.Files = append(lock.Files, fileOf(installed, at, parts.files[at]))
 	}
 	for _, name := range installed.Entry.ActauthRules {
-		if rule, held := h.rules[name]; held {
+		if rule, held := parts.rules[name]; held {
 			lock.Rules = append(lock.Rules, ability.RecordedRule(installed.Name, rule))
 		}
 	}
@@ -149,7 +149,7 @@ func sameEntry(a, b project.Ability) bool {
 
 // replay applies one of the other installer's upgrades to the base. If it merged into an edited file,
 // the result mixes upstream's text and the user's, and that file's base becomes unknown.
-func (h recordedParts) replay(change recordChange) error {
+func (parts recordedParts) replay(change recordChange) error {
 	before, err := readRecordedParts(change.before)
 	if err != nil {
 		return err
@@ -162,16 +162,16 @@ func (h recordedParts) replay(change recordChange) error {
 		if slices.Contains(change.before.Entry.ContentHashes, hash) {
 			continue
 		}
-		if before.files[hash.Path].ID == h.files[hash.Path].ID {
-			h.files[hash.Path] = after.files[hash.Path]
+		if before.files[hash.Path].ID == parts.files[hash.Path].ID {
+			parts.files[hash.Path] = after.files[hash.Path]
 		} else {
-			delete(h.files, hash.Path)
+			delete(parts.files, hash.Path)
 		}
 	}
 	for name, rule := range after.rules {
 		// It leaves an edited rule alone.
-		if was, had := before.rules[name]; !had || was.Equal(h.rules[name]) {
-			h.rules[name] = rule
+		if was, had := before.rules[name]; !had || was.Equal(parts.rules[name]) {
+			parts.rules[name] = rule
 		}
 	}
 	return nil

@@ -70,11 +70,11 @@ func fileChanges(before, after git.Tree) ([]FileChange, error) {
 	changes, err := before.Diff(after)
 	files := make([]FileChange, len(changes))
 	for i, change := range changes {
-		files[i] = FileChange{Path: change.Path, Change: "updated"}
+		files[i] = FileChange{Path: change.Path, Change: FileUpdated}
 		if !change.From.Exists() {
-			files[i].Change = "added"
+			files[i].Change = FileAdded
 		} else if !change.To.Exists() {
-			files[i].Change = "removed"
+			files[i].Change = FileRemoved
 		}
 	}
 	return files, err
@@ -87,7 +87,7 @@ func (r *Result) describeFiles(merged merge.Result) error {
 	}
 	renamedFrom := map[string]string{}
 	for _, file := range changed {
-		if to, renamed := merged.Renamed[file.Path]; renamed && file.Change == "removed" {
+		if to, renamed := merged.Renamed[file.Path]; renamed && file.Change == FileRemoved {
 			renamedFrom[to] = file.Path
 		}
 	}
@@ -100,9 +100,9 @@ func (r *Result) describeFiles(merged merge.Result) error {
 			return err
 		}
 		if file.From = renamedFrom[file.Path]; file.From != "" {
-			file.Change = "renamed"
-		} else if file.Change == "updated" && stages.Ours != stages.Base {
-			file.Change = "merged"
+			file.Change = FileRenamed
+		} else if file.Change == FileUpdated && stages.Ours != stages.Base {
+			file.Change = FileMerged
 		}
 		r.Files = append(r.Files, file)
 	}

@@ -71,10 +71,10 @@ func (p *Plan) land(steps []*step) error {
 	for _, s := range steps {
 		if slices.Contains(dropped, s.vendorRef()) {
 			s.withoutVendorBranch("could not be written, since another branch's name or a lock is in its way")
-		} else if branch := s.result.VendorBranch; s.localSource && s.form == CherryPick && len(s.conflicts) == 0 &&
-			branch != "" {
+		} else if s.localSource && s.form == CherryPick && len(s.conflicts) == 0 &&
+			slices.ContainsFunc(checkout.Refs, func(u git.RefUpdate) bool { return u.Name == s.vendorRef() }) {
 			s.result.note("the source is a path on this machine; to keep the base for teammates, " +
-				"run `git push --force origin " + branch + "`")
+				"run `git push --force origin " + s.ability.VendorBranch() + "`")
 		}
 	}
 	return err

@@ -85,12 +85,23 @@ const (
 
 // FileChange is a file that an action changes.
 type FileChange struct {
-	Path string `json:"path"`
-	// Change is added, updated, merged, renamed or removed.
-	Change string `json:"change"`
+	Path   string     `json:"path"`
+	Change FileAction `json:"change"`
 	// From is the earlier path of a renamed file.
 	From string `json:"from,omitempty"`
 }
+
+// FileAction is what an action does to a file.
+type FileAction string
+
+// A file is merged if it was updated and has edits.
+const (
+	FileAdded   FileAction = "added"
+	FileUpdated FileAction = "updated"
+	FileMerged  FileAction = "merged"
+	FileRenamed FileAction = "renamed"
+	FileRemoved FileAction = "removed"
+)
 
 // ToolPermission is what the agent's rules decide for a tool.
 type ToolPermission struct {

@@ -3,7 +3,6 @@ package project
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -20,9 +19,11 @@ import (
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/text"
+	"git-loopengine/internal/typescript"
 )
 
-// Agent is one agent in a snapshot. Each of its files is parsed once for each content.
+// Agent is one agent in a snapshot. Its config, rules, index, record, locks and scripts
+// are parsed once for each content.
 //
 // A fault in a file comes as a finding.List, beside whatever could still be read, so that
 // the caller decides whether it is fatal. A part that the agent lacks reads as empty.
@@ -45,36 +46,47 @@ func (s *Snapshot) Agent(project, id string) (a *Agent, exists bool) {
 }
 
 // Agents returns the agents of some projects, each before its subagents.
-func (s *Snapshot) Agents(projects ...string) ([]*Agent, error) {
-	var agents []*Agent
+func (s *Snapshot) Agents(projects ...string) (agents []*Agent, err error) {
 	for _, project := range projects {
-		entries, err := s.List(path.Join(project, agent.AgentsDir))
-		var folders []string
-		for _, entry := range entries {
-			if entry.IsDir() {
-				folders = append(folders, path.Join(project, agent.AgentsDir, entry.Name()))
-			}
-		}
-		if err = cmp.Or(err, s.Preload(folders...)); err != nil {
+		if agents, err = s.appendAgents(agents, project, ""); err != nil {
 			return nil, err
-		}
-		configured, err := agent.Discover(s.Sub(project))
-		if err != nil {
-			return nil, err
-		}
-		for _, where := range configured {
-			agents = append(agents, &Agent{Location: where, Project: project, Snapshot: s})
-		}
-		for _, entry := range entries {
-			if slices.ContainsFunc(configured, func(where agent.Location) bool { return where.ID == entry.Name() }) {
-				continue
-			}
-			if a, exists := s.Agent(project, entry.Name()); exists {
-				agents = append(agents, a)
-			}
 		}
 	}
 	return agents, nil
+}
+
+// appendAgents adds those in one folder below agents/, which is "" or an agent's subagents/.
+func (s *Snapshot) appendAgents(agents []*Agent, project, below string) ([]*Agent, error) {
+	dir := path.Join(project, agent.AgentsDir, below)
+	entries, err := s.List(dir)
+	var names, folders []string
+	isLink := map[string]bool{}
+	for _, entry := range entries {
+		name := entry.Name()
+		if isLink[name] = entry.Type()&fs.ModeSymlink != 0; entry.IsDir() {
+			folders = append(folders, path.Join(dir, name))
+		} else if typescript.IsScript(name) {
+			name = strings.TrimSuffix(name, path.Ext(name))
+		}
+		names = append(names, name)
+	}
+	err = cmp.Or(err, s.Preload(folders...))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		a, exists := s.Agent(project, path.Join(below, name))
+		// A second name for a sibling's folder is no agent of its own.
+		if err != nil || isLink[name] && slices.Contains(folders, s.RealPath(a.Path(""))) {
+			continue
+		} else if exists {
+			agents = append(agents, a)
+		}
+		// A link further down could lead back up for ever.
+		if nested := a.Path(agent.SubagentsDir); agent.ValidID(a.ID) && (below == "" || !isLink[name]) &&
+			s.IsDir(nested) && s.RealPath(nested) == path.Join(s.RealPath(a.Path("")), agent.SubagentsDir) {
+			agents, err = s.appendAgents(agents, project, path.Join(a.ID, agent.SubagentsDir))
+		}
+	}
+	return agents, err
 }
 
 // In returns the same agent in another snapshot.
@@ -176,23 +188,22 @@ func (a *Agent) Specialists() (*specialist.Set, finding.List) {
 	return specialist.Load(a.Snapshot.Sub(a.Path("")))
 }
 
-// Declared returns the variables that the agent's abilities declare, less any list that does not parse.
-func (a *Agent) Declared() ([]agent.EnvVar, error) {
+// Declared returns the variables of the agent's abilities alone.
+func (a *Agent) Declared() (declared []agent.EnvVar, _ error) {
 	recorded, err := a.Record()
-	var declared []agent.EnvVar
-	for _, name := range recorded.Names() {
-		entry, _ := recorded.Get(name)
-		variables, fault := agent.ParseEnvVars(entry.Env)
-		if declared = append(declared, variables...); fault != nil && err == nil {
-			err = fmt.Errorf("%s:%d: %w", a.Path(agent.RecordFile), recorded.Line(name), fault)
-		}
+	needs, fault := ability.EnvNeeds(recorded, a.Path(agent.RecordFile), nil)
+	for _, need := range needs {
+		declared = append(declared, need.EnvVar)
 	}
-	return declared, err
+	return declared, cmp.Or(err, fault)
 }
 
 // EnvNeeds returns what the agent's abilities declare and what its servers get, sorted by name.
 func (a *Agent) EnvNeeds() ([]ability.EnvNeed, error) {
-	return ability.ReadEnvNeeds(a.Snapshot.Sub(a.Project), a.Location)
+	recorded, err := a.Record()
+	set, _ := a.Specialists() // `check` reports the files that do not parse
+	needs, fault := ability.EnvNeeds(recorded, a.Path(agent.RecordFile), set.Servers)
+	return needs, cmp.Or(err, fault)
 }
 
 // Secrets returns the names under which the runtime may find the agent's secrets, as far as its files can be read.

@@ -9,11 +9,13 @@ import (
 	"io"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/style"
+	"git-loopengine/internal/typescript"
 )
 
 const formatterKey = "loopengine.formatter"
@@ -70,7 +72,11 @@ func IgnoreUnrun(a *Agent) Ignore {
 		if err = errors.Join(err, errConfig); same || err != nil || command == "" || !has {
 			return same, err
 		}
-		return compareTexts(a.Repo(), from, to, func(from, to []byte) bool { return style.Same(file, from, to) })
+		return compareTexts(a.Repo(), from, to, func(from, to []byte) bool {
+			// Same trusts that a formatter made the change. In prose, a moved blank or a lost mark may be an edit.
+			sameWords := slices.EqualFunc(bytes.Fields(from), bytes.Fields(to), bytes.Equal)
+			return (sameWords || typescript.IsScript(file) || path.Ext(file) == ".json") && style.Same(file, from, to)
+		})
 	}
 }
 

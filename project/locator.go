@@ -148,8 +148,12 @@ func (l *Locator) WorkTree(head *Snapshot) (*Snapshot, error) {
 	}
 	dirs := AgentFolders(projects)
 	var changed, unwatched []git.Uncommitted
+	var links Links
 	var reading errgroup.Group
-	reading.Go(func() error { return head.preloadAgents(dirs) })
+	reading.Go(func() (err error) {
+		links, err = head.AgentLinks(dirs)
+		return err
+	})
 	reading.Go(func() (err error) {
 		unwatched, err = l.Repo.Worktree.Unwatched(dirs...)
 		return err
@@ -158,12 +162,21 @@ func (l *Locator) WorkTree(head *Snapshot) (*Snapshot, error) {
 	if err := errors.Join(err, reading.Wait()); err != nil {
 		return nil, err
 	}
+	if len(links) > 0 {
+		if changed, err = l.Repo.Worktree.Status(append(dirs, links.Targets()...)...); err != nil {
+			return nil, err
+		}
+	}
 	// A file that is staged and unwatched is in both lists, and the disk has the last word.
 	edits, err := l.Repo.Worktree.OnDisk(append(changed, unwatched...))
 	if err != nil {
 		return nil, err
 	}
-	return head.Edit(edits)
+	edited, err := head.Edit(edits)
+	if err != nil {
+		return nil, err
+	}
+	return links.Followed(edited)
 }
 
 // AgentFolders returns the agents/ folder of each project.
@@ -179,24 +192,6 @@ func AgentFolders(projects []string) []string {
 func IsBookkeeping(file string) bool {
 	_, _, shared := agent.SharedFile(file)
 	return shared || path.Ext(file) == ability.LockSuffix
-}
-
-// preloadAgents reads the agents' folders and their bookkeeping in a few round trips, rather than in thousands.
-func (s *Snapshot) preloadAgents(dirs []string) error {
-	var ids []git.ID
-	for _, dir := range dirs {
-		folder, errFolder := s.Tree.Subtree(dir)
-		inside, err := folder.Files()
-		if err = cmp.Or(errFolder, err); err != nil {
-			return err
-		}
-		for file, entry := range inside {
-			if IsBookkeeping(file) {
-				ids = append(ids, entry.ID)
-			}
-		}
-	}
-	return s.Repo.Preload(ids)
 }
 
 // Head returns the snapshot of the commit that is checked out.

@@ -107,6 +107,34 @@ func TestWhichProjectsAndAgentsAreMeant(t *testing.T) {
 	}
 }
 
+func TestWhatCountsAsAnAgent(t *testing.T) {
+	files := map[string]string{}
+	for file := range strings.FieldsSeq(`a/index.ts a/index.js a/subagents/b/index.js a/subagents/flat.ts
+		a/subagents/b/subagents/c/index.ts a/subagents/ruled/actauth.yml a-b/index.ts flat.ts flat/actauth.yml
+		flat/subagents/d/index.ts types.d.ts flat.test.ts lib/util.ts README.md .hidden/index.ts`) {
+		files["agents/"+file] = ""
+	}
+	top := testenv.Repository(t, files)
+	if runtime.GOOS != "windows" {
+		testenv.Check(t, os.Symlink("a", filepath.Join(top, "agents", "alias")))
+		testenv.Check(t, os.Symlink("..", filepath.Join(top, "agents", "a-b", "subagents")))
+		testenv.Commit(t, top, nil)
+	}
+	for kind, s := range snapshots(t, locate(t, top, "")) {
+		var found []string
+		for _, a := range testenv.Must(s.Agents(""))(t) {
+			found = append(found, strings.TrimPrefix(cmp.Or(a.Entry, a.Dir), "agents/"))
+		}
+		testenv.ExpectText(t, kind+" "+strings.Join(found, " "), kind+" a/index.ts a/subagents/b/index.js "+
+			"a/subagents/b/subagents/c/index.ts a/subagents/ruled a-b/index.ts flat.ts flat/subagents/d/index.ts")
+		for _, id := range []string{"", "lib", "../agents/a", "a/", "a/subagents", "types.d"} {
+			if _, exists := s.Agent("", id); exists {
+				t.Errorf("the %s has the agent %q", kind, id)
+			}
+		}
+	}
+}
+
 func second[T any](_ T, err error) error { return err }
 
 func TestFaultsComeBesideWhatCanBeRead(t *testing.T) {

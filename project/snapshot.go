@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -115,6 +116,19 @@ func (s *Snapshot) Resolve(name string) (target string, entry git.Entry, err err
 		}
 	}
 	return target, entry, nil
+}
+
+// RealPath returns where the links in a path lead, or "" if that is out of the repository.
+func (s *Snapshot) RealPath(name string) string {
+	if !s.OnDisk() {
+		target, _, _ := s.Resolve(name)
+		return target
+	}
+	target, _ := filepath.EvalSymlinks(filepath.Join(s.top, name))
+	if inside, ok := strings.CutPrefix(target, s.top+string(filepath.Separator)); ok {
+		return filepath.ToSlash(inside)
+	}
+	return ""
 }
 
 // access runs one of the functions of package fs on a path.

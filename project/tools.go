@@ -138,6 +138,13 @@ func (t *Toolset) readIndex(a *Agent, recorded *record.Record) error {
 			owners[a.Path(ability.ToolPath(tool))] = name
 		}
 	}
+	// movedOut names the ability that has a tool of this name, if that tool's file is no longer in its place.
+	movedOut := func(name string) string {
+		if file := a.Path(ability.ToolPath(name)); owners[file] != "" && !s.Has(file) {
+			return owners[file]
+		}
+		return ""
+	}
 	for _, imported := range w.index.Imports() {
 		importedAt[imported.Path] = imported
 	}
@@ -159,7 +166,9 @@ func (t *Toolset) readIndex(a *Agent, recorded *record.Record) error {
 			line, column = imported.Line, imported.Column
 		}
 		for _, name := range names {
-			t.Tools = append(t.Tools, Tool{name, FileTool, source, owners[source], w.File, line, column})
+			t.Tools = append(t.Tools, Tool{
+				name, FileTool, source, cmp.Or(owners[source], movedOut(name)), w.File, line, column,
+			})
 		}
 	}
 	return nil

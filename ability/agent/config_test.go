@@ -3,9 +3,7 @@ package agent
 import (
 	"fmt"
 	"reflect"
-	"strings"
 	"testing"
-	"testing/fstest"
 
 	"git-loopengine/internal/testenv"
 )
@@ -70,33 +68,6 @@ func TestComputedPromptIsNotGuessed(t *testing.T) {
 			prompt + " }"
 		if got := ReadConfig([]byte(source)); got.SystemPromptKnown {
 			t.Errorf("%s was read as %.20q", prompt, got.SystemPrompt)
-		}
-	}
-}
-
-func TestDiscover(t *testing.T) {
-	project := fstest.MapFS{}
-	for file := range strings.FieldsSeq(`a/index.ts a/index.js a/subagents/b/index.js a/subagents/b/subagents/c/index.ts a/subagents/flat.ts
-		a-b/index.ts flat.ts flat/actauth.yml flat/subagents/d/index.ts types.d.ts flat.test.ts lib/util.ts README.md .hidden/index.ts`) {
-		project["agents/"+file] = &fstest.MapFile{}
-	}
-	agents, err := Discover(project)
-	var entries []string
-	for _, a := range agents {
-		entries = append(entries, strings.TrimPrefix(a.Entry, "agents/"))
-		if found, ok := Find(project, a.ID); !ok || found != a {
-			t.Errorf("Find(%q) = %v", a.ID, found)
-		}
-	}
-	testenv.ExpectText(t, strings.Join(entries, " "), "a/index.ts a/subagents/b/index.js "+
-		"a/subagents/b/subagents/c/index.ts a-b/index.ts flat.ts flat/subagents/d/index.ts")
-	want := (Location{"a/subagents/b", "b", "agents/a/subagents/b", "agents/a/subagents/b/index.js"})
-	if err != nil || agents[1] != want {
-		t.Errorf("%v, %v", agents[1], err)
-	}
-	for _, id := range []string{"", "lib", "../agents/a", "a/", "a/subagents", "types.d"} {
-		if _, ok := Find(project, id); ok {
-			t.Errorf("found %q", id)
 		}
 	}
 }

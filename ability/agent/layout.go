@@ -3,10 +3,8 @@
 package agent
 
 import (
-	"errors"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 )
 
@@ -41,74 +39,20 @@ type Location struct {
 	Entry string
 }
 
-// Discover lists a project's agents, each before its subagents. It reads no file.
-func Discover(project fs.FS) ([]Location, error) {
-	agents, err := discover(project, AgentsDir)
-	slices.SortFunc(agents, func(a, b Location) int {
-		return slices.Compare(strings.Split(a.ID, "/"), strings.Split(b.ID, "/"))
-	})
-	return agents, err
-}
-
-func discover(project fs.FS, parent string) ([]Location, error) {
-	siblings, err := fs.ReadDir(project, parent)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	files := map[string]bool{}
-	var names, nested []string
-	for _, sibling := range siblings {
-		dir := path.Join(parent, sibling.Name())
-		isDir := sibling.IsDir()
-		// A link further down could lead back up for ever.
-		if sibling.Type()&fs.ModeSymlink != 0 && parent == AgentsDir {
-			info, err := fs.Stat(project, dir)
-			isDir = err == nil && info.IsDir()
-		}
-		if !isDir {
-			files[dir] = true
-			names = append(names, strings.TrimSuffix(sibling.Name(), path.Ext(dir)))
-			continue
-		}
-		children, err := fs.ReadDir(project, dir)
-		if err != nil {
-			return nil, err
-		}
-		names = append(names, sibling.Name())
-		for _, child := range children {
-			if !child.IsDir() {
-				files[path.Join(dir, child.Name())] = true
-			} else if child.Name() == SubagentsDir {
-				nested = append(nested, path.Join(dir, SubagentsDir))
-			}
-		}
-	}
-	slices.Sort(names)
-	var agents []Location
-	for _, name := range slices.Compact(names) {
-		id := strings.TrimPrefix(parent+"/"+name, AgentsDir+"/")
-		if found, ok := locate(id, func(file string) bool { return files[file] }); ok {
-			agents = append(agents, found)
-		}
-	}
-	for _, dir := range nested {
-		subagents, err := discover(project, dir)
-		if err != nil {
-			return nil, err
-		}
-		agents = append(agents, subagents...)
-	}
-	return agents, nil
-}
-
-// Find returns the agent with that ID without listing the others.
+// Find returns the agent with that ID, if it has a config.
 func Find(project fs.FS, id string) (Location, bool) {
-	return locate(id, func(file string) bool {
-		info, err := fs.Stat(project, file)
-		return err == nil && !info.IsDir()
-	})
+	dir := AgentsDir + "/" + id
+	entries := []string{dir + "/index.ts", dir + "/index.js"}
+	// A dot marks a companion file, such as desk.d.ts or desk.test.ts. Subagents are never flat.
+	if !strings.ContainsAny(id, "/.") {
+		entries = append(entries, dir+".ts", dir+".js")
+	}
+	for _, entry := range entries {
+		if info, err := fs.Stat(project, entry); err == nil && !info.IsDir() && ValidID(id) {
+			return Location{ID: id, Name: path.Base(id), Dir: dir, Entry: entry}, true
+		}
+	}
+	return Location{}, false
 }
 
 // ValidID says whether an agent can have this id: a name, and then pairs of "subagents" and a name.
@@ -132,25 +76,9 @@ func Split(below string) (id, inside string) {
 	return strings.Join(segments[:n], "/"), strings.Join(segments[n:], "/")
 }
 
-func locate(id string, exists func(file string) bool) (Location, bool) {
-	if !ValidID(id) {
-		return Location{}, false
-	}
-	dir := AgentsDir + "/" + id
-	entries := []string{dir + "/index.ts", dir + "/index.js"}
-	// A dot marks a companion file, such as desk.d.ts or desk.test.ts. Subagents are never flat.
-	if !strings.ContainsAny(id, "/.") {
-		entries = append(entries, dir+".ts", dir+".js")
-	}
-	if i := slices.IndexFunc(entries, exists); i >= 0 {
-		return Location{ID: id, Name: path.Base(id), Dir: dir, Entry: entries[i]}, true
-	}
-	return Location{}, false
-}
-
 // TypedID returns the id that the user means by --agent, which a shell completes as a path.
 func TypedID(typed string) string {
-	return strings.TrimPrefix(strings.TrimSuffix(typed, "/"), AgentsDir+"/")
+	return strings.TrimPrefix(strings.TrimPrefix(strings.TrimSuffix(typed, "/"), "./"), AgentsDir+"/")
 }
 
 // SharedFile says which of SharedFiles a path is, if any, and returns the agent's folder too.

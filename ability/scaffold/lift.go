@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"git-loopengine/ability"
+	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
@@ -25,6 +26,10 @@ type Selection struct {
 	Tools, Skills []string
 	// Ignored are the project's paths that git ignores. A folder stands for all below it.
 	Ignored []string
+	// The rest is what the agent has.
+	Rules       *actauth.File
+	Specialists *specialist.Set
+	EnvNeeds    []ability.EnvNeed
 }
 
 type lifter struct {
@@ -109,17 +114,12 @@ func (l *lifter) liftTools() error {
 		names = append(names, name)
 	}
 	slices.Sort(names)
-	var specialists []string
-	if dir, err := fs.Sub(l.Project, l.Agent.Dir); err == nil {
-		set, _ := specialist.Load(dir) // what is wrong with them is for check to say
-		specialists = specialist.Names(set.Specialists)
-	}
 	for i, typed := range l.Tools {
 		name := strings.TrimSuffix(path.Base(typed), ".ts")
 		if l.Tools[i] = name; found[name] == "" {
 			return l.unknown("tool", name, names)
 		}
-		if slices.Contains(specialists, name) {
+		if slices.Contains(specialist.Names(l.Specialists.Specialists), name) {
 			return fmt.Errorf("%s only calls the specialist of that name, which would not be in the package\n"+
 				"start a package with --specialist, and copy the specialist's files into it", name)
 		}

@@ -25,16 +25,10 @@ func (l *lifter) liftRules() error {
 	if len(l.Tools) == 0 {
 		return nil
 	}
-	data, err := l.read(agent.RulesFile)
-	if err != nil {
+	if err := l.Rules.Faults.In(path.Join(l.Agent.Dir, agent.RulesFile)).Err(); err != nil {
 		return err
 	}
-	parsed := actauth.Parse(data)
-	findings := parsed.Faults
-	if err := findings.In(path.Join(l.Agent.Dir, agent.RulesFile)).Err(); err != nil {
-		return err
-	}
-	rules := slices.DeleteFunc(parsed.Rules, func(rule actauth.Rule) bool {
+	rules := slices.DeleteFunc(slices.Clone(l.Rules.Rules), func(rule actauth.Rule) bool {
 		segments := strings.Split(rule.Scope, "/")
 		return !slices.Contains(l.Tools, rule.Tool) || len(segments) == 3 && segments[2] != l.Agent.Name
 	})
@@ -63,7 +57,7 @@ func (l *lifter) liftRules() error {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	err = encoder.Encode(list)
+	err := encoder.Encode(list)
 	l.manifest.Actauth, l.files[rulesPath] = rulesPath, file{data: out.Bytes()}
 	return err
 }
@@ -163,14 +157,10 @@ func (l *lifter) liftEnv() error {
 		return nil
 	}
 	slices.Sort(names)
-	needs, err := ability.ReadEnvNeeds(l.Project, l.Agent)
-	if err != nil {
-		return err
-	}
 	var vars []agent.EnvVar
 	for _, name := range slices.Compact(names) {
-		if i := slices.IndexFunc(needs, func(need ability.EnvNeed) bool { return need.Name == name }); i >= 0 {
-			vars = append(vars, needs[i].EnvVar)
+		if i := slices.IndexFunc(l.EnvNeeds, func(need ability.EnvNeed) bool { return need.Name == name }); i >= 0 {
+			vars = append(vars, l.EnvNeeds[i].EnvVar)
 		} else {
 			vars, guessed = append(vars, agent.EnvVar{Name: name, Secret: true}), append(guessed, name)
 		}

@@ -176,8 +176,10 @@ func (f *Fetcher) fromSource(
 	case npmspec.Path:
 		content, err = f.fromPath(ctx, s)
 		s.Location = "file:" + filepath.ToSlash(s.Path)
-	default:
+	case npmspec.Web, npmspec.Bucket:
 		content, err = f.fromURL(ctx, s, fresh)
+	default:
+		err = errors.ErrUnsupported
 	}
 	return content, s, err
 }

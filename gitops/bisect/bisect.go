@@ -96,7 +96,8 @@ type search struct {
 // Run searches. It changes nothing in the user's repository, and closing that removes the worktree.
 func Run(ctx context.Context, in *gitops.Installer, options Options) (*Report, error) {
 	head, errHead := in.Locator.Repo.Head()
-	differ, err := history.NewDiffer(ctx, in.Locator, in.Formatter)
+	// A change of style can break a command too.
+	differ, err := history.NewDiffer(in.Locator, func(project.Ability) project.Ignore { return project.Exactly })
 	if err = cmp.Or(errHead, err); err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package history
 
 import (
 	"cmp"
-	"context"
 	"path"
 	"reflect"
 	"slices"
@@ -20,27 +19,36 @@ import (
 type Differ struct {
 	Head     *project.Snapshot
 	projects []string
+	links    project.Links
 	ignore   func(project.Ability) project.Ignore
 }
 
-// NewDiffer ignores style just as `status` does.
-func NewDiffer(ctx context.Context, l *project.Locator, formatter project.Formatter) (*Differ, error) {
+// NewDiffer passes over the changes of an ability that its Ignore does.
+func NewDiffer(l *project.Locator, ignore func(project.Ability) project.Ignore) (*Differ, error) {
 	head, err := l.Head()
 	if err != nil {
 		return nil, err
 	}
-	projects, err := l.Projects(head)
-	return &Differ{head, projects, func(a project.Ability) project.Ignore { return formatter.Ignore(ctx, a) }}, err
+	projects, errProjects := l.Projects(head)
+	links, err := head.AgentLinks(project.AgentFolders(projects))
+	return &Differ{head, projects, links, ignore}, cmp.Or(errProjects, err)
 }
 
 // Dirs returns the folders outside which no ability can change.
-func (d *Differ) Dirs() []string { return project.AgentFolders(d.projects) }
+func (d *Differ) Dirs() []string {
+	return append(project.AgentFolders(d.projects), d.links.Targets()...)
+}
 
 // Between reads no commit message, so it is the same after a squash, and whoever did the installing.
 func (d *Differ) Between(before, after git.Tree) ([]AbilityChange, error) {
+	was, errBefore := d.links.Followed(d.Head.At(before))
+	now, errAfter := d.links.Followed(d.Head.At(after))
+	if err := cmp.Or(errBefore, errAfter); err != nil {
+		return nil, err
+	}
 	var changes []AbilityChange
 	for _, dir := range d.projects {
-		pairs, err := changedAgents(dir, d.Head.At(before), d.Head.At(after))
+		pairs, err := changedAgents(dir, was, now)
 		if err != nil {
 			return nil, err
 		}

@@ -36,7 +36,7 @@ type Log struct {
 
 // ReadLog returns the history that leads up to HEAD.
 func ReadLog(ctx context.Context, l *project.Locator, formatter project.Formatter, options LogOptions) (*Log, error) {
-	differ, err := NewDiffer(ctx, l, formatter)
+	differ, err := NewDiffer(l, func(a project.Ability) project.Ignore { return formatter.Ignore(ctx, a) })
 	if err != nil {
 		return nil, err
 	}

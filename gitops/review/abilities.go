@@ -119,10 +119,10 @@ func (a *Ability) classify(ignore project.Ignore) error {
 }
 
 // claims is all that the record and the lock say was published.
-func claims(h project.Ability) string {
-	entry, trailers := *h.Entry, ""
-	if h.HasLock() {
-		entry.MCP, trailers = nil, string(h.Lock.Bytes()) // the record's block is the user's to edit
+func claims(installed project.Ability) string {
+	entry, trailers := *installed.Entry, ""
+	if installed.HasLock() {
+		entry.MCP, trailers = nil, string(installed.Lock.Bytes()) // the record's block is the user's to edit
 	}
 	recorded, _ := json.Marshal(entry) // it was read from JSON
 	return string(recorded) + trailers
@@ -153,10 +153,10 @@ func (a *Ability) namesOf(list func(record.Entry) []string, holds func(name, fil
 	return names
 }
 
-func remoteToolsOf(h project.Ability) map[string]string {
+func remoteToolsOf(installed project.Ability) map[string]string {
 	remote := map[string]string{}
-	if h.Entry != nil && h.Entry.MCP != nil {
-		for _, tool := range h.Entry.MCP.Tools {
+	if installed.Entry != nil && installed.Entry.MCP != nil {
+		for _, tool := range installed.Entry.MCP.Tools {
 			remote[tool.Name] = tool.Remote
 		}
 	}

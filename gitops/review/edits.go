@@ -18,8 +18,9 @@ import (
 
 // splitChanges tells upstream's changes of an ability from the local ones.
 func splitChanges(ctx context.Context, sources *project.Sources, a *Ability) error {
-	wasPublished, was, errBefore := contents(a.before)
-	published, is, errAfter := contents(a.after)
+	a.parts = map[string]project.PartKind{agent.RulesFile: project.RulePart, mcpBlock: project.MCPPart}
+	wasPublished, was, errBefore := a.contents(a.before)
+	published, is, errAfter := a.contents(a.after)
 	if err := cmp.Or(errBefore, errAfter); err != nil || a.Change == Edited {
 		// The diff is of the files themselves, since the published text may not be in this clone.
 		for _, change := range changesBetween(a.was, a.is) {
@@ -36,7 +37,7 @@ func splitChanges(ctx context.Context, sources *project.Sources, a *Ability) err
 	}
 	missing := a.restore(ctx, sources, a.before, changesBetween(wasPublished, was))
 	maps.Copy(missing, a.restore(ctx, sources, a.after, changesBetween(published, is)))
-	movedFrom, err := followRenames(a.after.Agent.Repo(), wasPublished, was, published, is, missing)
+	movedFrom, err := a.followRenames(wasPublished, was, published, is, missing)
 	if err != nil {
 		return err
 	}
@@ -47,7 +48,7 @@ func splitChanges(ctx context.Context, sources *project.Sources, a *Ability) err
 		edit := git.Change{Path: file, From: published[file], To: is[file]}
 		if change := (git.Change{Path: file, From: wasPublished[file], To: published[file]}); movedFrom[file] != "" {
 			a.Upstream = append(a.Upstream, &File{Path: file, Change: Renamed, From: movedFrom[file], sides: change})
-		} else if upstreamChanged && !missing[file] && !strings.HasPrefix(file, indexEntry) {
+		} else if upstreamChanged && !missing[file] && a.parts[file] != project.IndexPart {
 			a.Upstream = append(a.Upstream, fileOf(change))
 		}
 		switch {
@@ -72,13 +73,13 @@ func splitChanges(ctx context.Context, sources *project.Sources, a *Ability) err
 
 // followRenames moves the earlier side of each file that upstream renamed to its new path,
 // and maps that to the old one.
-func followRenames(
-	repo *git.Repo, wasPublished, was, published, is map[string]git.Entry, missing map[string]bool,
+func (a *Ability) followRenames(
+	wasPublished, was, published, is map[string]git.Entry, missing map[string]bool,
 ) (map[string]string, error) {
-	gone, come := git.Edits{}, git.Edits{}
+	repo, gone, come := a.after.Agent.Repo(), git.Edits{}, git.Edits{}
 	for _, change := range changesBetween(wasPublished, published) {
 		switch file := change.Path; {
-		case missing[file] || file == agent.RulesFile || file == mcpBlock || strings.HasPrefix(file, indexEntry):
+		case missing[file] || a.parts[file] != "":
 		case !change.To.Exists() && !is[file].Exists():
 			gone[file] = change.From
 		case !change.From.Exists() && !was[file].Exists():

@@ -64,6 +64,9 @@ func commitNamed(repo *git.Repo, name string) (git.Commit, error) {
 	if !errors.Is(err, git.ErrMissing) {
 		return commit, err
 	}
+	if _, err := repo.Head(); name == "HEAD" {
+		return commit, err
+	}
 	next := "see `git branch --all`"
 	if branch := strings.TrimPrefix(name, "origin/"); npmspec.IsCommit(name) {
 		next = "get it with `git fetch origin " + name + "`"

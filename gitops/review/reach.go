@@ -121,14 +121,14 @@ func (r *reviewer) factsOf(files []git.NamedEntry) []fact {
 }
 
 // declaredOf returns what the record asks of the runtime for an ability.
-func declaredOf(h project.Ability) []fact {
-	if h.Entry == nil {
+func declaredOf(installed project.Ability) []fact {
+	if installed.Entry == nil {
 		return nil
 	}
 	var s scanned
-	variables, err := agent.ParseEnvVars(h.Entry.Env)
+	variables, err := agent.ParseEnvVars(installed.Entry.Env)
 	if err != nil {
-		s.add(ReachEnv, canonicalJSON(h.Entry.Env), 0)
+		s.add(ReachEnv, canonicalJSON(installed.Entry.Env), 0)
 	}
 	for _, variable := range variables {
 		if variable.Secret {
@@ -137,11 +137,11 @@ func declaredOf(h project.Ability) []fact {
 			s.add(ReachEnv, variable.Name, 0)
 		}
 	}
-	for _, name := range h.Entry.Dependencies {
+	for _, name := range installed.Entry.Dependencies {
 		s.add(ReachDependency, name, 0)
 	}
-	if h.Entry.MCP != nil {
-		s.add(ReachMCP, canonicalJSON(h.Entry.MCP.Server), 0)
+	if installed.Entry.MCP != nil {
+		s.add(ReachMCP, canonicalJSON(installed.Entry.MCP.Server), 0)
 	}
 	return s.facts
 }

@@ -126,6 +126,8 @@ type Ability struct {
 	// was and is hold its files on each side. restyled names those that differ only in style.
 	was, is  git.Edits
 	restyled []string
+	// parts gives the kind of each part that is no file, by the name under which it is listed.
+	parts map[string]project.PartKind
 }
 
 // Names sorts an ability's tools or skills by what became of them.

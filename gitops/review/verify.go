@@ -38,28 +38,28 @@ func (r *reviewer) fetchVerified(ctx context.Context, dir string, pin source.Pin
 // verify installs the source's package again in memory, under the same names.
 // It returns each way in which the lock and the record differ from that install.
 func (r *reviewer) verify(ctx context.Context, a *Ability) ([]string, error) {
-	h := a.after
-	if !h.HasLock() {
+	installed := a.after
+	if !installed.HasLock() {
 		return []string{
 			"it has no trailer file that agrees with the record, and so no pinned source; run `git loopengine adopt " +
-				h.Arguments() + "`",
+				installed.Arguments() + "`",
 		}, nil
 	}
-	if h.Lock.Resolved == "" {
+	if installed.Lock.Resolved == "" {
 		return []string{
-			"it was adopted without a source; name one with `git loopengine upgrade " + h.Arguments() +
+			"it was adopted without a source; name one with `git loopengine upgrade " + installed.Arguments() +
 				" --spec <spec>`",
 		}, nil
 	}
-	loaded, err := r.fetchVerified(ctx, h.Agent.Project, h.Lock.Pin)
+	loaded, err := r.fetchVerified(ctx, installed.Agent.Project, installed.Lock.Pin)
 	var placement *ability.Placement
 	if err == nil {
-		placement, err = ability.PlaceAgain(loaded, h.Lock)
+		placement, err = ability.PlaceAgain(loaded, installed.Lock)
 	}
 	if err != nil {
 		return []string{"the source does not confirm it: " + text.FirstLine(err.Error())}, nil
 	}
-	problems, err := verifyFiles(h, placement)
+	problems, err := verifyFiles(installed, placement)
 	if err != nil {
 		return nil, err
 	}
@@ -67,36 +67,37 @@ func (r *reviewer) verify(ctx context.Context, a *Ability) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	problems = slices.Concat(problems, verifyRules(h.Lock, &placement.Lock), verifyRecord(*h.Entry, entry))
+	problems = slices.Concat(problems, verifyRules(installed.Lock, &placement.Lock),
+		verifyRecord(*installed.Entry, entry))
 	// Where the record's block differs from this one, it is listed as a local edit.
-	if mcpText(h.Lock.MCP) != mcpText(placement.MCP) {
+	if mcpText(installed.Lock.MCP) != mcpText(placement.MCP) {
 		problems = append(problems, "the MCP block in the trailer file is not the source's")
 	}
-	if len(problems) > 0 && h.Lock.Partial {
+	if len(problems) > 0 && installed.Lock.Partial {
 		problems = append(problems,
 			"the trailer file says that another installer brought in only a part; `git loopengine upgrade "+
-				h.Arguments()+"` completes it")
+				installed.Arguments()+"` completes it")
 	}
 	// Anybody can run a registry that has a package of this name.
 	if a.Notes = append(a.Notes, loaded.Notes...); loaded.UsualRegistry != "" {
 		problems = append(problems, fmt.Sprintf("%s is from %s, but npm's configuration here names %s",
-			h.Name, loaded.Origin, loaded.UsualRegistry))
+			installed.Name, loaded.Origin, loaded.UsualRegistry))
 	}
-	if inside := r.changedInside(h); inside != "" {
+	if inside := r.changedInside(installed); inside != "" {
 		problems = append(problems, "its source is "+inside+" of this repository, which this same change writes")
 	}
 	return problems, nil
 }
 
 // changedInside returns the source's path if the change under review touches it. Such a source proves nothing.
-func (r *reviewer) changedInside(h project.Ability) string {
-	spec, err := npmspec.Parse(h.Lock.Resolved)
+func (r *reviewer) changedInside(installed project.Ability) string {
+	spec, err := npmspec.Parse(installed.Lock.Resolved)
 	if err != nil || spec.Path == "" {
 		return ""
 	}
 	place := filepath.FromSlash(spec.Path)
 	if !filepath.IsAbs(place) {
-		place = filepath.Join(r.repo.Path(h.Agent.Project), place)
+		place = filepath.Join(r.repo.Path(installed.Agent.Project), place)
 	}
 	inside, err := filepath.Rel(r.repo.Top, place)
 	if err != nil || !filepath.IsLocal(inside) {
@@ -115,9 +116,9 @@ func (r *reviewer) changedInside(h project.Ability) string {
 	return ""
 }
 
-func verifyFiles(h project.Ability, placement *ability.Placement) (problems []string, err error) {
+func verifyFiles(installed project.Ability, placement *ability.Placement) (problems []string, err error) {
 	claimed := map[string]ability.File{}
-	for _, file := range h.Lock.Files {
+	for _, file := range installed.Lock.Files {
 		claimed[file.Installed] = file
 	}
 	for i, file := range placement.Files {
@@ -130,7 +131,7 @@ func verifyFiles(h project.Ability, placement *ability.Placement) (problems []st
 		}
 		same, err := false, error(nil)
 		for _, content := range placement.Ability.Contents(file.Published) {
-			if same, err = h.Agent.Supplies(claim, content); same || err != nil {
+			if same, err = installed.Agent.Supplies(claim, content); same || err != nil {
 				placement.Content[i] = content // whose hash the record must have
 				break
 			}
@@ -140,7 +141,8 @@ func verifyFiles(h project.Ability, placement *ability.Placement) (problems []st
 		switch {
 		case err != nil:
 			return nil, err
-		case claim.Published != file.Published || name != published && name != ability.Prefix(h.Name)+"__"+published:
+		case claim.Published != file.Published ||
+			name != published && name != ability.Prefix(installed.Name)+"__"+published:
 			problems = append(problems,
 				fmt.Sprintf("%s is not a name that the source's %s is installed under", file.Installed, file.Published))
 		case !same:

@@ -20,31 +20,29 @@ import (
 // mcpBlock is the file name under which an ability's MCP block is listed. No installed file can have this path.
 const mcpBlock = "MCP block"
 
-// indexEntry starts the file name under which a tool's entry in the index is listed.
-const indexEntry = string(project.IndexPart) + " "
-
 // contents returns an ability as published and as it is, with its other parts as files too.
 // A file that differs only in style is taken as published.
-func contents(h project.Ability) (published, actual git.Edits, err error) {
-	if !h.Exists() {
+func (a *Ability) contents(installed project.Ability) (published, actual git.Edits, err error) {
+	if !installed.Exists() {
 		return git.Edits{}, git.Edits{}, nil
 	}
-	was, errPublished := h.Published(project.PartKinds...)
-	is, errActual := h.Actual(project.PartKinds...)
-	edits, err := project.Compare(was, is, project.IgnoreUnrun(h.Agent))
+	was, errPublished := installed.Published(project.PartKinds...)
+	is, errActual := installed.Actual(project.PartKinds...)
+	edits, err := project.Compare(was, is, project.IgnoreUnrun(installed.Agent))
 	edited := maps.Clone(was)
 	for _, edit := range edits {
 		edited[edit.Part] = is[edit.Part]
 	}
-	rules := rulesOf(h)
-	if h.HasLock() {
-		rules = h.Lock.InstalledRules()
+	rules := rulesOf(installed)
+	if installed.HasLock() {
+		rules = installed.Lock.InstalledRules()
 	}
-	repo := h.Agent.Repo()
-	return asFiles(repo, was, rules), asFiles(repo, edited, rulesOf(h)), cmp.Or(errPublished, errActual, err)
+	repo := installed.Agent.Repo()
+	return a.asFiles(repo, was, rules), a.asFiles(repo, edited, rulesOf(installed)),
+		cmp.Or(errPublished, errActual, err)
 }
 
-func asFiles(repo *git.Repo, content project.Content, rules []actauth.Rule) git.Edits {
+func (a *Ability) asFiles(repo *git.Repo, content project.Content, rules []actauth.Rule) git.Edits {
 	files, texts := git.Edits{}, map[string]string{agent.RulesFile: rulesText(rules)}
 	for part, value := range content {
 		switch {
@@ -53,7 +51,8 @@ func asFiles(repo *git.Repo, content project.Content, rules []actauth.Rule) git.
 		case value.MCP != nil:
 			texts[mcpBlock] = mcpText(value.MCP)
 		case value.Listing != "":
-			texts[indexEntry+part.Name] = "listed " + value.Listing + "\n"
+			name := string(part.Kind) + " " + part.Name
+			texts[name], a.parts[name] = "listed "+value.Listing+"\n", part.Kind
 		}
 	}
 	for name, content := range texts {
@@ -65,16 +64,16 @@ func asFiles(repo *git.Repo, content project.Content, rules []actauth.Rule) git.
 }
 
 // rulesOf returns the ability's rules as the agent's file has them.
-func rulesOf(h project.Ability) []actauth.Rule {
-	if h.Entry == nil {
+func rulesOf(installed project.Ability) []actauth.Rule {
+	if installed.Entry == nil {
 		return nil
 	}
-	file, _ := h.Agent.Rules() // the permissions report a file that cannot be read
+	file, _ := installed.Agent.Rules() // the permissions report a file that cannot be read
 	if file == nil {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(file.Rules), func(rule actauth.Rule) bool {
-		return !slices.Contains(h.Entry.ActauthRules, rule.Name)
+		return !slices.Contains(installed.Entry.ActauthRules, rule.Name)
 	})
 }
 
@@ -169,13 +168,13 @@ func (p *pair) rewireIndex(file []byte, strip bool) ([]byte, error) {
 }
 
 // wiredBeyond returns the tools that the index lists just as an installer would, and that other lacks or does not list.
-func wiredBeyond(h, other project.Ability) []toolindex.Tool {
-	if !h.HasLock() {
+func wiredBeyond(installed, other project.Ability) []toolindex.Tool {
+	if !installed.HasLock() {
 		return nil
 	}
-	index, err := h.Agent.Index()
+	index, err := installed.Agent.Index()
 	listed, _ := other.Actual(project.IndexPart) // classify has read it
-	return slices.DeleteFunc(h.Lock.Tools(), func(tool toolindex.Tool) bool {
+	return slices.DeleteFunc(installed.Lock.Tools(), func(tool toolindex.Tool) bool {
 		_, stays := listed[project.Part{Kind: project.IndexPart, Name: tool.Installed}]
 		return err != nil || !index.Wired(tool) || stays ||
 			other.State() == project.NotAdopted && slices.Contains(other.Entry.Tools, tool.Installed)

@@ -92,14 +92,14 @@ func printFiles(a *app, r gitops.Result) {
 		switch {
 		case isConflict[file.Path]:
 		case len(r.Files) > maxListedFiles && strings.Contains(file.Path, "/skills/") &&
-			path.Base(file.Path) != "SKILL.md" && file.Change != "merged":
+			path.Base(file.Path) != "SKILL.md" && file.Change != gitops.FileMerged:
 			unlisted++
 		case file.From != "":
 			rows = append(rows, []render.Styled{
-				render.Cell(file.Change), render.Safely("%s -> %s", a.shown(file.From), a.shown(file.Path)),
+				render.Cell(string(file.Change)), render.Safely("%s -> %s", a.shown(file.From), a.shown(file.Path)),
 			})
 		default:
-			rows = append(rows, []render.Styled{render.Cell(file.Change), render.Cell(a.shown(file.Path))})
+			rows = append(rows, []render.Styled{render.Cell(string(file.Change)), render.Cell(a.shown(file.Path))})
 		}
 	}
 	if unlisted > 0 {

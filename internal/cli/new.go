@@ -12,6 +12,7 @@ import (
 	"git-loopengine/ability/scaffold"
 	"git-loopengine/internal/text"
 	"git-loopengine/project"
+	"git-loopengine/project/access"
 )
 
 func init() { register(newCommand) }
@@ -93,8 +94,11 @@ func lift(a *app, name, agentID string, selection scaffold.Selection) (*scaffold
 		return nil, err
 	}
 	selection.Project, selection.Agent = os.DirFS(l.Path(from.Project)), from.Location
+	can, errAccess := access.Of(from)
+	needs, errNeeds := from.EnvNeeds()
+	selection.Rules, selection.Specialists, selection.EnvNeeds = can.Rules, can.Specialists, needs
 	ignored, err := l.Repo.Worktree.IgnoredIn(from.Path(""))
-	if err != nil {
+	if err = cmp.Or(errAccess, errNeeds, err); err != nil {
 		return nil, err
 	}
 	for _, at := range ignored {

@@ -86,8 +86,11 @@ func (o *Objects) Hunks(change Change) (string, error) {
 func encode(patch filePatch) string {
 	var out strings.Builder
 	_ = diff.NewUnifiedEncoder(&out, diff.DefaultContextLines).Encode(patch) // writing to memory cannot fail
-	return text.Printable(strings.ReplaceAll(out.String(), "\r\n", "\n"))
+	return text.Printable(strings.ReplaceAll(hunkHeader().ReplaceAllString(out.String(), "$1"), "\r\n", "\n"))
 }
+
+// hunkHeader matches the line that go-git ends with whatever came before the hunk, which tells a reader nothing.
+var hunkHeader = text.Pattern(`(?m)^(@@ [-+0-9, ]+ @@).*$`)
 
 // filePatch, chunk and file give go-git's encoder what it asks for. A patch without files has no header.
 type filePatch struct {

@@ -112,7 +112,7 @@ func (r *Repo) CheckNewBranch(name string) error {
 type refTransaction struct {
 	*process
 	reason string
-	// failed is set, and there is no dialogue, if git could not be started.
+	// failed is set, and there is no process, if git could not be started.
 	failed error
 }
 

@@ -106,6 +106,7 @@ func (a *Explainer) Caveats() []string {
 		caveats = append(caveats,
 			"the agent has no "+agent.RulesFile+", so its config's defaultDecision applies if it sets one")
 	}
+	caveats = append(caveats, a.tools.Unnamed...)
 	if n := len(a.RuleFindings().Errors()); n > 0 {
 		caveats = append(caveats, agent.RulesFile+" has "+text.Count(n, "error")+
 			", and the runtime may refuse it; run `git loopengine check`")

@@ -91,6 +91,9 @@ func newChecker(s *project.Snapshot) *checker {
 func agentsMeant(l *project.Locator, s *project.Snapshot, options Options) ([]*project.Agent, error) {
 	if options.Folder != "" {
 		options.Agent = cmp.Or(options.Agent, l.AgentHere())
+		if inside, err := s.ProjectsBelow(l.Dir); options.Agent == "" && len(inside) > 0 && err == nil {
+			return s.Agents(inside...)
+		}
 	}
 	agents, err := l.Agents(s, options.Agent)
 	if len(agents) > 0 {
