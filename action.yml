@@ -3,7 +3,7 @@ description: Checks loopengine agents, and writes what a pull request lets them 
 
 inputs:
   fail-on:
-    description: The findings that fail the job, any of loosen, reach and unverified, with commas between them. Empty for none.
+    description: The findings that fail the job, any of loosen, reach, unverified, code and instructions, with commas between them. Empty for none.
     default: loosen,reach,unverified
   accept-label:
     description: The label with which somebody other than the author accepts those findings.
@@ -45,6 +45,8 @@ runs:
         PULL_BASE: ${{ github.event.pull_request.base.sha }}
         PULL_HEAD: ${{ github.event.pull_request.head.sha }}
         PULL_AUTHOR: ${{ github.event.pull_request.user.login }}
+        QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
+        QUEUE_REF: ${{ github.event.merge_group.head_ref }}
         EVENT_ACTION: ${{ github.event.action }}
         EVENT_LABEL: ${{ github.event.label.name }}
         EVENT_SENDER: ${{ github.event.sender.login }}

@@ -91,6 +91,7 @@ func LoadAfter(pkg *source.Package, parsed func(source []byte) bool) (*Ability, 
 		l.readSkills()
 		l.readDefinitions()
 		l.readMCP()
+		l.refuseBuiltInNames()
 		l.checkContent()
 	}
 	if l.findings.Err() != nil {
@@ -241,6 +242,15 @@ func (l *loader) readRules() {
 	}
 	rules, findings := actauth.ParseList(data)
 	l.Rules, l.findings = rules, slices.Concat(l.findings, findings.In(file.Path), text.Hidden(data).In(file.Path))
+}
+
+// refuseBuiltInNames keeps an ability from taking the place of one of the runtime's own tools.
+func (l *loader) refuseBuiltInNames() {
+	for _, name := range l.ToolNames() {
+		if slices.Contains(agent.BuiltInTools, name) {
+			l.refuse(name, "bad-tool-name", name+" is the name of a tool that is built into the runtime", "rename it")
+		}
+	}
 }
 
 // ToolNames returns the published names of all the tools that the ability brings, its MCP server's too.

@@ -183,3 +183,12 @@ func (i *Lock) Choosing(recorded *record.MCP) *Lock {
 	})
 	return &chosen
 }
+
+// ServerOf returns the program of an ability's MCP block, as far as a record that anybody may edit can be read.
+func ServerOf(block *record.MCP) specialist.Server {
+	var parsed mcpBlock
+	if block != nil {
+		_ = jsonobject.Decode(block.Server, &parsed)
+	}
+	return specialist.Server{Command: parsed.Command, Args: parsed.Args, Env: parsed.Env}
+}

@@ -32,13 +32,19 @@ func refuseBroken(checker *check.Planner, before, after *project.Agent, what str
 	return merge.BrokenError(what, found)
 }
 
-// checkMerged keeps a broken tree from being committed. An error that the package brings refuses it.
-// One that only the merge makes is a conflict.
-func checkMerged(checker *check.Planner, merged merge.Result) (merge.Result, error) {
-	validated := map[git.ID]bool{}
+// validatedIn returns the contents that were checked when the package was loaded.
+func validatedIn(merged merge.Result) map[git.ID]bool {
+	validated := make(map[git.ID]bool, len(merged.To.Files))
 	for _, file := range merged.To.Files {
 		validated[git.ID(file.ID)] = true
 	}
+	return validated
+}
+
+// checkMerged keeps a broken tree from being committed. An error that the package brings refuses it.
+// One that only the merge makes is a conflict.
+func checkMerged(checker *check.Planner, merged merge.Result) (merge.Result, error) {
+	validated := validatedIn(merged)
 	stranded, uncommitted, err := strandedImports(merged.Ours.Snapshot, merged.Agent.Snapshot)
 	if err != nil {
 		return merged, err
@@ -50,16 +56,18 @@ func checkMerged(checker *check.Planner, merged merge.Result) (merge.Result, err
 		found, err = checker.NewErrors(merged.Ours, merged.Agent, validated)
 		if err != nil || len(found)+len(stranded) == 0 {
 			return merged, err
+		} else if slices.ContainsFunc(found, isBreach) {
+			return merged, merge.BrokenError(merged.Labels.Theirs, found)
 		}
 	}
 	brought, err := checker.NewErrors(merged.Base, merged.Theirs, validated)
 	if err != nil {
 		return merged, err
 	}
-	// A broken import in a file of the user's is theirs to mend.
+	// A broken import in a file of the user's is theirs to mend, and a rule as published may pass a limit.
 	brought = slices.DeleteFunc(brought, func(f finding.Finding) bool {
 		entry, _ := merged.Theirs.Tree().Entry(f.File)
-		return !validated[entry.ID] && (f.ID == check.IDImportMissing || f.ID == check.IDMissingExport)
+		return isBreach(f) || !validated[entry.ID] && (f.ID == check.IDImportMissing || f.ID == check.IDMissingExport)
 	})
 	if len(brought) > 0 {
 		return merged, merge.BrokenError(merged.Labels.Theirs, brought)

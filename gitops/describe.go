@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"git-loopengine/ability"
-	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/record"
 	"git-loopengine/ability/source"
 	"git-loopengine/gitops/merge"
+	"git-loopengine/gitops/review"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/jsonobject"
 	"git-loopengine/internal/sets"
@@ -44,7 +44,7 @@ func (in *Installer) Describe(p Proposal) (r Result, err error) {
 		return r, err
 	}
 	r.describeMCP(p.Merged.Sides, in.Locator)
-	err = errors.Join(r.describeAccess(a, after), r.describeFiles(p.Merged), r.describeTools(p, after),
+	err = errors.Join(r.assess(p, after), r.describeFiles(p.Merged), r.describeTools(p, after),
 		r.describeConfig(a), r.describeEnv(p))
 	return r, err
 }
@@ -62,7 +62,19 @@ func (r *Result) note(notes ...string) {
 
 func (r *Result) describeAccess(before, after *project.Agent) error {
 	changes, err := access.Between(before, after)
-	r.Permissions, r.Specialists = changes.Rules, changes.Specialists
+	for _, change := range changes.Rules {
+		r.Permissions = append(r.Permissions, review.Permission{DecisionChange: change})
+	}
+	r.Specialists = changes.Specialists
+	return err
+}
+
+func (r *Result) assess(p Proposal, after *project.Agent) error {
+	found, err := review.Assess(p.Installed.Agent, after, p.Installed.Name, validatedIn(p.Merged))
+	if err == nil {
+		r.Permissions, r.Specialists, r.Loosenings = found.Permissions, found.Specialists, found.Loosenings
+		r.Unknowns, r.Reach, r.Limited = slices.Concat(found.Unknowns, found.Breaches), found.Reach, p.limited
+	}
 	return err
 }
 
@@ -116,10 +128,10 @@ func (r *Result) describeTools(p Proposal, after *project.Agent) error {
 	}
 	arriving := sets.Without(ability.RecordedTools(p.entry),
 		ability.RecordedTools(*cmp.Or(p.Installed.Entry, &record.Entry{})))
-	tables := allowed.Rules.Tables(allowed.Name, arriving)
 	for _, name := range arriving {
-		ruled := slices.ContainsFunc(allowed.Rules.Rules, func(rule actauth.Rule) bool { return rule.Tool == name })
-		r.Tools = append(r.Tools, ToolPermission{Name: name, Ruled: ruled, Scopes: tables[name]})
+		r.Tools = append(r.Tools, ToolPermission{
+			Name: name, Ruled: allowed.Rules.Names(name), Scopes: allowed.Cells(name),
+		})
 	}
 	return nil
 }

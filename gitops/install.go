@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -69,6 +70,10 @@ func (p *Plan) readAhead(a *project.Agent) {
 func (p *Plan) install(
 	ctx context.Context, installed project.Ability, pkg *source.Package, pristine ancestor, options InstallOptions,
 ) (step, error) {
+	policies, err := p.in.policiesOf(installed.Agent)
+	if err = cmp.Or(err, refuseSource(policies, pkg)); err != nil {
+		return step{}, err
+	}
 	proposal, err := p.in.validate(ctx, installed, pkg, options)
 	if err != nil {
 		return step{}, err
@@ -79,10 +84,14 @@ func (p *Plan) install(
 
 	// The trial mostly waits for git, so the two merges run side by side.
 	var merged merge.Result
+	var limited []string
 	var trial plainMerge
 	var merging errgroup.Group
 	merging.Go(func() (err error) {
-		if merged, err = p.in.merge(proposal); err == nil {
+		if merged, err = p.in.merge(proposal); err != nil {
+			return err
+		}
+		if merged, limited, err = withinLimits(policies, merged, proposal.entry); err == nil {
 			merged, err = checkMerged(p.checker, merged)
 		}
 		return err
@@ -94,7 +103,7 @@ func (p *Plan) install(
 	if err := merging.Wait(); err != nil {
 		return step{}, err
 	}
-	proposal.Merged = merged
+	proposal.Merged, proposal.limited = merged, limited
 
 	s := commitsFor(proposal, trial, p.head.ID)
 	s.result, err = p.in.Describe(proposal)

@@ -53,6 +53,7 @@ type Proposal struct {
 	entry             record.Entry
 	notes             []string
 	warnings          finding.List
+	limited           []string
 	allowForeignRules bool
 }
 

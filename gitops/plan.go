@@ -94,3 +94,13 @@ func (p *Plan) current(installed project.Ability) (project.Ability, error) {
 	}
 	return now, err
 }
+
+// Loosening returns the results of the plan's commits that loosen what an agent may do.
+func (p *Plan) Loosening() (results []Result) {
+	for _, s := range p.steps {
+		if s.message != "" && s.result.Loosenings > 0 {
+			results = append(results, s.result)
+		}
+	}
+	return results
+}

@@ -5,6 +5,7 @@ import (
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/gitops/merge"
+	"git-loopengine/gitops/review"
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/git"
 )
@@ -35,9 +36,15 @@ type Result struct {
 	Files     []FileChange     `json:"files,omitempty"`
 	Conflicts []merge.Conflict `json:"conflicts,omitempty"`
 	// Tools are the tools that arrive, and Permissions every change in what the agent may do.
-	Tools       []ToolPermission         `json:"tools,omitempty"`
-	Permissions []actauth.DecisionChange `json:"permissions,omitempty"`
-	Specialists []specialist.Change      `json:"specialists,omitempty"`
+	Tools       []ToolPermission    `json:"tools,omitempty"`
+	Permissions []review.Permission `json:"permissions,omitempty"`
+	Specialists []specialist.Change `json:"specialists,omitempty"`
+	// Loosenings, Unknowns and Reach are what a review of an add or an upgrade would have.
+	Loosenings int            `json:"loosenings,omitempty"`
+	Unknowns   []string       `json:"doubts,omitempty"`
+	Reach      []review.Reach `json:"reach,omitempty"`
+	// Limited are the rules that were installed at the policy's limit, not as published.
+	Limited []string `json:"limited,omitempty"`
 	// MCP is the address or command of an MCP server that is new or has changed.
 	MCP string `json:"mcp,omitempty"`
 	// EnvToSet are the declared variables that have no value yet.

@@ -6,12 +6,14 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/policy"
 	"git-loopengine/ability/record"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/ability/toolindex"
@@ -271,4 +273,31 @@ func (a *Agent) locks() (map[string]*ability.Lock, error) {
 		}
 	}
 	return locks, finding.Join(errs...)
+}
+
+// Gateway returns the tools that the agent takes from a gateway.
+func (a *Agent) Gateway() (agent.Gateway, error) {
+	return parse(a.Snapshot, "gateway", a.Path(agent.GatewayFile), agent.ParseGateway)
+}
+
+// Relative returns a real path of the repository as seen from the agent's folder.
+func (a *Agent) Relative(file string) string {
+	relative, _ := filepath.Rel(cmp.Or(a.Snapshot.RealPath(a.Path("")), a.Path("")), file) // both start at the top
+	return filepath.ToSlash(relative)
+}
+
+// Settings returns the properties of the agent's config. Config says if that cannot be read.
+func (a *Agent) Settings() []agent.Setting {
+	if a.Entry == "" {
+		return nil
+	}
+	settings, _ := parse(a.Snapshot, "settings", a.ConfigFile(), func(source []byte) ([]agent.Setting, error) {
+		return agent.ReadSettings(source), nil
+	})
+	return settings
+}
+
+// Policy returns that of a project. One with faults has what could be read.
+func (s *Snapshot) Policy(project string) (policy.Policy, error) {
+	return parse(s, "policy", path.Join(project, policy.File), policy.Parse)
 }

@@ -294,3 +294,8 @@ func (s *Snapshot) ResolveImport(from, specifier string) (file string, known boo
 	}
 	return "", known
 }
+
+// Scanned says whether Script knows a content already.
+func (s *Snapshot) Scanned(id git.ID) bool {
+	return s.parsed.Has(parseKey{parser: "script", id: string(id)})
+}

@@ -2,17 +2,11 @@ package project
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
-	"fmt"
-	"io/fs"
 	"path"
 	"slices"
-	"strings"
 
-	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
-	"git-loopengine/ability/record"
 	"git-loopengine/ability/toolindex"
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/sets"
@@ -27,6 +21,8 @@ const (
 	FileTool     ToolKind = "file"
 	MCPTool      ToolKind = "mcp"
 	SubagentTool ToolKind = "subagent"
+	GatewayTool  ToolKind = "gateway"
+	BuiltInTool  ToolKind = "built-in"
 )
 
 // Tool is a tool that the agent's model is offered.
@@ -35,6 +31,8 @@ type Tool struct {
 	Kind ToolKind
 	// File has the tool's code, or is the record for a tool of an MCP server.
 	File string
+	// Slug is a gateway's name for the tool.
+	Slug string
 	// Ability is "" for a hand-written tool.
 	Ability string
 	// ListedIn, Line and Column are the place that gives the agent this tool.
@@ -46,8 +44,16 @@ type Tool struct {
 type Toolset struct {
 	// Tools are in the runtime's order, in which the last of a name wins.
 	Tools []Tool
-	// Unnamed describes each place in the index that adds tools whose names cannot be read.
+	// Unnamed describes each place that adds tools whose names cannot be read.
 	Unnamed []string
+	// Index is the real path of the index. Deciding are those of the other scripts whose
+	// code has a say in which tools there are, and under which names.
+	Index    string
+	Deciding []string
+	// Followed has each export that is a tool or a list of them.
+	Followed map[Export]bool
+	// Plain are the elements of the index's list that only name an import.
+	Plain []typescript.Span
 	// Complete says that the agent has no other tool.
 	Complete bool
 }
@@ -99,79 +105,31 @@ func (t Toolset) Names() []string {
 func (a *Agent) Tools() (set Toolset, err error) {
 	config, errConfig := a.Config()
 	recorded, damaged := a.Record()
-	entries, errList := a.Snapshot.List(a.Path(""))
-	if err := errors.Join(errConfig, errList, set.readIndex(a, recorded)); err != nil {
+	gateway, errGateway := a.Gateway()
+	unparsed, errGateway := finding.Split(errGateway)
+	if err := errors.Join(errConfig, errGateway, set.readIndex(a, recorded)); err != nil {
 		return set, err
 	}
 	for _, name := range recorded.Names() {
 		if entry, _ := recorded.Get(name); entry.MCP != nil && !config.Sets("tools") {
 			for _, tool := range entry.MCP.Tools {
 				file := a.Path(agent.RecordFile)
-				set.Tools = append(set.Tools, Tool{tool.Name, MCPTool, file, name, file, recorded.Line(name), 1})
+				set.Tools = append(set.Tools, Tool{
+					Name: tool.Name, Kind: MCPTool, File: file, Ability: name, ListedIn: file,
+					Line: recorded.Line(name), Column: 1,
+				})
 			}
 		}
 	}
-	// A gateway's provider names its tools when the agent runs.
-	hasGateway := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-		return strings.Contains(entry.Name(), "gateway")
-	})
-	set.Complete = len(set.Unnamed) == 0 && damaged == nil && !config.Sets("tools") && !hasGateway
+	for _, tool := range gateway.Tools {
+		file := a.Path(agent.GatewayFile)
+		set.Tools = append(set.Tools, Tool{
+			Name: tool.Name, Kind: GatewayTool, File: file, Slug: tool.Slug, ListedIn: file, Line: tool.Line,
+			Column: tool.Column,
+		})
+	}
+	set.Complete = len(set.Unnamed) == 0 && damaged == nil && unparsed == nil && !config.Sets("tools")
 	return set, set.readSubagents(a)
-}
-
-func (t *Toolset) readIndex(a *Agent, recorded *record.Record) error {
-	s := a.Snapshot
-	w, err := a.Wiring()
-	shown := strings.TrimPrefix(w.File, a.Path("")+"/")
-	if w.index == nil || !w.index.Static() {
-		source, _ := s.Read(w.File) // it was just parsed
-		t.Unnamed = append(t.Unnamed,
-			fmt.Sprintf("%s (%.4x) lists its tools in a way that cannot be read", shown, sha256.Sum256(source)))
-	}
-	if err != nil || w.index == nil {
-		return err
-	}
-	owners, importedAt := map[string]string{}, map[string]typescript.Import{}
-	for _, name := range recorded.Names() {
-		entry, _ := recorded.Get(name)
-		for _, tool := range entry.Tools {
-			owners[a.Path(ability.ToolPath(tool))] = name
-		}
-	}
-	// movedOut names the ability that has a tool of this name, if that tool's file is no longer in its place.
-	movedOut := func(name string) string {
-		if file := a.Path(ability.ToolPath(name)); owners[file] != "" && !s.Has(file) {
-			return owners[file]
-		}
-		return ""
-	}
-	for _, imported := range w.index.Imports() {
-		importedAt[imported.Path] = imported
-	}
-	for i, element := range w.Elements {
-		script, source := &typescript.Script{}, cmp.Or(w.Sources[i], w.File)
-		if typescript.IsScript(w.Sources[i]) {
-			if script, err = s.Script(source); err != nil {
-				return err
-			}
-		}
-		names := element.Names(*script)
-		if len(names) == 0 || element.Spread {
-			from := cmp.Or(element.Path, "its own code")
-			t.Unnamed = append(t.Unnamed,
-				fmt.Sprintf("%s adds tools whose names cannot all be read, from %s", shown, from))
-		}
-		line, column := element.Line, element.Column
-		if imported, ok := importedAt[element.Path]; ok {
-			line, column = imported.Line, imported.Column
-		}
-		for _, name := range names {
-			t.Tools = append(t.Tools, Tool{
-				name, FileTool, source, cmp.Or(owners[source], movedOut(name)), w.File, line, column,
-			})
-		}
-	}
-	return nil
 }
 
 func (t *Toolset) readSubagents(a *Agent) error {
@@ -187,4 +145,10 @@ func (t *Toolset) readSubagents(a *Agent) error {
 		}
 	}
 	return err
+}
+
+// IsBuiltIn says whether a call of this name goes to one of the runtime's own tools, which no rule gates.
+func (t Toolset) IsBuiltIn(name string) bool {
+	return name == agent.SkillTool || slices.Contains(agent.BuiltInTools, name) &&
+		!slices.ContainsFunc(t.Tools, func(tool Tool) bool { return tool.Name == name })
 }

@@ -15,6 +15,7 @@ import (
 
 	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
+	"git-loopengine/ability/policy"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/internal/finding"
@@ -95,9 +96,12 @@ func TestSchemasAgreeWithTheParsers(t *testing.T) {
 		},
 		{
 			"rules", findingsOf(actauth.ParseList),
-			[]string{"[]", `[{name: a, scope: "*/production", tool: a, decision: ask, when: {amount: {lt: 5}}}]`},
-			[]string{`[{scope: "*/*", tool: a}]`, `[{scope: "*", tool: a, decision: ask}]`,
-				`[{scope: "a*/*", tool: a, decision: ask}]`,
+			[]string{"[]",
+				`[{name: a, scope: "*/production", tool: a, decision: ask, when: {field: amount, op: lt, value: 5}}]`,
+				`[{scope: "*", tool: a, decision: ask, when: {all: []}}, {scope: "a*/*", tool: a, decision: ask}]`},
+			[]string{`[{scope: "*/*", tool: a}]`, `[{scope: production, tool: a, decision: ask}]`,
+				`[{scope: "*/*", tool: a, decision: ask, when: {amount: {lt: 5}}}]`,
+				`[{scope: "*/*", tool: a, decision: ask, when: {any: [{field: a, op: above}]}}]`,
 				`[{scope: "*/*/*", tool: a, decision: ask}]`, `[{scope: "*/*", tool: "a*", decision: ask}]`,
 				`[{scope: "*/*", tool: a, decision: permit}]`,
 				`[{scope: "*/*", tool: a, decision: ask, wen: 1}]`},
@@ -106,6 +110,21 @@ func TestSchemasAgreeWithTheParsers(t *testing.T) {
 			"rules", func(data []byte) finding.List { return actauth.Parse(data).Faults },
 			[]string{"default_decision: deny\nrules:", `rules: [{scope: "*/*/desk", tool: a, decision: deny}]`},
 			[]string{"default_decision: never", "rules: {a: 1}", "rule: []", "rules: [a]"},
+		},
+		{
+			"project", func(data []byte) finding.List {
+				_, err := policy.Parse(data)
+				faults, _ := finding.Split(err)
+				return faults
+			},
+			[]string{
+				"{}", "sources: []", "limits:",
+				`{sources: ["@acme/*"], limits: [{tool: "a*", scope: "*/production", at_most: ask}]}`,
+			},
+			[]string{"sources:", "sources: a", "limit: []", "limits: [{tool: a}]", "limits: [{at_most: ask}]",
+				"limits: [null]",
+				"limits: [{tool: a, at_most: ask, scope: production}]",
+				"limits: [{tool: a, at_most: ask, scopes: a/b}]", "[]"},
 		},
 		{
 			"specialist", findingsOf(specialist.ParseSpecialist),

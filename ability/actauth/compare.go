@@ -2,150 +2,153 @@ package actauth
 
 import (
 	"cmp"
-	"maps"
+	"fmt"
 	"slices"
+
+	"git-loopengine/internal/sets"
 )
 
 // OtherTools is the tool of a DecisionChange that covers every tool which no rule names.
 const OtherTools = "*"
 
-// DecisionChange is a difference in what an agent may do. As in a table, a scope with * covers the calls
-// that have no more specific row. Before and After are equal when only a condition or a rank changed.
+// DecisionChange says that some calls of a tool get another decision.
 type DecisionChange struct {
-	Tool   string    `json:"tool"`
-	Scope  string    `json:"scope"`
-	Before Decisions `json:"before"`
-	After  Decisions `json:"after"`
-	// Loosened reports whether some call may get a looser decision than it did.
-	Loosened bool `json:"loosened"`
+	Tool string `json:"tool"`
+	// Scope is that of the more specific of the two rules that decide those calls.
+	Scope    string    `json:"scope"`
+	Before   Decisions `json:"before"`
+	After    Decisions `json:"after"`
+	Loosened bool      `json:"loosened"`
+	// Call is one of those calls. Without it the change could only not be ruled out.
+	Call *Call `json:"call,omitempty"`
 }
 
-// Compare returns the differences in effect between two files, by tool, with OtherTools last.
-// Past MaxScopes it says only that anything may be looser.
-func Compare(agent string, before, after *File) []DecisionChange {
-	if crossings(before.Rules, after.Rules) > MaxScopes {
-		anything := Of(Deny, Ask, Allow)
-		return []DecisionChange{{OtherTools, AnyScope, anything, anything, true}}
+// Shown says how a change shows: "refund in acme/production with amount 300: ask -> allow".
+func (c DecisionChange) Shown() string {
+	if c.Call == nil {
+		return fmt.Sprintf("%s in %s may loosen: its rules are too many or too entangled to tell", c.Tool, c.Scope)
 	}
-	named := func(tool string) bool { return tool != OtherTools }
-	was, is := before.policies(agent, named), after.policies(agent, named)
-	tools := slices.AppendSeq(slices.Collect(maps.Keys(was.byTool)), maps.Keys(is.byTool))
-	slices.Sort(tools)
+	return fmt.Sprintf("%s: %s -> %s", c.Call, c.Before, c.After)
+}
 
-	type effect struct {
-		before, after       Decisions
-		loosened, tightened bool
-	}
-	var changes []DecisionChange
-	for _, tool := range append(slices.Compact(tools), OtherTools) {
-		old, now := was.of(tool), is.of(tool)
-		exceptions(classes(old, now), func(s scope) effect {
-			a, b := old.contenders(s, nil), now.contenders(s, nil)
-			return effect{decisionsOf(a), decisionsOf(b), len(loosenings(a, b)) > 0, len(loosenings(b, a)) > 0}
-		}, func(s scope, e effect) {
-			if e.before != e.after || e.loosened || e.tightened {
-				changes = append(changes, DecisionChange{tool, s.String(), e.before, e.after, e.loosened})
-			}
-		})
+// Compare returns the differences in effect between two sets, by tool, with OtherTools last.
+func Compare(before, after *RuleSet) (changes []DecisionChange) {
+	b := &budget{}
+	for _, tool := range append(sets.SortedKeys(before.byTool, after.byTool), OtherTools) {
+		changes = append(changes, compareLists(b, tool, before.of(tool), after.of(tool))...)
 	}
 	return changes
 }
 
-// ranking is one way in which the runtime may order the rules that match a call.
-type ranking struct {
-	// conditional is the rank that a `when` adds: none, enough to win a tie,
-	// or enough to beat every rule without one.
-	conditional int
-	// tenant is 1 when tenant/* beats */environment, -1 for the reverse, 0 when the earlier rule wins.
-	tenant int
+// CompareTool is Compare for one tool.
+func CompareTool(tool string, before, after *RuleSet) []DecisionChange {
+	return compareLists(&budget{}, tool, before.of(tool), after.of(tool))
 }
 
-var rankings = [...]ranking{{0, 0}, {0, 1}, {0, -1}, {1, 0}, {1, 1}, {1, -1}, {5, 0}, {5, 1}, {5, -1}}
+// Exceeds returns a call that the rules would decide more strictly if it were one of the other tool.
+func (s *RuleSet) Exceeds(tool, other string) (DecisionChange, bool) {
+	changes := compareLists(&budget{}, tool, s.of(other), s.of(tool))
+	i := slices.IndexFunc(changes, func(c DecisionChange) bool { return c.Loosened })
+	if i < 0 {
+		return DecisionChange{}, false
+	}
+	return changes[i], true
+}
 
-// order returns the contenders as the runtime would try them, up to the first that always applies.
-func (r ranking) order(contenders []candidate) []candidate {
-	weight := func(c candidate) int {
-		switch {
-		case c.index < 0:
-			return -1
-		case c.condition != "":
-			return 2*c.scope.specificity() + r.conditional
-		}
-		return 2 * c.scope.specificity()
+func compareLists(b *budget, tool string, before, after []*candidate) (changes []DecisionChange) {
+	type row struct {
+		scope   string
+		was, is Decision
 	}
-	side := func(c candidate) int {
-		if c.scope.tenant == wildcard {
-			return 0
+	places, ranks := map[row]int{}, map[string]int{}
+	whole := eachChange(b, before, after, func(o outcome, where func() *Call) {
+		s := o.is.scope
+		if o.was.scope.rank > s.rank {
+			s = o.was.scope
 		}
-		return r.tenant
-	}
-	ordered := slices.Clone(contenders)
-	slices.SortFunc(ordered, func(a, b candidate) int {
-		return cmp.Or(weight(b)-weight(a), side(b)-side(a), a.index-b.index)
+		key := row{s.text, o.was.Decision, o.is.Decision}
+		if _, listed := places[key]; !listed {
+			places[key], ranks[s.text] = len(changes), max(s.rank, 0)
+			changes = append(changes, DecisionChange{tool, s.text, Of(key.was), Of(key.is), o.loosens(), nil})
+		}
+		if change := &changes[places[key]]; change.Call == nil && o.call != nil {
+			change.Call = where()
+			change.Call.Tool = tool
+		}
 	})
-	seen := map[string]bool{}
-	return slices.DeleteFunc(ordered, func(c candidate) bool {
-		unreachable := seen[""] || seen[c.condition]
-		seen[c.condition] = true
-		return unreachable
+	if !whole {
+		return []DecisionChange{{tool, AnyScope, decisionsOf(before), decisionsOf(after), true, nil}}
+	}
+	slices.SortStableFunc(changes, func(a, b DecisionChange) int {
+		return cmp.Or(ranks[a.Scope]-ranks[b.Scope], cmp.Compare(a.Scope, b.Scope))
 	})
+	return changes
 }
 
-// loosening says that a call which was decided by one rule may now be decided by a looser one.
-type loosening struct{ was, is candidate }
+func (o outcome) loosens() bool { return o.is.Decision.LooserThan(o.was.Decision) }
 
-// loosenings looks, under every ranking, for calls that get a looser decision. Conditions are
-// opaque: equal ones hold together, and different ones may hold in any combination.
-func loosenings(before, after []candidate) []loosening {
-	if len(before) == 1 && len(after) == 1 {
-		if after[0].Decision.looseness() > before[0].Decision.looseness() {
-			return []loosening{{before[0], after[0]}}
-		}
-		return nil
+// eachChange visits the outcomes of two lists whose decisions differ, maybe more than once. where gives the
+// outcome's call with its scope. The result is false if there were too many to visit.
+// An outcome is visited again for each way in which the scopes of some further rules meet it.
+func eachChange(
+	b *budget, before, after []*candidate, visit func(o outcome, where func() *Call), further ...[]*candidate,
+) bool {
+	changed := changedRules(before, after)
+	if len(changed) == 0 {
+		return true
 	}
-	var found []loosening
-	for _, r := range rankings {
-		found = append(found, looseningsInOrder(r.order(before), r.order(after))...)
-	}
-	return found
-}
-
-// looseningsInOrder compares the two orders of one ranking. A call can go from rule a to rule b on two conditions:
-// b's `when` was not tried before a in the old file, and a's is not tried before b in the new one.
-func looseningsInOrder(before, after []candidate) []loosening {
-	places := func(list []candidate) map[string]int {
-		at := make(map[string]int, len(list))
-		for i, c := range list {
-			at[c.condition] = i
+	for _, g := range grids(b, append([][]*candidate{before, after}, further...)...) {
+		var here cell
+		current, anyCall, seen := outcome{}, &Call{Arguments: Arguments{}}, map[string]bool{}
+		where := func() *Call {
+			call := *cmp.Or(current.call, anyCall)
+			call.Scope = g.scopeOf(here)
+			return &call
 		}
-		return at
-	}
-	placeBefore, placeAfter := places(before), places(after)
-	// For each decision, first is the earliest rule of after that a call can still reach.
-	first := [len(strictestFirst)]int{len(after), len(after), len(after)}
-	admit := func(j int) {
-		if d := after[j].Decision.looseness(); d >= 0 {
-			first[d] = min(first[d], j)
-		}
-	}
-	for j, c := range after {
-		if _, known := placeBefore[c.condition]; !known {
-			admit(j)
-		}
-	}
-	var found []loosening
-	for _, was := range slices.Backward(before) {
-		limit, kept := placeAfter[was.condition]
-		if kept {
-			admit(limit)
-		} else {
-			limit = len(after) - 1
-		}
-		for _, j := range first[was.Decision.looseness()+1:] {
-			if j <= limit {
-				found = append(found, loosening{was, after[j]})
+		for _, c := range changed {
+			for at, lists := range g.cellsOf(c) {
+				found := []outcome{{lists[0][0], lists[1][0], anyCall}}
+				if !slices.Contains(lists[0], c) && !slices.Contains(lists[1], c) {
+					continue
+				} else if len(lists[0])+len(lists[1]) > 2 {
+					key := turnsOf(lists...)
+					if seen[key] {
+						continue
+					}
+					seen[key], found = true, outcomes(b, g.reading, lists[0], lists[1])
+				}
+				for _, o := range found {
+					if here, current = at, o; o.was.Decision != o.is.Decision {
+						visit(o, where)
+					}
+				}
 			}
 		}
 	}
-	return found
+	return !b.spent()
+}
+
+// changedRules returns the rules of both lists but for some that both have in the same order.
+// A call that none of them is tried for keeps its decision.
+func changedRules(before, after []*candidate) (changed []*candidate) {
+	type effect struct {
+		scope, when string
+		decision    Decision
+	}
+	effectOf := func(c *candidate) effect { return effect{c.scope.text, c.condition(), c.Decision} }
+	if slices.EqualFunc(before, after, func(a, b *candidate) bool { return effectOf(a) == effectOf(b) }) {
+		return nil
+	}
+	places, next := map[effect]int{}, 0
+	for i, c := range slices.Backward(before) {
+		places[effectOf(c)] = i
+	}
+	for _, c := range after {
+		if i, kept := places[effectOf(c)]; kept && i >= next {
+			changed, next = append(changed, before[next:i]...), i+1
+		} else {
+			changed = append(changed, c)
+		}
+	}
+	return append(changed, before[next:]...)
 }

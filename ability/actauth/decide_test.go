@@ -2,200 +2,163 @@ package actauth
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"git-loopengine/internal/glob"
+	"git-loopengine/internal/testenv"
 )
 
 func TestDecideAsTheRuntimeDoes(t *testing.T) {
-	file := &File{Default: Deny, Rules: rules(
+	set := (&File{Default: Deny, Rules: rules(
 		"- */* ping allow", "- */* pay deny", "- */staging pay allow", "- */production pay ask",
 		"- acme/production pay allow",
 		"- */* mail ask", "- */* mail allow", "- */*/desk log allow", "- */*/* wipe allow", "- */* get_* allow",
-		"- acme/* cross allow", "- */dev cross ask", "- */* refund allow {amount: 1}", "- */desk own allow",
-		"- */*/till other allow",
-	)}
+		"- acme/* cross allow", "- */dev cross ask", "- */* refund allow {field: amount, op: lt, value: 500}",
+		"- */desk own allow", "- */*/till other allow", "- [ab]/* class allow", "- acme* prefix allow",
+	)}).For("desk")
 	for call, want := range map[string]string{
 		"default/production ping": "allow", "acme/dev ping": "allow",
 		"default/dev pay": "deny", "default/staging pay": "allow", "default/production pay": "ask",
 		"acme/production pay": "allow", "acme/staging pay": "allow",
 		"a/b mail": "ask", "a/b log": "allow", "a/b wipe": "deny", "a/b get_x": "deny", "a/b acme__ping": "deny",
-		"acme/dev cross": "ask or allow", "a/b refund": "deny or allow", "a/desk own": "deny", "a/b other": "deny",
+		"acme/dev cross": "allow", "a/b own": "allow", "a/b other": "deny", "acme-eu/dev prefix": "allow",
+		"a/b class": "deny or allow", "c/b class": "deny",
+		"a/b refund": "deny or allow", "a/b refund {}": "deny", `a/b refund {"amount":3}`: "allow",
+		`a/b refund {"amount":"3"}`: "deny or allow", `a/b refund {"amount":"900"}`: "deny",
 	} {
-		scope, tool, _ := strings.Cut(call, " ")
-		if got := file.Decide("desk", scope, tool).Decisions.String(); got != want {
+		words := append(strings.Fields(call), "null")
+		arguments, _ := ParseArguments([]byte(words[2]))
+		if got := set.Decisions(Call{Tool: words[1], Scope: words[0], Arguments: arguments}).String(); got != want {
 			t.Errorf("%s: %s, want %s", call, got, want)
 		}
 	}
-	if absent := Parse(nil); absent.Decide("desk", "a/b", "x").Decisions != Of(Deny) {
+	if !Parse(nil).For("desk").Denies("x") {
 		t.Error("no file does not deny")
 	}
-	if mustParse(t, "rules: []").Decide("desk", "a/b", "x").Decisions != Of(Ask) {
+	if mustParse(t, "rules: []").For("desk").Decisions(Call{Tool: "x", Scope: "a/b"}) != Of(Ask) {
 		t.Error("a file without a default does not ask")
 	}
-	if got := fmt.Sprint(file.Tables("desk", []string{"pay", "ping"})); got != "map[pay:[{*/* deny} {*/production "+
-		"ask} {*/staging allow} {acme/production allow}] ping:[{*/* allow}]]" {
-		t.Errorf("tables: %s", got)
-	}
+	testenv.ExpectText(t, fmt.Sprint(set.Table("pay"), set.Table("own"), set.Table("cross")),
+		"[{*/* deny} {*/production ask} {*/staging allow} {acme/production allow}] [{*/* allow}] "+
+			"[{*/* deny} {*/dev ask} {acme/* allow}]")
+}
+
+func setOf(short ...string) *RuleSet {
+	return (&File{Default: Deny, Rules: rules(short...)}).For("desk")
 }
 
 func TestVerdictSaysWhyRulesLost(t *testing.T) {
-	file := &File{
-		Default: Deny, Rules: rules("a */* x deny", "b */e x ask", "c */e x allow", "d */f x allow", "e e x allow"),
-	}
-	verdict := file.Decide("desk", "t/e", "x")
+	verdict := setOf("a */* x deny", "w */e x deny {field: n, op: eq, value: 1}", "b */e x ask", "c t/* x allow",
+		"d */f x allow").Decide(Call{Tool: "x", Scope: "t/e", Arguments: Arguments{}})
 	got := verdict.Winners[0].Name
 	for _, loser := range verdict.Losers {
 		got += "; " + loser.Rule.Name + ": " + loser.Why
 	}
-	want := "b; a: rule b is more specific; c: rule b has the same scope and comes first; d: " +
-		"its scope does not match t/e; e: its scope is not tenant/environment"
-	if got != want || verdict.Default {
-		t.Errorf("got %q, default %v", got, verdict.Default)
-	}
+	testenv.ExpectText(t, got, "b; a: rule b is more specific; w: its `when` is false; "+
+		"c: rule b is as specific and comes first; d: its scope does not match t/e")
 }
 
-// world is one runtime that fits what is known of the real one, and one call's arguments.
-type world struct {
-	conditions, tie string
-	holds           []string
-}
-
-func worlds() (all []world) {
-	for _, conditions := range []string{"rank as others", "win ties", "beat all"} {
-		for _, tie := range []string{"earlier", "tenant", "environment"} {
-			for _, holds := range [][]string{nil, {"{ a: 1 }"}, {"{ b: [2] }"}, {"{ a: 1 }", "{ b: [2] }"}} {
-				all = append(all, world{conditions, tie, holds})
-			}
-		}
-	}
-	return all
-}
-
-func (w world) decide(file *File, call, tool string) Decision {
-	return w.winner(file, call, tool).Decision
-}
-
-// winner is the brute-force evaluator: it scores every rule and takes the first with the top score.
-func (w world) winner(file *File, call, tool string) Rule {
-	tenant, environment, _ := strings.Cut(call, "/")
-	best, top := Rule{Decision: file.Default}, -1
-	for _, r := range file.Rules {
-		t, e, _ := strings.Cut(r.Scope, "/")
-		if r.Tool != tool || t != "*" && t != tenant || e != "*" && e != environment ||
-			r.Conditional() && !slices.Contains(w.holds, r.When()) {
-			continue
-		}
-		score := 100 * (2 - strings.Count(r.Scope, "*"))
-		if r.Conditional() {
-			score += map[string]int{"win ties": 10, "beat all": 1000}[w.conditions]
-		}
-		if w.tie == "tenant" && t != "*" || w.tie == "environment" && e != "*" {
-			score++
-		}
-		if score > top {
-			best, top = r, score
-		}
-	}
-	return best
-}
-
-func possible(file *File, call, tool string) (set Decisions) {
-	for _, w := range worlds() {
-		set |= Of(w.decide(file, call, tool))
-	}
-	return set
-}
-
-var calls = []string{"t/e", "t/f", "t/o", "u/e", "u/f", "u/o", "o/e", "o/f", "o/o"}
-
-func covers(pattern, call string) bool {
-	t, e, _ := strings.Cut(pattern, "/")
-	return (t == "*" || strings.HasPrefix(call, t+"/")) && (e == "*" || strings.HasSuffix(call, "/"+e))
-}
-
-func drawFile(t *rapid.T) *File {
-	return &File{
-		Default: rapid.SampledFrom(strictestFirst[:]).Draw(t, "default"),
-		Rules:   rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Rule { return drawRule(t, "-") }), 0, 8).Draw(t, "rules"),
-	}
-}
-
-func TestDecideAndTableAgainstBruteForce(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		file := drawFile(t)
-		table := file.Table("desk", "x")
-		for _, call := range calls {
-			want := possible(file, call, "x")
-			if got := file.Decide("desk", call, "x").Decisions; got != want {
-				t.Fatalf("%s: %s, want %s", call, got, want)
-			}
-			rows := slices.DeleteFunc(slices.Clone(table), func(c Cell) bool { return !covers(c.Scope, call) })
-			for _, row := range rows {
-				if strings.Count(row.Scope, "*") == strings.Count(rows[len(rows)-1].Scope, "*") &&
-					row.Decisions != want {
-					t.Fatalf("%s is %s, but the table is %v", call, want, table)
-				}
-			}
-		}
-	})
-}
-
-func TestCompareAgainstBruteForce(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		before := drawFile(t)
-		after := &File{Default: before.Default, Rules: drawEdit(t, before.Rules, "x")}
-		for i := range after.Rules {
-			after.Rules[i].Scope = strings.Replace(after.Rules[i].Scope, "v", "t", 1)
-		}
-		if rapid.IntRange(0, 3).Draw(t, "unrelated") == 3 {
-			after = drawFile(t)
-		}
-		changes := Compare("desk", before, after)
-		for _, tool := range []string{"x", "y", "unnamed"} {
-			row := tool
-			if !slices.ContainsFunc(slices.Concat(before.Rules, after.Rules),
-				func(r Rule) bool { return r.Tool == tool }) {
-				row = OtherTools
-			}
-			loosened, changed := false, false
-			for _, call := range calls {
-				looser, differs := false, false
-				for _, w := range worlds() {
-					was, is := w.decide(before, call, tool), w.decide(after, call, tool)
-					looser, differs = looser || is.looseness() > was.looseness(), differs || is != was
-				}
-				loosened, changed = loosened || looser, changed || differs
-				if differs && !slices.ContainsFunc(changes, func(c DecisionChange) bool {
-					return c.Tool == row && covers(c.Scope, call) && c.Loosened == looser &&
-						c.Before == possible(before, call, tool) && c.After == possible(after, call, tool)
-				}) {
-					t.Fatalf("no row for %s in %s: %v", tool, call, changes)
-				}
-			}
-			if slices.ContainsFunc(changes, func(c DecisionChange) bool {
-				return c.Tool == row && c.Loosened
-			}) != loosened ||
-				slices.ContainsFunc(changes, func(c DecisionChange) bool { return c.Tool == row }) != changed {
-				t.Fatalf("%s: loosened %v, changed %v, but %v", tool, loosened, changed, changes)
-			}
-		}
-	})
-}
-
-func TestCompareOfConditions(t *testing.T) {
-	for _, c := range []struct{ before, after, want string }{
-		{"a */* x allow {n: 1}", "a */* x allow", "[{x */* deny or allow allow true}]"},
-		{"a */* x allow {n: 1}", "a */* x allow {n: 2}", "[{x */* deny or allow deny or allow true}]"},
-		{"a */* x allow", "a */* x allow {n: 1}", "[{x */* allow deny or allow false}]"},
-		{"a */* x allow {n: 1, m: 2}", "b */* x allow {m: 2, n: 1}", "[]"},
+func TestRanges(t *testing.T) {
+	for want, set := range map[string]*RuleSet{
+		"[{n <= 100 allow} {100 < n <= 500 ask} {n > 500 deny} {n is missing ask} " +
+			"{n is anything else deny or ask or allow}]": setOf("- */* x allow {field: n, op: lte, value: 100}",
+			"- */* x deny {field: n, op: gt, value: 500}", "- */* x ask"),
+		`[{to is "de" or "fr" allow} {to is missing deny} {to is anything else deny}]`: setOf(
+			"- */* x allow {field: to, op: in, value: [de, fr]}"),
+		`[{q is missing allow} {q contains "drop" deny} {q lacks "drop" allow}]`: setOf(
+			"- */* x deny {field: q, op: contains, value: drop}", "- */* x allow"),
+		"[]": setOf("- */* x ask"),
 	} {
-		got := fmt.Sprint(Compare("desk", &File{Default: Deny, Rules: rules(c.before)},
-			&File{Default: Deny, Rules: rules(c.after)}))
-		if got != c.want {
-			t.Errorf("%s to %s: %s", c.before, c.after, got)
+		testenv.ExpectText(t, fmt.Sprint(set.Ranges("x", "t/e")), want)
+	}
+}
+
+func TestCompareShowsACall(t *testing.T) {
+	const ask, upTo = "- */* x ask", "- acme/* x allow {field: amount, op: lte, value: %d}"
+	shown := func(before, after *RuleSet) (all []string) {
+		for _, c := range Compare(before, after) {
+			if c.Loosened {
+				all = append(all, c.Shown())
+			}
+		}
+		return all
+	}
+	low, high := setOf(fmt.Sprintf(upTo, 100), ask), setOf(fmt.Sprintf(upTo, 300), ask)
+	testenv.ExpectText(t, fmt.Sprint(shown(low, high), shown(high, low)),
+		"[x in acme/production with amount 300: ask -> allow] []")
+
+	var entangled, words []string
+	for i := range 40 {
+		entangled = append(entangled, fmt.Sprintf("- *%c*/* x deny", 'a'+i%26))
+		words = append(words, fmt.Sprintf("- */* x deny {field: q, op: contains, value: word%d}", i))
+	}
+	testenv.ExpectText(t,
+		fmt.Sprint(shown(setOf(append(entangled[1:20:20], ask)...), setOf(append(entangled, ask)...))),
+		"[x in */* may loosen: its rules are too many or too entangled to tell]")
+	few, many := setOf(append(words[1:], ask)...), setOf(append(words, ask)...)
+	testenv.ExpectText(t, fmt.Sprint(shown(few, many), shown(many, few)),
+		`[] [x in default/production with q "word0": deny -> ask]`)
+}
+
+// someCalls has one of each kind that the rules of drawRule tell apart.
+func someCalls(tool string) (calls []Call) {
+	for _, scope := range strings.Fields("t/e t/f t/o u/e u/f u/o v/e v/f v/o o/e o/f o/o") {
+		for _, arguments := range []Arguments{{}, {"a": 2.0}, {"b": 2.0}, {"a": 2.0, "b": 2.0}} {
+			calls = append(calls, Call{Tool: tool, Scope: scope, Arguments: arguments})
 		}
 	}
+	return calls
+}
+
+func TestTableInsideAndLimitsAgreeWithDecide(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		set := (&File{
+			Default: rapid.SampledFrom(strictestFirst[:]).Draw(t, "default"),
+			Rules: rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Rule {
+				return drawRule(t, "-")
+			}), 0, 8).Draw(t, "rules"),
+		}).For("desk")
+		limits, breached := []Limit{
+			{Tool: "?", Scope: "*/e", AtMost: Ask}, {Tool: "x", Scope: "t/*", AtMost: Deny},
+		}, false
+		table := set.Table("x")
+		for _, call := range someCalls("x") {
+			got, row := set.Decide(call), Cell{}
+			for _, each := range table {
+				if glob.Parse(each.Scope).Match(call.Scope) {
+					row = each
+				}
+			}
+			if row.Decisions&got.Decisions == 0 {
+				t.Fatalf("%v is %s, but the table is %v", call, got.Decisions, table)
+			}
+			breached = breached || call.Scope[0] == 't' && got.Decisions != Of(Deny) ||
+				call.Scope[2] == 'e' && got.Decisions == Of(Allow)
+			inside := got.Decisions
+			other := set.Decide(Call{Tool: "y", Scope: call.Scope, Arguments: call.Arguments})
+			switch {
+			case !set.Names("x") && !set.Names("y"):
+				inside = Of(Allow)
+			case got.Default:
+				inside = other.Decisions
+			case !other.Default:
+				inside = Of((inside | other.Decisions).Strictest())
+			}
+			if set.Inside(call, "y") != inside {
+				t.Fatalf("%v is %s inside, want %s", call, set.Inside(call, "y"), inside)
+			}
+		}
+		if found := set.Breaches("x", "x", limits); (len(found) > 0) != breached {
+			t.Fatalf("breached: %v, but %v", breached, found)
+		}
+	})
+}
+
+func TestLiftedLimits(t *testing.T) {
+	narrow, wide := []Limit{{"refund_*", "*/production", Ask}}, []Limit{{"re*", "*/prod*", Ask}}
+	testenv.ExpectText(t, fmt.Sprint(LiftedLimits(narrow, wide), LiftedLimits(wide, narrow)),
+		"[] [at most ask for re* in */prod*]")
 }

@@ -1,7 +1,7 @@
 // Package actauth reads, evaluates, compares, edits and merges the rules that gate an agent's tools.
 //
-// Where the runtime's behaviour is not known (how a rule with `when` ranks, and whether tenant/*
-// beats */environment) the package gives every decision that is possible.
+// The runtime's TypeScript port may differ from the actauth library in two details (see reading).
+// Both readings are evaluated, and every decision that either gives is possible.
 package actauth
 
 import (
@@ -31,10 +31,16 @@ func (d Decision) looseness() int {
 	return -1
 }
 
+// LooserThan says whether a decision lets more happen than another.
+func (d Decision) LooserThan(other Decision) bool { return d.looseness() > other.looseness() }
+
 func (d Decision) valid() bool { return d.looseness() >= 0 }
 
 // Decisions is a set of decisions that are all possible.
 type Decisions uint8
+
+// Unknown stands for the decisions of rules that cannot be read.
+const Unknown Decisions = 1 << len(strictestFirst)
 
 // Of returns the set of the given decisions.
 func Of(decisions ...Decision) Decisions {
@@ -48,7 +54,7 @@ func Of(decisions ...Decision) Decisions {
 }
 
 // Has reports whether d is possible.
-func (s Decisions) Has(d Decision) bool { return s&Of(d) != 0 }
+func (s Decisions) Has(d Decision) bool { return s&(Of(d)|Unknown) != 0 }
 
 // List returns the decisions, the strictest first.
 func (s Decisions) List() []Decision {
@@ -61,6 +67,9 @@ func (s Decisions) List() []Decision {
 	return list
 }
 
+// Strictest returns the least that may happen.
+func (s Decisions) Strictest() Decision { return append(s.List(), Deny)[0] }
+
 // Loosest returns the most that may happen.
 func (s Decisions) Loosest() Decision {
 	loosest := Deny
@@ -72,6 +81,9 @@ func (s Decisions) Loosest() Decision {
 
 // String gives "allow", or "ask or allow".
 func (s Decisions) String() string {
+	if s == Unknown {
+		return "unknown"
+	}
 	var words []string
 	for _, d := range s.List() {
 		words = append(words, string(d))
@@ -80,4 +92,9 @@ func (s Decisions) String() string {
 }
 
 // MarshalJSON writes the set as a list.
-func (s Decisions) MarshalJSON() ([]byte, error) { return json.Marshal(s.List()) }
+func (s Decisions) MarshalJSON() ([]byte, error) {
+	if s == Unknown {
+		return json.Marshal([]string{s.String()})
+	}
+	return json.Marshal(s.List())
+}

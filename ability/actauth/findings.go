@@ -17,6 +17,7 @@ const (
 	IDBadDecision   = "bad-decision"
 	IDBadDefault    = "bad-default"
 	IDBadScope      = "bad-scope"
+	IDBadWhen       = "bad-when"
 	IDMissingField  = "missing-field"
 	IDDuplicateName = "duplicate-rule-name"
 	IDNotEditable   = "rules-not-editable"
@@ -28,7 +29,6 @@ const (
 	IDToolGlob     = "tool-glob"
 	IDDefaultAllow = "default-allow"
 	IDNeverApplies = "rule-never-applies"
-	IDAmbiguous    = "rule-ambiguous"
 )
 
 func problem(id string, line, column int, message, fix string) finding.Finding {

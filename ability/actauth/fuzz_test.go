@@ -15,7 +15,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data string) {
 		file := Parse([]byte(data))
 		found := file.Faults
-		for _, each := range append(found, file.Lint("desk")...) {
+		for _, each := range append(found, file.For("desk").Lint()...) {
 			if each.Line < 1 || each.Column < 1 || each.Fix == "" {
 				t.Fatalf("incomplete: %v", each)
 			}
@@ -38,7 +38,7 @@ func FuzzReplace(f *testing.F) {
 		f.Add(file, "a: b")
 	}
 	f.Fuzz(func(t *testing.T, data, text string) {
-		added := rules("fuzzed */* x allow {n: 1}")
+		added := rules("fuzzed */* x allow {field: n, op: eq, value: 1}")
 		added[0].Tool = strings.ToValidUTF8(text, "")
 		before := Parse([]byte(data))
 		found := before.Faults
@@ -86,7 +86,7 @@ func BenchmarkEngine(b *testing.B) {
 		before, after := mustParse(b, was), mustParse(b, our)
 		for name, work := range map[string]func(){
 			"Parse":   func() { mustParse(b, was) },
-			"Compare": func() { Compare("desk", before, after) },
+			"Compare": func() { Compare(before.For("desk"), after.For("desk")) },
 			"Replace": func() { mustReplace(b, was, many[:size/2], nil) },
 			"Merge":   func() { mustMerge(b, was, our, their, driver) },
 		} {

@@ -75,7 +75,7 @@ func drawRule(t *rapid.T, name string) Rule {
 	pick := func(what string, from ...string) string { return rapid.SampledFrom(from).Draw(t, what) }
 	return rule(name + " " + pick("tenant", "*", "*", "t", "u") + "/" + pick("environment", "*", "*", "e", "f") + " " +
 		pick("tool", "x", "x", "y") + " " + pick("decision", "allow", "ask", "deny") +
-		pick("when", "", "", "", " {a: 1}", " {b: [2]}"))
+		pick("when", "", "", "", " {field: a, op: gt, value: 1}", " {field: b, op: in, value: [2]}"))
 }
 
 // styles are files as people and tools write them. Each has the rules first and last.
@@ -94,7 +94,9 @@ rules:
     tool: two
     decision: ask
     when:
-      note: |
+      field: note
+      op: eq
+      value: |
         some text
         # not a comment
   # The end.

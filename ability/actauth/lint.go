@@ -1,82 +1,79 @@
 package actauth
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"git-loopengine/internal/finding"
+	"git-loopengine/internal/sets"
 )
 
 // Lint returns the faults that depend on the agent's name or on several rules together:
-// scopes that cannot match, rules that an earlier one hides, and rules whose rank is not known.
-func (f *File) Lint(agent string) finding.List {
+// scopes that cannot match, and rules that can never decide.
+func (s *RuleSet) Lint() finding.List {
 	var found finding.List
-	for _, rule := range f.Rules {
-		if _, fault := scopeFor(agent, rule.Scope); fault != "" && scopeFault(rule.Scope) == "" {
-			found = append(found, problem(IDBadScope, rule.Line, rule.Column,
-				fmt.Sprintf("the scope %q %s", rule.Scope, fault), scopeFix))
+	b := &budget{}
+	for _, tool := range sets.SortedKeys(s.byTool) {
+		list := s.byTool[tool]
+		var all []*grid
+		for i, c := range list[:len(list)-1] {
+			switch {
+			case scopeFault(c.Scope) != "":
+			case c.scope.matchesNothing():
+				found = append(found, problem(IDBadScope, c.Line, c.Column, s.whyNoMatch(c.Scope), scopeFix))
+			case i > 0 || c.when != nil:
+				if all == nil {
+					all = grids(b, list)
+				}
+				if hiding, decides := hiddenBy(all, c); !decides && !b.spent() {
+					found = append(found, neverDecides(c, hiding))
+				}
+			}
 		}
-	}
-	all := f.policies(agent, everyTool)
-	for tool := range all.byTool {
-		found = append(found, all.of(tool).lint()...)
 	}
 	slices.SortFunc(found, finding.Compare)
 	return found
 }
 
-func (p policy) lint() finding.List {
-	var found finding.List
-	var tenants, environments []candidate
-	for s, rules := range p.byScope {
-		first := map[string]candidate{}
-		for _, c := range rules {
-			if earlier, hidden := first[c.condition]; hidden {
-				found = append(found, warning(problem(IDNeverApplies, c.Line, c.Column,
-					fmt.Sprintf("%s never applies: the rule on line %d has the same tool and scope, and comes first",
-						c.Label(), earlier.Line),
-					"delete one of the two, or change its scope")))
-				continue
-			}
-			first[c.condition] = c
-			if always, ok := first[""]; ok && c.condition != "" && always.Decision != c.Decision {
-				found = append(found, warning(problem(IDAmbiguous, c.Line, c.Column,
-					fmt.Sprintf("%s may never apply: the rule on line %d has the same tool and scope, no `when`, "+
-						"and comes first", c.Label(), always.Line),
-					fmt.Sprintf("move it above line %d", always.Line))))
-			}
-		}
-		if c, ok := first[""]; ok && s.specificity() == 1 && s.tenant == wildcard {
-			environments = append(environments, c)
-		} else if ok && s.specificity() == 1 {
-			tenants = append(tenants, c)
-		}
+func (s *RuleSet) whyNoMatch(written string) string {
+	if strings.HasSuffix(written, "/"+s.agent) {
+		return fmt.Sprintf("the scope %q ends in the agent's name, so the runtime takes it to be complete "+
+			"and it matches nothing", written)
 	}
-	slices.SortFunc(environments, func(a, b candidate) int { return a.index - b.index })
-	for _, tenant := range tenants {
-		if f, ok := p.crossing(tenant, environments); ok {
-			found = append(found, f)
-		}
-	}
-	return found
+	return fmt.Sprintf("the scope %q ends in %s, but this agent is %s", written, path.Base(written), s.agent)
 }
 
-// crossing reports the first */environment rule that disagrees with a tenant/* rule where both match.
-func (p policy) crossing(tenant candidate, environments []candidate) (finding.Finding, bool) {
-	for _, environment := range environments {
-		both := scope{tenant.scope.tenant, environment.scope.environment}
-		if tenant.Decision == environment.Decision ||
-			slices.ContainsFunc(p.byScope[both], func(c candidate) bool { return c.condition == "" }) {
-			continue
+// hiddenBy says whether a rule decides some call. If not, it returns a rule that is tried before it, if there is one.
+func hiddenBy(all []*grid, c *candidate) (hiding *candidate, decides bool) {
+	for _, g := range all {
+		for _, here := range g.cellsOf(c) {
+			list := here[0]
+			switch last := list[len(list)-1]; {
+			case last.turn < c.turn:
+				hiding = cmp.Or(hiding, last)
+			case slices.Contains(g.mayDecide(list), c):
+				return nil, true
+			case list[0] != c:
+				hiding = cmp.Or(hiding, list[0])
+			}
 		}
-		earlier, later := tenant, environment
-		if later.index < earlier.index {
-			earlier, later = later, earlier
-		}
-		return warning(problem(IDAmbiguous, later.Line, later.Column,
-			fmt.Sprintf("%s in %s may be %s: this rule (%s) and the one on line %d (%s) are equally specific",
-				later.Tool, both, Of(earlier.Decision, later.Decision), later.Scope, earlier.Line, earlier.Scope),
-			fmt.Sprintf("add a rule with scope: %s", both))), true
 	}
-	return finding.Finding{}, false
+	return hiding, false
+}
+
+func neverDecides(c, hiding *candidate) finding.Finding {
+	if hiding == nil || !slices.Contains(mayDecide(&budget{}, port, untilCertain([]*candidate{c, fallback(Deny)})), c) {
+		return warning(problem(IDNeverApplies, c.Line, c.Column,
+			c.Label()+" never decides: no arguments make its `when` true", "correct the `when`, or delete the rule"))
+	}
+	fix := fmt.Sprintf("move it above line %d, or delete it", hiding.Line)
+	if hiding.scope.rank > c.scope.rank {
+		fix = "delete it, or narrow the other rule"
+	}
+	return warning(problem(IDNeverApplies, c.Line, c.Column,
+		fmt.Sprintf("%s never decides: rules that are tried first, such as the one on line %d, take all of its calls",
+			c.Label(), hiding.Line), fix))
 }

@@ -43,6 +43,7 @@ func (s side) other() side { return ours + theirs - s }
 
 // merger holds one merge of an agent's rules.
 type merger struct {
+	budget
 	MergeOptions
 	files [3]*layout
 	// lists are each side's entries, as the slots that they fill.
@@ -67,15 +68,14 @@ func Merge(was, our, their *File, options MergeOptions) (merging.Merged, error) 
 			return merging.Merged{}, err
 		}
 	}
-	if crossings(rulesOf(items(m.files[base].entries)), rulesOf(items(m.files[ours].entries)),
-		rulesOf(items(m.files[theirs].entries))) > MaxScopes {
-		return m.wholeConflict("the two sides together have too many scopes to compare"), nil
-	}
 	m.align()
 	for _, s := range m.slots() {
 		m.settle(s)
 	}
 	list := m.guarded()
+	if m.spent() {
+		return m.wholeConflict("the rules of the two sides are too many or too entangled to compare"), nil
+	}
 	if len(m.tangled) > 0 {
 		return m.wholeConflict("both sides reordered the rules for " + text.OneLine(slices.Min(m.tangled))), nil
 	}

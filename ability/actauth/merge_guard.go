@@ -64,36 +64,35 @@ func (m *merger) overrides(list []*slot, mine side) []override {
 		rule := m.renamed(*s.rule(base))
 		lapsed.Rules, guarded[rule.Tool] = append(lapsed.Rules, rule), true
 	}
-	isGuarded := func(tool string) bool { return guarded[tool] }
-	was, is, gone := before.policies(m.Agent, isGuarded), after.policies(m.Agent, isGuarded),
-		lapsed.policies(m.Agent, isGuarded)
-
+	was, is, gone := before.For(m.Agent), after.For(m.Agent), lapsed.For(m.Agent)
 	var found []override
 	seen := map[[2]*slot]bool{}
 	for _, tool := range slices.Sorted(maps.Keys(guarded)) {
-		old, now := was.of(tool), is.of(tool)
-		for _, class := range classes(old, now, gone.of(tool)) {
-			for _, l := range loosenings(old.contenders(class, nil), now.contenders(class, nil)) {
-				var o override
-				if l.is.index >= 0 {
-					o.by = merged[l.is.index]
-				}
-				how := l.was.Label() + " sets by hand"
-				if l.was.index >= 0 && byHand[l.was.index] {
-					o.hand = own[l.was.index]
-				} else if first := gone.of(tool).contenders(class, nil)[0]; first.index >= 0 && o.by != nil &&
-					!equal(o.by.rule(mine), o.by.outcome[mine]) {
-					o.hand, how = deleted[first.index], "was chosen by deleting "+first.Label()
-				}
-				if o.hand == nil || seen[[2]*slot{o.hand, o.by}] {
-					continue
-				}
-				seen[[2]*slot{o.hand, o.by}] = true
-				o.message = fmt.Sprintf("would loosen %s in %s from %s, which %s, to %s",
-					tool, class, l.was.Decision, how, l.is.Decision)
+		report := func(l outcome, hand *slot, how string, where func() *Call) {
+			o := override{hand: hand}
+			if l.is.index >= 0 {
+				o.by = merged[l.is.index]
+			}
+			if !seen[[2]*slot{o.hand, o.by}] {
+				call := where()
+				seen[[2]*slot{o.hand, o.by}], call.Tool = true, tool
+				o.message = fmt.Sprintf("would loosen %s from %s, which %s, to %s",
+					call, l.was.Decision, how, l.is.Decision)
 				found = append(found, o)
 			}
 		}
+		eachChange(&m.budget, was.of(tool), is.of(tool), func(l outcome, where func() *Call) {
+			if !l.loosens() {
+				return
+			} else if l.was.index >= 0 && byHand[l.was.index] {
+				report(l, own[l.was.index], l.was.Label()+" sets by hand", where)
+			} else if by := merged[max(l.is.index, 0):]; l.is.index >= 0 &&
+				!equal(by[0].rule(mine), by[0].outcome[mine]) {
+				if first := gone.winners(Call{Tool: tool, Scope: where().Scope})[0]; first.index >= 0 {
+					report(l, deleted[first.index], "was chosen by deleting "+first.Label(), where)
+				}
+			}
+		}, gone.of(tool))
 	}
 	return found
 }

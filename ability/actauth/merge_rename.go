@@ -24,7 +24,7 @@ func (m *merger) guardRetargeted(s *slot) {
 				published.Rules, edited.Rules = append(published.Rules, *rule), append(edited.Rules, *rule)
 			}
 		}
-		if slices.ContainsFunc(Compare(m.Agent, published, &edited),
+		if slices.ContainsFunc(Compare(published.For(m.Agent), edited.For(m.Agent)),
 			func(c DecisionChange) bool { return c.Loosened }) {
 			// Whichever side is chosen, the looser decision does not reach the new tool.
 			s.outcome[mine], s.outcome[mine.other()] = s.rule(mine), turned

@@ -45,8 +45,10 @@ func TestUpgrade(t *testing.T) {
 	}{
 		{
 			name: "another field of a tightened rule",
-			base: list{"a */e x allow"}, ours: list{"a */e x ask"}, theirs: list{"a */* x allow {n: 1}"},
-			want: list{"a */* x ask {n: 1}"},
+			base: list{"a */e x allow"}, ours: list{"a */e x ask"}, theirs: list{
+				"a */* x allow {field: n, op: eq, value: 1}",
+			},
+			want: list{"a */* x ask {field: n, op: eq, value: 1}"},
 		},
 		{
 			name: "the same field",
@@ -62,7 +64,7 @@ func TestUpgrade(t *testing.T) {
 			want: list{"a */* x ask", "c */* y allow"}, wantTheirs: list{
 				"a */* x ask", "b */e x allow", "c */* y allow",
 			},
-			conflict: "rule b in theirs would loosen x in */e from ask, which rule a sets by hand, to allow",
+			conflict: "rule b in theirs would loosen x in default/e from ask, which rule a sets by hand, to allow",
 		},
 		{
 			name: "a narrower rule that tightens",
@@ -71,12 +73,13 @@ func TestUpgrade(t *testing.T) {
 		},
 		{
 			name: "a narrower rule overrides a hand-written condition",
-			base: list{"hand */* x deny {n: 1}", "a */* x allow"}, ours: list{
-				"hand */* x deny {n: 1}", "a */* x allow",
+			base: list{"hand */* x deny {field: n, op: eq, value: 1}", "a */* x allow"}, ours: list{
+				"hand */* x deny {field: n, op: eq, value: 1}", "a */* x allow",
 			},
-			theirs:     list{"hand */* x deny {n: 1}", "a */e x allow"},
-			want:       list{"hand */* x deny {n: 1}", "a */* x allow"},
-			wantTheirs: list{"hand */* x deny {n: 1}", "a */e x allow"}, conflict: "rule a in theirs would loosen",
+			theirs:     list{"hand */* x deny {field: n, op: eq, value: 1}", "a */e x allow"},
+			want:       list{"hand */* x deny {field: n, op: eq, value: 1}", "a */* x allow"},
+			wantTheirs: list{"hand */* x deny {field: n, op: eq, value: 1}", "a */e x allow"},
+			conflict:   "rule a in theirs would loosen",
 		},
 		{
 			name: "upstream loosens its own rule",
@@ -320,13 +323,11 @@ func TestUpgradeNeverLoosensWhatWasSetByHand(t *testing.T) {
 		ourText := mustReplace(t, newFile, nil, our)
 		result := mustMerge(t, baseText, ourText, mustReplace(t, baseText, was, their), options)
 		before, after := mustParse(t, ourText), mustParse(t, keep(result, "ours"))
-		for _, w := range worlds() {
-			for _, call := range append([]string{"v/e", "v/f", "v/o"}, calls...) {
-				hand := w.winner(before, call, "x")
-				if hand.Name != "" && !slices.ContainsFunc(was, hand.Equal) &&
-					w.decide(after, call, "x").looseness() > hand.Decision.looseness() {
-					t.Fatalf("%s is overridden in %s:\n%s\nours:\n%s", hand.Name, call, result.Text, ourText)
-				}
+		for _, call := range someCalls("x") {
+			verdict := before.For("desk").Decide(call)
+			if hand := append(verdict.Winners, Rule{})[0]; hand.Name != "" && !slices.ContainsFunc(was, hand.Equal) &&
+				after.For("desk").Decisions(call).Loosest().looseness() > hand.Decision.looseness() {
+				t.Fatalf("%s is overridden in %v:\n%s\nours:\n%s", hand.Name, call, result.Text, ourText)
 			}
 		}
 	})

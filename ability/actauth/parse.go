@@ -2,6 +2,7 @@ package actauth
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -53,9 +54,6 @@ func Parse(data []byte) *File {
 		}
 		if rules, ok := lookUp(top, keyRules); ok {
 			file.Rules = p.rules(yamldoc.Resolve(rules.value), doc.remarks(yamldoc.Resolve(rules.value)))
-		}
-		if found := tooManyScopes(file.Rules); found != nil {
-			return &File{Default: Deny, Unreadable: true, Faults: found, data: data, doc: doc}
 		}
 	}
 	file.Faults = p.sorted()
@@ -114,9 +112,6 @@ func ParseList(data []byte) ([]Rule, finding.List) {
 	}
 	p := parser{problems}
 	rules := p.rules(doc.root, nil)
-	if found := tooManyScopes(rules); found != nil {
-		return nil, found
-	}
 	return rules, p.sorted()
 }
 
@@ -248,6 +243,12 @@ func (p *parser) validate(rule Rule, item *yaml.Node) {
 	}
 	if node := scalar(keyDecision, string(rule.Decision), "ask"); node != nil && !rule.Decision.valid() {
 		p.badDecision(IDBadDecision, keyDecision, node)
+	}
+	if c := rule.parsedWhen(); c != nil && c.kind == faulty {
+		when, _ := lookUp(all, keyWhen)
+		p.report(problemAt(IDBadWhen, cmp.Or(when.value, item),
+			"the `when` "+c.fault+", so the runtime would throw when a call reaches the rule",
+			"write it like {field: amount, op: gt, value: 500}, or as {all: [...]} or {any: [...]} of such"))
 	}
 }
 

@@ -54,34 +54,42 @@ func TestFindings(t *testing.T) {
 		"a: &a [*a]\n":                         "1:1 too-large",
 		strings.Repeat("#", yamldoc.MaxSize+1): "1:1 too-large",
 
-		one("t/e", "x", "decision: Allow"):                   "2:35 bad-decision",
-		one("t/e", "x", "verdict: ask"):                      "2:3 missing-field, 2:25 unknown-key",
-		one("t/e", "[x]", "decision: ask"):                   "2:22 bad-rules",
-		one("t/e", "x*", "decision: ask"):                    "2:22 tool-glob",
-		one("t/e", "x", "decision: ask, when: {a: 1, a: 2}"): "2:53 duplicate-key",
-		one("e", "x", "decision: ask"):                       "2:11 bad-scope",
-		one("t/", "x", "decision: ask"):                      "2:11 bad-scope",
-		one("t*/e", "x", "decision: ask"):                    "2:11 bad-scope",
-		one("'*/*/*'", "x", "decision: ask"):                 "2:11 bad-scope",
-		one("t/e/till", "x", "decision: ask"):                "2:3 bad-scope",
-		one("t/desk", "x", "decision: ask"):                  "2:3 bad-scope",
-		one("t/e/desk", "x", "decision: ask"):                "",
+		one("t/e", "x", "decision: Allow"):                                     "2:35 bad-decision",
+		one("t/e", "x", "verdict: ask"):                                        "2:3 missing-field, 2:25 unknown-key",
+		one("t/e", "[x]", "decision: ask"):                                     "2:22 bad-rules",
+		one("t/e", "x*", "decision: ask"):                                      "2:22 tool-glob",
+		one("t/e", "x", "decision: ask, when: {a: 1, a: 2}"):                   "2:46 bad-when, 2:53 duplicate-key",
+		one("e", "x", "decision: ask"):                                         "2:11 bad-scope",
+		one("t/", "x", "decision: ask"):                                        "2:11 bad-scope",
+		one("t*/e", "x", "decision: ask"):                                      "",
+		one("t*", "x", "decision: ask"):                                        "",
+		one("'*/desk'", "x", "decision: ask"):                                  "",
+		one("t/e", "x", "decision: ask, when: 1"):                              "2:46 bad-when",
+		one("t/e", "x", "decision: ask, when: {any: [{field: a, op: above}]}"): "2:46 bad-when",
+		one("t/e", "x", "decision: ask, when: {all: {}}"):                      "2:46 bad-when",
+		one("t/e", "x", "decision: ask, when: null"):                           "",
+		one("t/e", "x", "decision: ask, when: {any: []}"):                      "2:3 rule-never-applies",
+		one("'*/*/*'", "x", "decision: ask"):                                   "2:11 bad-scope",
+		one("t/e/till", "x", "decision: ask"):                                  "2:3 bad-scope",
+		one("t/desk", "x", "decision: ask"):                                    "2:3 bad-scope",
+		one("t/e/desk", "x", "decision: ask"):                                  "",
 
 		one("t/e/desk", "x", "decision: ask") +
 			second: "3:3 rule-never-applies",
-		one("t/e", "x", "decision: ask, when: 1") + second: "",
+		one("t/e", "x", "decision: ask, when: {field: a, op: eq, value: 1}") + second: "",
 		one("t/e", "x", "decision: ask") +
-			"- {scope: t/e, tool: x, decision: deny, when: 1}": "3:3 rule-ambiguous",
-		one("t/*", "x", "decision: ask") +
-			"- {scope: '*/e', tool: x, decision: deny}\n": "3:3 rule-ambiguous",
-		one("t/*", "x", "decision: ask") + "- {scope: '*/e', tool: x, decision: deny}\n" + second: "",
+			"- {scope: t/e, tool: x, decision: deny, when: {field: a, op: eq, value: 1}}": "3:3 rule-never-applies",
+		one("t/e", "x", "decision: ask, when: {field: a, op: gt, value: 1}") +
+			"- {scope: t/e, tool: x, decision: deny, when: {field: a, op: gt, value: 5}}": "3:3 rule-never-applies",
+		one("t*/e*", "x", "decision: ask") + second:                                      "3:3 rule-never-applies",
+		one("t/*", "x", "decision: ask") + "- {scope: '*/e', tool: x, decision: deny}\n": "",
 		one("t/e", "y", "decision: ask, name: a") +
 			"- {scope: t/e, tool: x, decision: ask, name: a}": "3:3 duplicate-rule-name",
 		"rules:\n- &a {scope: t/e, tool: x, decision: ask}\n- {<<: *a, tool: z}\n": "3:4 unknown-key",
 	} {
 		parsed := Parse([]byte(file))
 		found := parsed.Faults
-		if got := places(append(found, parsed.Lint("desk")...)); got != want {
+		if got := places(append(found, parsed.For("desk").Lint()...)); got != want {
 			t.Errorf("%.80q: got %q, want %q", file, got, want)
 		}
 	}

@@ -26,7 +26,7 @@ func keepsLines(original, edited string) bool {
 }
 
 func TestAddThenRemoveRestoresEveryStyle(t *testing.T) {
-	added := rules("a */* x allow", "b t/e y ask {amount: {lt: 100}}")
+	added := rules("a */* x allow", "b t/e y ask {field: amount, op: lt, value: 100}")
 	for style, clean := range styles {
 		for how, save := range saved {
 			t.Run(style+", "+how, func(t *testing.T) {

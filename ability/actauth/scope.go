@@ -2,80 +2,84 @@ package actauth
 
 import (
 	"fmt"
+	"slices"
 	"strings"
-	"unicode"
+
+	"git-loopengine/internal/glob"
 )
 
 const (
 	// AnyScope matches every tenant and environment.
 	AnyScope = "*/*"
-	wildcard = "*"
-	scopeFix = `write tenant/environment, with * for any: "*/*", "*/production", "acme/*"`
+	scopeFix = `write tenant/environment, with * for any text: "*/*", "*/production", "trial-*/*"`
 )
 
-// scope is a tenant and an environment. In a rule, * matches any. In a call, * stands for those that no rule names.
-type scope struct{ tenant, environment string }
+// reading is one of the two ways in which the rules may be read.
+type reading int
 
-var anyScope = scope{wildcard, wildcard}
+const (
+	// library is the actauth library for Python.
+	library reading = iota
+	// port is its port to TypeScript, which takes [ ] literally, and may compare as JavaScript does.
+	port
+)
 
-func (s scope) String() string { return s.tenant + "/" + s.environment }
+var readings = [...]reading{library, port}
 
-// specificity counts the segments that are not wildcards.
-func (s scope) specificity() int {
-	n := 0
-	for _, segment := range [...]string{s.tenant, s.environment} {
-		if segment != wildcard {
-			n++
+// scope is a rule's scope as the runtime reads it for one agent.
+type scope struct {
+	// text is matched against tenant/environment.
+	text string
+	// rank counts the parts that are not *. The higher is tried first.
+	rank  int
+	globs [len(readings)]glob.Glob
+	// areas are the same globs, as pairs of one for the tenant and one for the environment.
+	areas [len(readings)][][2]glob.Glob
+}
+
+// scopeFor reads a scope for an agent. The runtime appends /agent unless the scope already ends so.
+func scopeFor(agent, written string) *scope {
+	s := &scope{text: written}
+	if agent != "" {
+		s.text = strings.TrimSuffix(written, "/"+agent)
+	}
+	for part := range strings.SplitSeq(s.text, "/") {
+		if part != "*" {
+			s.rank++
 		}
 	}
-	return n
+	s.globs = [...]glob.Glob{library: glob.ParseWithClasses(s.text), port: glob.Parse(s.text)}
+	for r, g := range s.globs {
+		s.areas[r] = g.Split('/')
+	}
+	if plain := s.globs[port].String(); plain == "*" || plain == AnyScope {
+		s.text = AnyScope
+	}
+	return s
 }
 
-// patterns returns the scopes of rules that match a call in s, the most specific first.
-func (s scope) patterns() []scope {
-	switch s.specificity() {
-	case 0:
-		return []scope{s}
-	case 1:
-		return []scope{s, anyScope}
-	}
-	return []scope{s, {s.tenant, wildcard}, {wildcard, s.environment}, anyScope}
-}
+func (s *scope) matchesNothing() bool { return len(s.areas[library])+len(s.areas[port]) == 0 }
 
 // scopeFault says what is wrong with a scope for every agent, or "".
 func scopeFault(written string) string {
-	segments := strings.Split(written, "/")
-	if len(segments) < 2 || len(segments) > 3 || len(segments) == 3 && segments[2] == wildcard {
-		return "is not tenant/environment"
-	}
-	for _, segment := range segments {
-		switch {
-		case segment == "":
-			return "has an empty part"
-		case strings.ContainsFunc(segment, unicode.IsSpace):
-			return "has a space in it"
-		case segment != wildcard && strings.Contains(segment, wildcard):
-			return "has * inside a name, but * stands only for a whole tenant or environment"
-		}
+	parts := strings.Split(written, "/")
+	last := parts[len(parts)-1]
+	switch {
+	case len(written) > maxScopeLength:
+		return fmt.Sprintf("is longer than the limit of %d bytes", maxScopeLength)
+	case slices.Contains(parts, ""):
+		return "has an empty part"
+	case slices.ContainsFunc(parts, func(part string) bool { return part != strings.TrimSpace(part) }):
+		return "has a space around a name"
+	case len(parts) == 2 || len(parts) == 3 && !strings.ContainsAny(last, "*?"):
+	case scopeFor("", written).matchesNothing():
+		return "matches no tenant/environment"
 	}
 	return ""
 }
 
-// scopeFor reads a rule's scope as the runtime does: it appends /agent unless the scope already
-// ends so, and only three segments can match. The fault is "" when the scope can match.
-func scopeFor(agent, written string) (_ scope, fault string) {
-	if fault := scopeFault(written); fault != "" {
-		return scope{}, fault
-	}
-	segments := strings.Split(written, "/")
-	switch last := segments[len(segments)-1]; {
-	case len(segments) == 2 && last == agent:
-		return scope{}, "ends in the agent's name, so the runtime takes it to be complete and it matches nothing"
-	case len(segments) == 3 && last != agent:
-		return scope{}, fmt.Sprintf("ends in %s, but this agent is %s", last, agent)
-	}
-	return scope{segments[0], segments[1]}, ""
-}
+// maxScopeLength keeps the areas of one scope few.
+const maxScopeLength = 1000
 
 // CheckScope refuses a call's scope that is not tenant/environment.
 func CheckScope(written string) error {

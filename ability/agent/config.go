@@ -17,6 +17,8 @@ type Config struct {
 	MaxTokens, MaxTurns int
 	// BaseURL and APIKey are the model's.
 	BaseURL, APIKey Value
+	// Computed says that code may give the config keys which it does not spell out.
+	Computed bool
 	// MayHaveTenants is false only if the config is seen to lack tenantFor.
 	MayHaveTenants bool
 	// Overrides are the keys that make the runtime ignore a default location.
@@ -93,8 +95,8 @@ func ReadConfig(source []byte) Config {
 	if model == nil && (properties == nil || valueOf(c, properties, "model") != Value{}) {
 		config.BaseURL.Computed, config.APIKey.Computed = true, true
 	}
-	config.MayHaveTenants = len(computedConfig(c, exported, properties != nil)) > 0 ||
-		valueOf(c, properties, "tenantFor") != Value{}
+	config.Computed = len(computedConfig(c, exported, properties != nil)) > 0
+	config.MayHaveTenants = config.Computed || valueOf(c, properties, "tenantFor") != Value{}
 	config.SystemPrompt, config.SystemPromptKnown = c.Text(properties["systemPrompt"].Value)
 	for _, key := range []string{"tools", "rules", "skillsDirs"} {
 		if p, set := properties[key]; set {

@@ -46,6 +46,11 @@ func (v EnvVar) EffectiveScope() string {
 	return ScopeShared
 }
 
+// WiderThan says whether more agents may share a variable's value than another's.
+func (v EnvVar) WiderThan(other EnvVar) bool {
+	return slices.Index(scopes(), v.EffectiveScope()) < slices.Index(scopes(), other.EffectiveScope())
+}
+
 // Allows reports whether a value is among the variable's options, if it has any.
 func (v EnvVar) Allows(value string) bool {
 	return len(v.Options) == 0 || slices.Contains(v.Options, value)

@@ -19,6 +19,8 @@ const (
 	LockDir      = ".loopengine"
 	MCPCacheFile = ".loopengine-mcp-cache.json"
 	SubagentsDir = "subagents"
+	// NotifierFile says where requests for approval go.
+	NotifierFile = "notifier.yml"
 )
 
 // DefaultTenant is loopengine's tenant for a call that names none.

@@ -25,3 +25,13 @@ func Camel(name string) string {
 func lowerOrDigit(r rune) bool {
 	return r >= 'a' && r <= 'z' || r >= '0' && r <= '9'
 }
+
+// SkillTool is the built-in tool that loads a skill.
+const SkillTool = "Skill"
+
+// BuiltInTools are the runtime's own, which no rule gates. A tool of the agent that has the name
+// of one of them, other than SkillTool, takes its place and is gated.
+var BuiltInTools = []string{
+	SkillTool, "system_read_file", "system_ask_user", "system_schedule_task", "system_list_scheduled_tasks",
+	"system_check_scheduled_task", "system_cancel_scheduled_task",
+}

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"git-loopengine/internal/sets"
 	"git-loopengine/internal/typescript"
 )
 
-// Setting is an expression in an agent's config that bears on what the agent may do.
+// Setting is a property of an agent's config.
 type Setting struct {
-	// Key is rules, defaultDecision or tools; or "config" for the part of it that is computed.
 	Key  string
 	Line int
 	// Value is set when the expression is a constant string.
@@ -27,15 +27,12 @@ func ReadSettings(source []byte) []Setting {
 	exported, _ := c.Exported("config")
 	properties := c.Object(exported.Value)
 	var settings []Setting
-	for _, key := range []string{"rules", "defaultDecision", "tools"} {
-		if p, set := properties[key]; set {
+	for _, key := range sets.SortedKeys(properties) {
+		if p := properties[key]; key != typescript.UnknownSpread {
 			setting := settingOf(c, key, p.Key.Line, cmp.Or(p.Value, exported.Value))
 			setting.Value, _ = c.Text(p.Value)
 			settings = append(settings, setting)
 		}
-	}
-	if computed := computedConfig(c, exported, properties != nil); len(computed) > 0 {
-		settings = append(settings, settingOf(c, "config", c.At(computed[0].From).Line, computed...))
 	}
 	return settings
 }

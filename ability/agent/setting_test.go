@@ -8,12 +8,15 @@ import (
 	"git-loopengine/internal/typescript"
 )
 
-func TestSettingsChangeOnlyWithTheirCode(t *testing.T) {
-	codes := func(source string) (all []string) {
-		for _, setting := range ReadSettings([]byte(source)) {
-			all = append(all, setting.Key, setting.Code)
+func TestSteeringCodeChangesOnlyWithWhatMatters(t *testing.T) {
+	codes := func(source string) []string {
+		code, ok := typescript.Compiled("index.ts", SteeringCode([]byte(source), func(s string) bool {
+			return s == "./tools"
+		}))
+		if !ok {
+			t.Fatalf("what is left of this does not compile:\n%s", source)
 		}
-		return all
+		return []string{code}
 	}
 	for _, c := range []struct {
 		before, after string
@@ -21,6 +24,15 @@ func TestSettingsChangeOnlyWithTheirCode(t *testing.T) {
 	}{
 		{`export const config = {name: 'a'}`,
 			`export const config: C = {name: 'a', ...{maxTurns: 2}} satisfies C`, true},
+		{`export const config = {}`, `import {tools} from './tools'; export const config = {tools}`, true},
+		{`export const config = {}`, `import {tools} from './other'; export const config = {tools}`, false},
+		{"export const config = {systemPrompt: f`Be kind.`}",
+			"export const config = {systemPrompt: f`Be brief.`}", true},
+		{`export const config = {systemPrompt: f('a b')}`, `export const config = {systemPrompt: f('a c')}`, false},
+		{`const m = {baseURL: 'a', model: 'a'}; export const config = {model: m}`,
+			`const m = {baseURL: 'a', model: 'b'}; export const config = {model: m}`, true},
+		{`const m = {baseURL: 'a'}; export const config = {model: m}`,
+			`const m = {baseURL: 'b'}; export const config = {model: m}`, false},
 		{`export const config = {rules: [{tool: 'x'}], maxTurns: 1}`,
 			"export const config = {\r\n rules: [{ tool: \"x\", }, /* c */], maxTurns: 2 };", true},
 		{`const rules = []; export const config = {rules}`, `const rules = [1]; export const config = {rules}`, false},

@@ -192,3 +192,8 @@ func (s Server) Expand(value func(name string) string) Server {
 	}
 	return s
 }
+
+// Words returns those of a server's command line and variables, any of which may name a file.
+func (s Server) Words() []string {
+	return slices.Concat([]string{s.Command}, s.Args, slices.Sorted(maps.Values(s.Env)))
+}

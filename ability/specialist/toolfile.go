@@ -4,9 +4,11 @@ import (
 	"bytes"
 	_ "embed"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"git-loopengine/ability/agent"
+	"git-loopengine/internal/typescript"
 )
 
 // TaskDescription tells a calling model what to put in a specialist's one argument.
@@ -36,4 +38,23 @@ func ToolFiles(s Specialist) [][]byte {
 // IsOldToolFile says whether a generated file is one that does not pass the tenant on.
 func IsOldToolFile(content []byte) bool {
 	return bytes.Contains(content, []byte("write(JSON.stringify(call))"))
+}
+
+// IsToolFile says whether a script runs as one of a specialist's ToolFiles does, whatever its layout and description.
+func IsToolFile(s Specialist, content []byte) bool {
+	generated := ToolFiles(s)
+	if slices.ContainsFunc(generated, func(file []byte) bool { return bytes.Equal(file, content) }) {
+		return true
+	}
+	code := func(source []byte) string {
+		c := &typescript.Constants{Module: typescript.ParseModule(source)}
+		var omit typescript.Omission
+		if p := c.Object(c.Bindings[agent.Camel(s.Name)].Value)["description"]; c.IsInert(p.Value) {
+			omit.Items = []typescript.Span{{From: p.Value.From - 2, To: p.Value.To}}
+		}
+		compiled, _ := typescript.Compiled("tool.ts", c.Rest(omit))
+		return compiled
+	}
+	own := code(content)
+	return own != "" && slices.ContainsFunc(generated, func(file []byte) bool { return code(file) == own })
 }

@@ -220,22 +220,3 @@ func (x *Index) wiringOf(tool Tool) wiring {
 	}
 	return w
 }
-
-// Names returns the tools that an element stands for, as far as they can be told.
-// from is the script that it is imported from.
-func (t Element) Names(from typescript.Script) []string {
-	declared := from.ToolNames
-	switch own := slices.IndexFunc(declared, func(name string) bool { return agent.Camel(name) == t.Export }); {
-	case t.Named:
-		return []string{t.Name}
-	case t.Spread:
-		return declared
-	case own >= 0:
-		return declared[own : own+1]
-	case len(declared) == 1 && (len(from.Exports) == 1 || t.Name != "" && agent.Camel(t.Name) == t.Export):
-		return declared
-	case t.Name != "" && agent.Camel(t.Name) == t.Export, slices.Contains(declared, t.Name):
-		return []string{t.Name}
-	}
-	return nil
-}

@@ -17,7 +17,8 @@ const jsonList = `[
 func TestAJSONListStaysJSON(t *testing.T) {
 	published, _ := actauth.ParseList([]byte(jsonList))
 	conditional, err :=
-		actauth.ParseCompact(`{name: a, scope: "*/*", tool: a, decision: allow, when: {amount: {lt: 5}}}`)
+		actauth.ParseCompact(
+			`{name: a, scope: "*/*", tool: a, decision: allow, when: {field: amount, op: lt, value: 5}}`)
 	if err != nil {
 		t.Fatal(err)
 	}

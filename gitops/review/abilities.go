@@ -19,8 +19,9 @@ import (
 )
 
 // readAbilities lists the abilities that differ. If a side's cannot be read, all files count as the agent's own.
-func (p *pair) readAbilities() error {
-	errBefore, errAfter := p.before.readAbilities(), p.after.readAbilities()
+// With a name, it looks at that one alone.
+func (p *pair) readAbilities(only string) error {
+	errBefore, errAfter := p.before.readAbilities(only), p.after.readAbilities(only)
 	if errAfter != nil {
 		if errBefore == nil ||
 			slices.ContainsFunc(p.changes, func(change git.Change) bool { return isBookkeeping(change.Path) }) {
@@ -46,14 +47,13 @@ func (p *pair) readAbilities() error {
 			a.Skills = a.namesOf(func(entry record.Entry) []string { return entry.Skills }, inSkill)
 			p.Abilities = append(p.Abilities, a)
 		} else if len(a.restyled) > 0 {
-			p.restyled = append(p.restyled, a)
 			p.note("%s of %s changed only in line ends or formatting", text.Count(len(a.restyled), "file"), name)
 		}
 	}
 	return nil
 }
 
-func (s *side) readAbilities() error {
+func (s *side) readAbilities(only string) error {
 	installed, err := s.Abilities()
 	if err != nil {
 		return err
@@ -63,7 +63,7 @@ func (s *side) readAbilities() error {
 	}
 	s.abilities, s.owners = map[string]project.Ability{}, map[string]string{}
 	for _, a := range installed {
-		if a.State() == project.Leftover {
+		if a.State() == project.Leftover || only != "" && a.Name != only {
 			continue
 		}
 		s.abilities[a.Name] = a

@@ -3,31 +3,36 @@ package review
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"git-loopengine/ability/agent"
 	"git-loopengine/internal/files"
 	"git-loopengine/internal/git"
+	"git-loopengine/internal/sets"
 	"git-loopengine/project"
+	"git-loopengine/project/code"
 )
 
-// changedAgents starts from the paths that differ, so that its cost does not follow the project's size.
+// changedAgents returns those that have or load a file that differs.
 func (r *reviewer) changedAgents() ([]*pair, error) {
 	touched, err := r.touchedProjects()
 	if err != nil {
 		return nil, err
 	}
 	var pairs []*pair
-	for _, project := range slices.Sorted(maps.Keys(touched)) {
-		ids, err := steeredFromOutside(r.base, r.head, project)
-		if err != nil {
-			return nil, err
-		}
+	r.projects = sets.SortedKeys(touched)
+	for _, project := range r.projects {
+		var ids []string
 		for _, file := range touched[project] {
 			ids = append(ids, agentsAround(file)...)
+		}
+		if ids, err = r.withAffected(project, ids); err != nil {
+			return nil, err
 		}
 		slices.Sort(ids)
 		for _, id := range slices.Compact(ids) {
@@ -65,15 +70,20 @@ func (r *reviewer) touchedProjects() (map[string][]string, error) {
 	} else {
 		here = r.locator.Dir
 	}
-	base, errBase := r.base.Tree.Subtree(here)
-	head, errHead := r.head.Tree.Subtree(here)
-	changes, err := base.Diff(head)
-	if err = cmp.Or(errBase, errHead, err); err != nil {
-		return nil, err
+	if outside != nil && len(r.changed) > 0 {
+		projects, err := r.head.ProjectsBelow(here)
+		if err != nil {
+			return nil, err
+		}
+		for _, dir := range projects {
+			touched[dir] = nil
+		}
 	}
 	isProject := map[string]bool{}
-	for _, change := range changes {
-		file := path.Join(here, change.Path)
+	for file := range r.changed {
+		if !files.Within(file, here) {
+			continue
+		}
 		for dir := file; dir != here; {
 			dir = files.Parent(dir)
 			is, known := isProject[dir]
@@ -87,6 +97,55 @@ func (r *reviewer) touchedProjects() (map[string][]string, error) {
 		}
 	}
 	return touched, nil
+}
+
+// withAffected adds to some ids those of the project's agents whose reading meets a path that differs.
+// Where none does, reading the agent in the base would take the same course.
+func (r *reviewer) withAffected(dir string, ids []string) ([]string, error) {
+	if len(r.changed) == 0 {
+		return nil, nil
+	}
+	agents, err := r.head.Agents(dir)
+	known, wanted := sets.Of(ids), agent.TypedID(r.options.Agent)
+	agents = slices.DeleteFunc(agents, func(a *project.Agent) bool {
+		return known[a.ID] || wanted != "" && a.ID != wanted
+	})
+	if err != nil || len(agents) == 0 {
+		return ids, err
+	}
+	// Which reads the folders in a few round trips.
+	_, err = r.head.AgentLinks([]string{path.Join(dir, agent.AgentsDir)})
+	affected := make([]bool, len(agents))
+	var reading errgroup.Group
+	reading.SetLimit(runtime.NumCPU() + 1)
+	for i, a := range agents {
+		reading.Go(func() error {
+			return readWhole(a.In(r.head.Watched(func(name, target string, entry git.Entry) {
+				if !affected[i] {
+					was, before, _ := r.base.Resolve(name)
+					affected[i] = was != target || before != entry
+				}
+			})))
+		})
+	}
+	err = cmp.Or(reading.Wait(), err)
+	for i, a := range agents {
+		if affected[i] {
+			ids = append(ids, a.ID)
+		}
+	}
+	return ids, err
+}
+
+// readWhole looks at all that a review of an agent would.
+func readWhole(a *project.Agent) error {
+	tools, errTools := a.Tools()
+	specialists, _ := a.Specialists()
+	_, err := code.Of(a, tools, specialists)
+	for _, file := range code.PackageFiles(a.Project) {
+		a.Snapshot.Has(file)
+	}
+	return cmp.Or(errTools, err)
 }
 
 // agentsAround returns the ids that a project's file may belong to: an agent's, and those of its parents.
@@ -129,7 +188,10 @@ func sideAt(snapshot *project.Snapshot, dir, id string) (*side, error) {
 	entry, errEntry := a.Tree().Entry(a.Path(""))
 	folder, errFolder := a.Folder()
 	g, err := readGate(a)
-	return &side{Agent: a, folder: folder, exists: exists || entry.Exists() && !entry.IsFile(), gate: g},
+	return &side{
+			Agent: a, folder: folder, exists: exists || entry.Exists() && !entry.IsFile(), gate: g, code: &code.Code{},
+			home: cmp.Or(snapshot.RealPath(a.Path("")), a.Path("")),
+		},
 		cmp.Or(errEntry, errFolder, err)
 }
 

@@ -2,6 +2,7 @@ package review
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"git-loopengine/ability/actauth"
@@ -17,7 +18,7 @@ func (p *pair) comparePermissions() error {
 	}
 	before, after := p.before.access, p.after.access
 	changes, arriving := access.Compare(before, after), sets.Without(p.after.tools.Names(), p.before.tools.Names())
-	p.reportConfigChanges(after.Rules, len(arriving) > 0)
+	p.reportGate(after.Rules)
 	p.Specialists = changes.Specialists
 	for _, fault := range newFaults(before.SpecialistFaults.Errors(), after.SpecialistFaults.Errors()) {
 		p.unknown("%s:%d: %s; what it allows cannot be read", fault.File, fault.Line, fault.Message)
@@ -35,8 +36,7 @@ func (p *pair) comparePermissions() error {
 		p.note("the earlier %s cannot be read, and is taken to deny everything", agent.RulesFile)
 	}
 	p.listPermissions(changes, arriving)
-	p.reportUnnamedTools(after.Rules)
-	p.sortPermissions()
+	p.listFreedBuiltIns()
 	return nil
 }
 
@@ -45,7 +45,7 @@ func (s *side) readAccess() (err error) {
 	s.access, err = access.Of(s.Agent)
 	if s.gate.rules.Exists() && !s.gate.rules.IsFile() {
 		fault := finding.Finding{Severity: finding.Error, Line: 1, Message: "it is not a file of this repository"}
-		s.access.Rules = &actauth.File{Default: actauth.Deny, Unreadable: true, Faults: finding.List{fault}}
+		s.access.Rules = (&actauth.File{Default: actauth.Deny, Unreadable: true, Faults: finding.List{fault}}).For("")
 	}
 	return err
 }
@@ -68,9 +68,9 @@ func (p *pair) listPermissions(changes access.Changes, arriving []string) {
 		permission.Ability = cmp.Or(winner(has[permission.Tool]).ability, winner(had[permission.Tool]).ability)
 		p.Permissions = append(p.Permissions, permission)
 	}
-	tables, denied := can.Rules.Tables(can.Name, arriving), actauth.Of(actauth.Deny)
+	arrives, denied := sets.Of(arriving), actauth.Of(actauth.Deny)
 	for _, tool := range arriving {
-		for _, cell := range tables[tool] {
+		for _, cell := range can.Cells(tool) {
 			change := actauth.DecisionChange{
 				Tool: tool, Scope: cell.Scope, Before: denied, After: cell.Decisions,
 				Loosened: cell.Decisions != denied,
@@ -78,53 +78,45 @@ func (p *pair) listPermissions(changes access.Changes, arriving []string) {
 			add(Permission{DecisionChange: change, New: true})
 		}
 	}
-	_, computed := p.after.gate.settings["config"]
-	listed := map[actauth.DecisionChange]bool{}
+	config, _ := p.after.Config() // readGate has its error
+	listed := map[string]bool{}
+	keyOf := func(c actauth.DecisionChange) string { return fmt.Sprint(c.Tool, " ", c.Scope, c.Before, c.After) }
 	for _, change := range changes.Rules {
 		// A rule decides nothing for a tool that has gone, or that only specialists call.
-		lacking := p.after.tools.Complete && p.after.abilities != nil && !computed && has[change.Tool] == nil
-		moot := lacking && (had[change.Tool] != nil || can.IsInner(change.Tool))
-		if !moot && tables[change.Tool] == nil {
-			listed[change] = true
+		lacking := p.after.tools.Complete && p.after.abilities != nil && !config.Computed && has[change.Tool] == nil
+		moot := lacking && (had[change.Tool] != nil || can.IsInner(change.Tool)) || p.after.tools.IsBuiltIn(change.Tool)
+		if can.RulesInline {
+			change.Before, change.After, change.Call = actauth.Unknown, actauth.Unknown, nil
+		}
+		if !moot && !arrives[change.Tool] && !listed[keyOf(change)] {
+			listed[keyOf(change)] = true
 			add(Permission{DecisionChange: change})
 		}
 	}
 	for _, change := range changes.Inner {
-		if !listed[change] {
+		if !listed[keyOf(change)] {
 			add(Permission{DecisionChange: change, Inner: true})
 		}
 	}
 }
 
-// reportUnnamedTools asks whether a tool of any new name would be denied.
-func (p *pair) reportUnnamedTools(rules *actauth.File) {
-	known := sets.Of(p.after.tools.Names())
-	denied := rules.Default == actauth.Deny && !slices.ContainsFunc(rules.Rules, func(rule actauth.Rule) bool {
-		return rule.Decision != actauth.Deny && !known[rule.Tool]
-	})
-	for _, unnamed := range p.after.tools.Unnamed {
-		if slices.Contains(p.before.tools.Unnamed, unnamed) {
+// listFreedBuiltIns finds a tool that stood in for one of the runtime's own and has gone,
+// so that no rule gates the name.
+func (p *pair) listFreedBuiltIns() {
+	open := actauth.Absent(string(actauth.Allow)).For("")
+	for _, name := range agent.BuiltInTools {
+		if p.before.tools.IsBuiltIn(name) || !p.after.tools.IsBuiltIn(name) {
 			continue
 		}
-		if denied {
-			p.note("%s; the rules deny every other name", unnamed)
-		} else {
-			p.unknown("%s, and the rules do not deny every other name", unnamed)
+		for _, change := range actauth.CompareTool(name, p.before.access.Rules, open) {
+			p.Permissions = append(p.Permissions, Permission{DecisionChange: change})
 		}
 	}
 }
 
-// sortPermissions puts the tools that are loosened first, and keeps each tool's rows together.
+// sortPermissions keeps each tool's rows together.
 func (p *pair) sortPermissions() {
-	rank := map[string]int{}
-	for _, permission := range p.Permissions {
-		if permission.Loosened && permission.New {
-			rank[permission.Tool] = 1
-		} else if permission.Loosened {
-			rank[permission.Tool] = 2
-		}
-	}
 	slices.SortStableFunc(p.Permissions, func(a, b Permission) int {
-		return cmp.Or(rank[b.Tool]-rank[a.Tool], cmp.Compare(a.Ability, b.Ability), cmp.Compare(a.Tool, b.Tool))
+		return cmp.Or(cmp.Compare(a.Ability, b.Ability), cmp.Compare(a.Tool, b.Tool))
 	})
 }

@@ -8,116 +8,219 @@ import (
 	"slices"
 	"strings"
 
+	"git-loopengine/ability"
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/source"
-	"git-loopengine/ability/specialist"
+	"git-loopengine/internal/files"
 	"git-loopengine/internal/git"
+	"git-loopengine/internal/program"
+	"git-loopengine/internal/sets"
+	"git-loopengine/internal/typescript"
 	"git-loopengine/project"
+	"git-loopengine/project/code"
 )
 
-// compareReach measures each ability against all that it was, and each other file against itself.
+// compareReach measures each tool, skill and server against all that it loaded before, and each ability's
+// declarations against its earlier ones.
 func (r *reviewer) compareReach(p *pair) error {
-	for _, a := range slices.Concat(p.Abilities, p.restyled) {
+	found := &reachList{places: map[[3]string]int{}}
+	for _, a := range p.Abilities {
 		if a.Change == Removed {
 			continue
 		}
-		before, after := p.before.lessGenerated(a.was), p.after.lessGenerated(a.is)
-		found, err := r.newFacts(changesBetween(before, after), before, declaredOf(a.before), declaredOf(a.after))
+		for _, reach := range slices.Concat(a.changedSource(), a.remappedTools(), a.widenedSecrets()) {
+			found.add(fact{reach, reach.What}, a.Name, "")
+		}
+		for _, f := range onlyNew(declaredOf(a.before), declaredOf(a.after)) {
+			found.add(f, a.Name, "")
+		}
+	}
+	was, _ := p.before.Gateway() // one that cannot be read is an unknown
+	is, _ := p.after.Gateway()
+	for _, name := range sets.Without(is.Programs, was.Programs) {
+		found.add(fact{Reach{Kind: ReachProgram, What: name + ", for the gateway", File: agent.GatewayFile}, name},
+			"", "")
+	}
+	providers := p.after.providers()
+	for _, part := range p.parts {
+		facts, err := r.newFacts(p, part)
 		if err != nil {
 			return err
 		}
-		for _, reach := range slices.Concat(a.changedSource(), a.remappedTools(), found) {
-			reach.Ability = a.Name
-			p.Reach = append(p.Reach, reach)
+		for _, f := range facts {
+			if f.File != "" {
+				f.File = p.after.Relative(f.File)
+			}
+			if part.Kind == code.Tool {
+				found.add(f, winner(providers[part.Name]).ability, part.Name)
+			} else {
+				found.add(f, p.after.owners[f.File], "")
+			}
 		}
 	}
-	var own []git.NamedEntry
-	for _, file := range p.Files {
-		own = append(own, git.NamedEntry{Name: file.Path, Entry: file.sides.From},
-			git.NamedEntry{Name: file.Path, Entry: file.sides.To})
-	}
-	if err := r.scan(own); err != nil {
-		return err
-	}
-	for _, file := range p.Files {
-		found, err := r.newFacts([]git.Change{file.sides},
-			map[string]git.Entry{cmp.Or(file.From, file.Path): file.sides.From}, nil, nil)
-		if err != nil {
-			return err
-		}
-		p.Reach = append(p.Reach, found...)
-	}
-	slices.SortStableFunc(p.Reach, func(a, b Reach) int {
-		return slices.Index(reachOrder, a.Kind) - slices.Index(reachOrder, b.Kind)
-	})
+	p.Reach = append(p.Reach, found.list...)
 	return nil
 }
 
-// lessGenerated leaves out the tool files that are exactly as we write them for a specialist.
-// What those reach is the specialist's own, which is reported with it.
-func (s *side) lessGenerated(files git.Edits) git.Edits {
-	generated := map[git.ID]bool{}
-	for _, each := range s.access.Specialists.Specialists {
-		for _, content := range specialist.ToolFiles(each) {
-			generated[s.Repo().BlobID(content)] = true
-		}
-	}
-	files = maps.Clone(files)
-	maps.DeleteFunc(files, func(_ string, entry git.Entry) bool { return generated[entry.ID] })
-	return files
+// reachList says once what several tools of an ability gain.
+type reachList struct {
+	list   []Reach
+	places map[[3]string]int
 }
 
-// newFacts returns what the changed files and the declarations show that the earlier ones did not.
-func (r *reviewer) newFacts(
-	changes []git.Change, earlier map[string]git.Entry, wasDeclared, declared []fact,
-) ([]Reach, error) {
-	var before, after []git.NamedEntry
-	for file, entry := range earlier {
-		before = append(before, git.NamedEntry{Name: file, Entry: entry})
+func (l *reachList) add(f fact, owner, tool string) {
+	key := [3]string{f.identity(), owner}
+	if owner == "" || f.Kind == ReachHidden {
+		key[2] = f.File
 	}
-	for _, change := range changes {
-		after = append(after, git.NamedEntry{Name: change.Path, Entry: change.To})
+	i, listed := l.places[key]
+	if f.Ability = owner; !listed {
+		i, l.places[key], l.list = len(l.list), len(l.list), append(l.list, f.Reach)
 	}
-	if err := r.scan(after); err != nil {
-		return nil, err
+	if reach := &l.list[i]; tool != "" && !slices.Contains(reach.Tools, tool) {
+		reach.Tools = append(reach.Tools, tool)
 	}
-	facts := append(declared, r.factsOf(after)...)
-	if len(facts) == 0 {
-		return nil, nil
-	}
-	if err := r.scan(before); err != nil {
-		return nil, err
-	}
-	known := map[[2]string]bool{}
-	var found []Reach
-	old := append(wasDeclared, r.factsOf(before)...)
-	for i, f := range slices.Concat(old, facts) {
-		key := [2]string{strings.Replace(string(f.Kind), string(ReachSecret), string(ReachEnv), 1), f.key}
-		if i >= len(old) && !known[key] {
-			found = append(found, f.Reach)
-		}
-		known[key] = true
-	}
-	return found, nil
 }
 
-func (r *reviewer) factsOf(files []git.NamedEntry) []fact {
-	var facts []fact
-	for _, file := range files {
+// identity takes a secret for the variable that it is.
+func (f fact) identity() string {
+	return strings.Replace(string(f.Kind), string(ReachSecret), string(ReachEnv), 1) + " " + f.key
+}
+
+func onlyNew(before, after []fact) (found []fact) {
+	known := map[string]bool{}
+	for i, f := range slices.Concat(before, after) {
+		if i >= len(before) && !known[f.identity()] {
+			found = append(found, f)
+		}
+		known[f.identity()] = true
+	}
+	return found
+}
+
+// newFacts returns what a part reaches that it did not.
+func (r *reviewer) newFacts(p *pair, part code.Part) ([]fact, error) {
+	was, is := p.baseline(part), p.after.code.Parts[part]
+	changed := p.newIn(was, is)
+	if err := r.scan(changed); err != nil {
+		return nil, err
+	}
+	var found []fact
+	for _, away := range sets.Without(is.Elsewhere, was.Elsewhere) {
+		found = append(found, fact{
+			Reach{Kind: ReachFile, What: away + " leads out of the repository, and was not read"}, away,
+		})
+	}
+	changed = slices.DeleteFunc(changed, func(file git.NamedEntry) bool { return r.scannedAs(file).isBlank() })
+	if len(changed) == 0 {
+		return found, nil
+	}
+	earlier := make([]git.NamedEntry, len(changed))
+	for i, file := range changed {
+		earlier[i] = git.NamedEntry{Name: file.Name, Entry: was.Files[p.earlier(file.Name)].Entry}
+	}
+	if err := r.scan(earlier); err != nil {
+		return nil, err
+	}
+	for i, file := range changed {
+		found = append(found,
+			onlyNew(r.scannedAs(earlier[i]).hiddenIn(file.Name), r.scannedAs(file).hiddenIn(file.Name))...)
+	}
+	if part.Kind == code.Folder {
+		was, is = p.strayPrograms(changed, earlier)
+	}
+	// What a string named, or a computed import could have loaded, is still new once the part is seen to use it.
+	for _, use := range []code.Use{code.Certain, code.Named, code.Possible} {
+		before, errBefore := r.factsOf(p.before, was, use)
+		after, errAfter := r.factsOf(p.after, is, use)
+		if err := cmp.Or(errBefore, errAfter); err != nil {
+			return nil, err
+		}
+		found = append(found, onlyNew(before, after)...)
+		if slices.ContainsFunc(found, func(f fact) bool { return f.What == typescript.LoadsAnyModule }) {
+			break // which says it all
+		}
+	}
+	return worthSaying(onlyNew(nil, found), part), nil
+}
+
+// baseline returns what a part was. A new skill is measured against those that went, since it may have been renamed.
+// The index may go on importing a tool that it no longer lists.
+func (p *pair) baseline(part code.Part) code.Closure {
+	was, existed := p.before.code.Parts[part]
+	heirOf := map[code.Kind]code.Kind{code.Skill: code.Skill, code.Index: code.Tool}[part.Kind]
+	if heirOf == "" || existed && part.Kind == code.Skill {
+		return was
+	}
+	all := code.Closure{Files: code.Files{}, Packages: map[code.Package]bool{}, Elsewhere: was.Elsewhere}
+	for other, closure := range p.before.code.Parts {
+		if other == part || other.Kind == heirOf && p.after.code.Parts[other].Files == nil {
+			maps.Copy(all.Files, closure.Files)
+			maps.Copy(all.Packages, closure.Packages)
+		}
+	}
+	return all
+}
+
+// strayPrograms picks the files that a prompt may have the model run, although no part names them.
+func (p *pair) strayPrograms(changed, earlier []git.NamedEntry) (was, is code.Closure) {
+	was.Files, is.Files = code.Files{}, code.Files{}
+	for i, file := range changed {
+		inside := p.after.Relative(file.Name)
+		if !typescript.IsScript(inside) && path.Ext(inside) != ".json" && !files.IsMarkdown(inside) &&
+			!files.IsTest(inside) &&
+			!files.Within(inside, ability.SkillsDir) && !p.after.code.Loads(file.Name) {
+			was.Files[file.Name] = code.File{Entry: earlier[i].Entry, Use: code.Certain}
+			is.Files[file.Name] = code.File{Entry: file.Entry, Use: code.Certain}
+		}
+	}
+	return was, is
+}
+
+// factsOf returns those of the files that a closure uses at least so surely.
+func (r *reviewer) factsOf(s *side, closure code.Closure, least code.Use) (facts []fact, _ error) {
+	var used []git.NamedEntry
+	for _, name := range sets.SortedKeys(closure.Files) {
+		if file := closure.Files[name]; file.Use >= least && !s.code.IsGenerated(file.ID) {
+			used = append(used, git.NamedEntry{Name: name, Entry: file.Entry})
+		}
+	}
+	if err := r.scan(used); err != nil {
+		return nil, err
+	}
+	packages := map[string]bool{}
+	for used := range closure.Packages {
+		packages[used.Name] = used.Name != code.Runtime
+	}
+	anyVariable := slices.ContainsFunc(used, func(file git.NamedEntry) bool { return r.scannedAs(file).anyVariable })
+	for _, file := range used {
 		content := r.scannedAs(file)
-		own := scanned{facts: slices.Clone(content.facts)}
-		for _, imported := range content.script.Imports {
-			target := path.Join(path.Dir(file.Name), imported.Path)
-			if strings.HasPrefix(imported.Path, ".") && strings.HasPrefix(target, "../") {
-				own.add(ReachImport, imported.Path+", outside the agent's folder", imported.Line)
+		own := content.facts
+		if anyVariable {
+			own = slices.Concat(own, content.variableLike)
+		}
+		for _, f := range own {
+			if f.File = file.Name; (f.Kind != ReachDependency || packages[f.key]) &&
+				path.Base(file.Name) != ability.PackageFile {
+				facts = append(facts, f)
 			}
 		}
-		for _, f := range own.facts {
-			f.File = file.Name
-			facts = append(facts, f)
-		}
 	}
-	return facts
+	return facts, nil
+}
+
+// worthSaying drops what another fact implies. A skill's scripts need a shell to run in,
+// and its data is prose, so of those only what they connect to and read counts.
+func worthSaying(found []fact, part code.Part) []fact {
+	hasHost := slices.ContainsFunc(found, func(f fact) bool { return f.Kind == ReachHost })
+	return slices.DeleteFunc(found, func(f fact) bool {
+		connects := f.Kind == ReachCode && (strings.HasPrefix(f.What, "calls ") || f.What == program.UsesNetwork)
+		if part.Kind == code.Skill &&
+			(f.Kind == ReachImport || f.Kind == ReachHost && (path.Ext(f.File) == ".json" || f.What == "localhost")) {
+			return !slices.Contains([]string{"net", "http", "https", "http2", "tls", "dgram"}, f.What)
+		}
+		return connects && hasHost
+	})
 }
 
 // declaredOf returns what the record asks of the runtime for an ability.
@@ -137,13 +240,33 @@ func declaredOf(installed project.Ability) []fact {
 			s.add(ReachEnv, variable.Name, 0)
 		}
 	}
-	for _, name := range installed.Entry.Dependencies {
+	for _, name := range sets.Without(installed.Entry.Dependencies, []string{code.Runtime}) {
 		s.add(ReachDependency, name, 0)
 	}
 	if installed.Entry.MCP != nil {
 		s.add(ReachMCP, canonicalJSON(installed.Entry.MCP.Server), 0)
 	}
 	return s.facts
+}
+
+// widenedSecrets finds a secret that more agents can come to share, or that is no longer kept as one.
+func (a *Ability) widenedSecrets() (found []Reach) {
+	if a.Before == nil {
+		return nil
+	}
+	before, _ := agent.ParseEnvVars(a.before.Entry.Env) // declaredOf reports a list that does not parse
+	after, _ := agent.ParseEnvVars(a.after.Entry.Env)
+	for _, was := range before {
+		switch i := slices.IndexFunc(after, func(v agent.EnvVar) bool { return v.Name == was.Name }); {
+		case i < 0 || !was.Secret && !after[i].Secret:
+		case after[i].WiderThan(was):
+			found = append(found, Reach{Kind: ReachSecret, What: fmt.Sprintf("%s, whose scope widens from %s to %s",
+				was.Name, was.EffectiveScope(), after[i].EffectiveScope())})
+		case !after[i].Secret:
+			found = append(found, Reach{Kind: ReachSecret, What: was.Name + ", which is no longer marked as one"})
+		}
+	}
+	return found
 }
 
 // remappedTools finds an MCP tool that keeps its name, and so its rules, but calls something else.

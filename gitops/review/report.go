@@ -1,10 +1,15 @@
 package review
 
 import (
+	"fmt"
+	"strings"
+
+	"git-loopengine/ability"
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/source"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/internal/git"
+	"git-loopengine/internal/text"
 	"git-loopengine/project"
 )
 
@@ -16,6 +21,8 @@ type Report struct {
 	Counts
 	// Reach is what changes for all agents at once. Its paths are the repository's.
 	Reach []Reach `json:"reach,omitempty"`
+	// Policy describes what the projects' policies allow that they did not. Each counts as a loosening.
+	Policy []string `json:"policy,omitempty"`
 	// Agents are those that changed, the most worrying first.
 	Agents []*Agent `json:"agents"`
 }
@@ -25,6 +32,9 @@ type Counts struct {
 	Loosenings int `json:"loosenings"`
 	NewReach   int `json:"newReach"`
 	Unverified int `json:"unverified"`
+	// CodeChanges and InstructionChanges count the parts of agents whose Code or Instructions changed.
+	CodeChanges        int `json:"codeChanges"`
+	InstructionChanges int `json:"instructionChanges"`
 }
 
 // ChangeKind says what became of an agent, an ability or a file.
@@ -51,11 +61,18 @@ type Agent struct {
 	Counts
 	Permissions []Permission `json:"permissions,omitempty"`
 	// Unknowns are changes whose effect on permissions cannot be read. Each counts as a loosening.
-	Unknowns    []string            `json:"doubts,omitempty"`
-	Specialists []specialist.Change `json:"specialists,omitempty"`
-	Reach       []Reach             `json:"reach,omitempty"`
-	Abilities   []*Ability          `json:"abilities,omitempty"`
-	// Files belong to no ability: what was written by hand, in the shared index and rules too.
+	Unknowns []string `json:"doubts,omitempty"`
+	// Breaches are new ways in which it goes beyond the base's policy. Each counts as a loosening.
+	Breaches []string `json:"breaches,omitempty"`
+	// Code names the parts that run other code than before, less the tools that are denied.
+	// Instructions names the skills and prompts that changed.
+	Code         []string            `json:"code,omitempty"`
+	Instructions []string            `json:"instructions,omitempty"`
+	Specialists  []specialist.Change `json:"specialists,omitempty"`
+	Reach        []Reach             `json:"reach,omitempty"`
+	Abilities    []*Ability          `json:"abilities,omitempty"`
+	// Files belong to no ability: what was written by hand, in the shared index and rules too,
+	// and what the agent loads from outside its folder.
 	Files []*File  `json:"files,omitempty"`
 	Notes []string `json:"notes,omitempty"`
 }
@@ -68,6 +85,35 @@ type Permission struct {
 	New bool `json:"new,omitempty"`
 	// Inner marks the decision inside a specialist's run, where a tool without a rule is allowed.
 	Inner bool `json:"inner,omitempty"`
+	// Imports is a stricter tool whose file this one now imports. Before is then that tool's decision.
+	Imports string `json:"imports,omitempty"`
+}
+
+// Effect gives "ask -> allow", and what kind of change that is.
+func (p Permission) Effect() string {
+	switch {
+	case p.New:
+		return "new tool -> " + p.After.String()
+	case p.After == actauth.Unknown:
+		return p.After.String()
+	case p.Inner:
+		return fmt.Sprintf("%s -> %s, inside specialists", p.Before, p.After)
+	}
+	return fmt.Sprintf("%s -> %s", p.Before, p.After)
+}
+
+// Example shows how a decision loosens, or is "".
+func (p Permission) Example() string {
+	switch {
+	case p.Imports != "" && p.Call == nil:
+		return "it imports " + p.Imports + ", which may be stricter"
+	case p.Imports != "":
+		return "it imports " + p.Imports + ", which is stricter for a call" +
+			strings.TrimPrefix(p.Call.String(), p.Tool)
+	case !p.Loosened || p.New || p.After == actauth.Unknown || p.Tool == actauth.OtherTools:
+		return ""
+	}
+	return p.Shown()
 }
 
 // ReachKind is a way of reaching out of the agent.
@@ -86,21 +132,36 @@ const (
 	ReachCode       ReachKind = "code"
 	ReachDependency ReachKind = "dependency"
 	ReachMCP        ReachKind = "MCP server"
+	ReachProgram    ReachKind = "program"
 	ReachFile       ReachKind = "file"
 )
 
 var reachOrder = []ReachKind{
 	ReachSource, ReachToolName, ReachHidden, ReachSecret, ReachEnv, ReachHost, ReachImport, ReachCode, ReachDependency,
-	ReachMCP, ReachFile,
+	ReachMCP, ReachProgram, ReachFile,
 }
 
-// Reach is something that an ability, or a hand-written file, did not reach before.
+// Reach is something that a part of an agent did not reach before.
 type Reach struct {
 	Kind    ReachKind `json:"kind"`
 	What    string    `json:"what"`
 	Ability string    `json:"ability,omitempty"`
 	File    string    `json:"file,omitempty"`
 	Line    int       `json:"line,omitempty"`
+	// Tools are those that gain it.
+	Tools []string `json:"tools,omitempty"`
+}
+
+// Where gives the file and the line, and the tools unless the file's name says which.
+func (r Reach) Where() string {
+	where := r.File
+	if r.Line > 0 {
+		where += fmt.Sprint(":", r.Line)
+	}
+	if len(r.Tools) > 1 || len(r.Tools) == 1 && r.File != ability.ToolPath(r.Tools[0]) {
+		where += ", for " + text.List(r.Tools, 3)
+	}
+	return strings.TrimPrefix(where, ", ")
 }
 
 // Ability is an ability that came, went, changed version or was edited.
@@ -155,28 +216,6 @@ type File struct {
 type Verification struct {
 	Verified bool     `json:"verified"`
 	Problems []string `json:"problems,omitempty"`
-}
-
-func (a *Agent) count() {
-	a.Counts = Counts{Loosenings: len(a.Unknowns), NewReach: len(a.Reach)}
-	for _, permission := range a.Permissions {
-		if permission.Loosened {
-			a.Loosenings++
-		}
-	}
-	for _, change := range a.Specialists {
-		if change.Loosened {
-			a.Loosenings++
-		}
-		if change.Reach {
-			a.NewReach++
-		}
-	}
-	for _, ability := range a.Abilities {
-		if ability.Verification != nil && !ability.Verification.Verified {
-			a.Unverified++
-		}
-	}
 }
 
 func (a *Agent) isEmpty() bool {

@@ -17,6 +17,7 @@ import (
 	"git-loopengine/internal/memo"
 	"git-loopengine/project"
 	"git-loopengine/project/access"
+	"git-loopengine/project/code"
 )
 
 // Options say what a review covers.
@@ -37,6 +38,14 @@ type reviewer struct {
 	base, head *project.Snapshot
 	options    Options
 	scanned    map[scanKey]*scanned
+	// validated are contents that are known to hide no text.
+	validated map[git.ID]bool
+	// changed has each path that differs between the two.
+	changed         map[string]git.Change
+	packagesChanged bool
+	packageChanges  memo.Table[code.Package, []packageChange]
+	// projects are those that the review covers.
+	projects []string
 	// verified holds each package once, however many agents have it.
 	verified memo.Table[projectPin, *ability.Ability]
 }
@@ -49,12 +58,16 @@ func Trees(
 		locator: l, repo: l.Repo, sources: sources, base: l.Disk.At(base), head: l.Disk.At(head), options: options,
 		scanned: map[scanKey]*scanned{},
 	}
+	if err := r.readChanges(); err != nil {
+		return nil, err
+	}
 	pairs, err := r.changedAgents()
 	if err != nil {
 		return nil, err
 	}
 	report := &Report{Agents: []*Agent{}}
-	if report.Reach, err = r.changedSettings(); err != nil {
+	report.Reach = r.changedSettings()
+	if report.Policy, err = r.liftedPolicies(); err != nil {
 		return nil, err
 	}
 	var abilities []*Ability
@@ -82,21 +95,63 @@ func Trees(
 	return report, nil
 }
 
+func (r *reviewer) readChanges() error {
+	changes, err := r.base.Tree.Diff(r.head.Tree)
+	r.changed = make(map[string]git.Change, len(changes))
+	for _, change := range changes {
+		r.changed[change.Path] = change
+		r.packagesChanged = r.packagesChanged || code.IsPackageFile(change.Path)
+	}
+	return err
+}
+
 func (r *reviewer) reviewAgent(p *pair) error {
-	if err := p.readAbilities(); err != nil || p.Change == Removed {
-		return err
-	}
-	if err := p.compareTools(); err != nil {
-		return err
-	}
-	if err := p.comparePermissions(); err != nil {
+	if err := p.readAbilities(""); err != nil || p.Change == Removed {
 		return err
 	}
 	p.Files = p.ownFiles()
-	if err := r.compareReach(p); err != nil {
+	if err := r.assess(p); err != nil {
 		return err
 	}
+	r.listOutside(p)
 	return p.leaveOutWiring()
+}
+
+// assess finds all that needs a decision.
+func (r *reviewer) assess(p *pair) error {
+	for _, step := range []func(*pair) error{
+		(*pair).compareTools, (*pair).comparePermissions, (*pair).readCode, (*pair).compareSteering,
+		(*pair).compareImports, r.compareWrites, r.compareReach, r.comparePackages, (*pair).compareCode,
+		r.judgeByPolicy,
+	} {
+		if err := step(p); err != nil {
+			return err
+		}
+	}
+	p.sortPermissions()
+	slices.SortStableFunc(p.Reach, func(a, b Reach) int {
+		return slices.Index(reachOrder, a.Kind) - slices.Index(reachOrder, b.Kind)
+	})
+	return nil
+}
+
+// Assess returns what a review would ask a decision about, for a change of one ability of an agent.
+// It has no diffs. The contents in validated are known to hide no text.
+func Assess(before, after *project.Agent, name string, validated map[git.ID]bool) (*Agent, error) {
+	r := &reviewer{
+		repo: after.Repo(), base: before.Snapshot, head: after.Snapshot, scanned: map[scanKey]*scanned{},
+		validated: validated,
+	}
+	p, err := r.pairAt(after.Project, after.ID)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(r.readChanges(), p.readChanges(), p.readAbilities(name)); err != nil {
+		return nil, err
+	}
+	err = r.assess(p)
+	p.Counts = p.findings().counts()
+	return p.Agent, err
 }
 
 // completeAbility does the part of the work that may need the ability's source.
@@ -115,21 +170,6 @@ func (r *reviewer) completeAbility(ctx context.Context, a *Ability) error {
 	return splitChanges(ctx, r.sources, a)
 }
 
-func (report *Report) sumUp() {
-	report.NewReach = len(report.Reach)
-	for _, a := range report.Agents {
-		a.count()
-		report.Loosenings += a.Loosenings
-		report.NewReach += a.NewReach
-		report.Unverified += a.Unverified
-	}
-	report.Agents = slices.DeleteFunc(report.Agents, (*Agent).isEmpty)
-	slices.SortStableFunc(report.Agents, func(a, b *Agent) int {
-		return cmp.Or(min(b.Unverified, 1)-min(a.Unverified, 1), min(b.Loosenings, 1)-min(a.Loosenings, 1),
-			min(b.NewReach, 1)-min(a.NewReach, 1))
-	})
-}
-
 // side is an agent in one of the two trees. Its folder is empty where it does not exist.
 type side struct {
 	*project.Agent
@@ -141,6 +181,9 @@ type side struct {
 	owners    map[string]string
 	tools     project.Toolset
 	access    access.Access
+	// code is empty where the agent does not exist. home is the real path of its folder.
+	code *code.Code
+	home string
 }
 
 // pair is an agent before and after, and the report on it.
@@ -149,8 +192,8 @@ type pair struct {
 	before, after *side
 	// changes are those of the agent's folder, less its subagents', and of a flat agent's entry file.
 	changes []git.Change
-	// restyled are the abilities that changed only in style. They are not listed, but their reach is compared.
-	restyled []*Ability
+	// parts are those of the agent whose files differ, or whose packages do.
+	parts []code.Part
 }
 
 func isBookkeeping(file string) bool {

@@ -85,7 +85,8 @@ var decisionNames = []string{"deny", "ask", "allow"}
 func (m model) files() map[string]string {
 	rules := "default_decision: " + decisionNames[m.fallback] + "\nrules:\n"
 	for _, r := range m.rules {
-		when := map[string]string{"p": ", when: {p: 1}", "q": ", when: {q: 1}"}[r.when]
+		when := map[string]string{"p": ", when: {field: p, op: eq, value: 1}",
+			"q": ", when: {field: q, op: eq, value: 1}"}[r.when]
 		rules += fmt.Sprintf("  - {scope: '%s/%s', tool: %s, decision: %s%s}\n",
 			r.tenant, r.environment, r.tool, decisionNames[r.decision], when)
 	}
@@ -94,10 +95,8 @@ func (m model) files() map[string]string {
 	return files
 }
 
-// call is one call, under one of the ways in which the runtime may rank rules.
 type call struct {
 	tenant, environment, tool, holding string
-	whenWeight, tenantWeight           int
 }
 
 func (m model) decide(c call) int {
@@ -109,13 +108,10 @@ func (m model) decide(c call) int {
 		}
 		weight := 0
 		if r.tenant != "*" {
-			weight += 10 + c.tenantWeight
+			weight += 10
 		}
 		if r.environment != "*" {
 			weight += 10
-		}
-		if r.when != "" {
-			weight += c.whenWeight
 		}
 		if weight > best {
 			decision, best = r.decision, weight
@@ -126,10 +122,10 @@ func (m model) decide(c call) int {
 
 func loosensByBruteForce(before, after model, tool string) bool {
 	had, has := slices.Contains(before.tools, tool), slices.Contains(after.tools, tool)
-	for n := range 3 * 3 * 4 * 3 * 3 {
+	for n := range 3 * 3 * 4 {
 		c := call{
 			[]string{"t", "u", "other"}[n%3], []string{"e", "f", "other"}[n/3%3], tool,
-			[]string{"", "p", "q", "pq"}[n/9%4], []int{0, 5, 50}[n/36%3], []int{0, 1, -1}[n/108],
+			[]string{"", "p", "q", "pq"}[n/9%4],
 		}
 		was, is := before.decide(c), after.decide(c)
 		if has && !had {
@@ -252,8 +248,8 @@ func reviewLastCommit(tb testing.TB, dir string, wantHosts int) {
 	defer l.Close()
 	report, err := Range(tb.Context(), l, sources, "HEAD~1", Options{})
 	check(tb, err)
-	if report.NewReach != 2*wantHosts || !strings.Contains(report.Agents[0].Abilities[0].Upstream[0].Diff, "+fetch(") {
-		tb.Fatalf("want a host and a call of fetch for each of %d abilities: %+v", wantHosts, report.Counts)
+	if report.NewReach != wantHosts || !strings.Contains(report.Agents[0].Abilities[0].Upstream[0].Diff, "+fetch(") {
+		tb.Fatalf("want a host for each of %d abilities: %+v", wantHosts, report.Counts)
 	}
 }
 

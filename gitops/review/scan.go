@@ -6,22 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"git-loopengine/internal/files"
 	"git-loopengine/internal/git"
+	"git-loopengine/internal/program"
 	"git-loopengine/internal/text"
 	"git-loopengine/internal/typescript"
+	"git-loopengine/project"
 )
 
 // maxScanned is the size of the largest file whose text is read.
 const maxScanned = 4 << 20
-
-// powerfulModules are Node's modules that reach beyond the process; harmlessModules are the rest.
-const (
-	powerfulModules = "child_process cluster dgram dns fs http http2 https inspector module net os process repl " +
-		"sqlite tls v8 vm wasi worker_threads"
-	harmlessModules = "assert async_hooks buffer console constants crypto diagnostics_channel events path perf_hooks " +
-		"punycode querystring " +
-		"readline stream string_decoder test timers tty url util zlib loopengine"
-)
 
 // scanKey has all that the result of a scan depends on, so that agents share the work.
 type scanKey struct {
@@ -29,12 +23,33 @@ type scanKey struct {
 	extension string
 }
 
+// isAsset says whether a file can have nothing to report but hidden text.
+func (k scanKey) isAsset() bool {
+	return k.Mode == git.ModeFile && program.Named(k.extension) == program.Data &&
+		!slices.Contains([]string{"", ".json", ".md"}, strings.ToLower(k.extension))
+}
+
 func keyOf(file git.NamedEntry) scanKey { return scanKey{file.Entry, path.Ext(file.Name)} }
 
 // scanned is what a file shows of its reach.
 type scanned struct {
-	script typescript.Script
-	facts  []fact
+	facts, hidden []fact
+	// variableLike count as facts if some file beside it reads anyVariable that it is given.
+	anyVariable  bool
+	variableLike []fact
+	writes       []typescript.Write
+}
+
+func (s *scanned) isBlank() bool {
+	return len(s.facts)+len(s.hidden)+len(s.variableLike) == 0 && !s.anyVariable
+}
+
+func (s *scanned) hiddenIn(file string) []fact {
+	found := slices.Clone(s.hidden)
+	for i := range found {
+		found[i].File = file
+	}
+	return found
 }
 
 // fact is a Reach that need not be new. Facts with the same kind and key are the same.
@@ -54,43 +69,26 @@ func (r *reviewer) scannedAs(file git.NamedEntry) *scanned {
 	return &scanned{}
 }
 
-// scan reads the files in two round trips, holding one at a time.
+// scan reads the files in one round trip, holding one at a time.
 func (r *reviewer) scan(files []git.NamedEntry) error {
 	var keys []scanKey
-	var ids []string
+	var ids []git.ID
 	for _, file := range files {
 		if key := keyOf(file); file.Exists() && r.scanned[key] == nil {
 			if r.scanned[key] = (&scanned{}); file.Mode == git.ModeSubmodule {
 				r.scanned[key].unread("a submodule", key)
-			} else {
-				keys, ids = append(keys, key), append(ids, string(file.ID))
+			} else if !r.validated[key.ID] || !key.isAsset() {
+				keys, ids = append(keys, key), append(ids, file.ID)
 			}
 		}
 	}
-	headers, err := r.repo.Headers(ids...)
-	if err != nil {
-		return err
-	}
-	var streamed []scanKey
-	ids = nil
-	for i, key := range keys {
-		switch {
-		case headers[i].ID == "":
-			pending, err := r.repo.Blob(key.ID)
-			if err != nil {
-				return err
-			}
-			r.scanned[key].read(key, pending, int64(len(pending)))
-		case headers[i].Size > maxScanned:
-			r.scanned[key].read(key, nil, headers[i].Size)
-		default:
-			streamed, ids = append(streamed, key), append(ids, string(key.ID))
-		}
-	}
-	return r.repo.Stream(ids, func(i int, header git.Header, content io.Reader) error {
-		data := make([]byte, header.Size)
+	return r.repo.ReadMany(ids, func(i int, header git.Header, content io.Reader) error {
+		data := make([]byte, min(header.Size, maxScanned))
 		_, err := io.ReadFull(content, data)
-		r.scanned[streamed[i]].read(streamed[i], data, header.Size)
+		r.scanned[keys[i]].read(keys[i], data, header.Size)
+		if !r.validated[keys[i].ID] && header.Size <= maxScanned {
+			r.scanned[keys[i]].readHidden(data)
+		}
 		return err
 	})
 }
@@ -101,30 +99,48 @@ func (s *scanned) unread(what string, key scanKey) {
 }
 
 func (s *scanned) read(key scanKey, data []byte, size int64) {
-	isScript := typescript.IsScript(key.extension)
-	isProgram := !isScript && (key.Mode == git.ModeExecutable ||
-		slices.Contains([]string{".sh", ".py", ".ps1", ".bat", ".node", ".wasm"}, key.extension))
-	isProse := strings.EqualFold(key.extension, ".md")
+	language := program.Of(key.extension, key.Mode == git.ModeExecutable, data)
+	isProse, isJSON := files.IsMarkdown(key.extension), key.extension == ".json"
 	switch {
-	case key.Mode == git.ModeLink:
-		s.unread("a link to "+string(data), key)
-		return
-	case isProgram:
+	case size == 0:
+	case language == program.Unread:
 		s.unread("a program", key)
-	}
-	if size > maxScanned {
-		if isScript || isProse {
+	case size > maxScanned:
+		if language != program.Data || isProse {
 			s.unread("a file of more than 4 MiB", key)
 		}
-		return
-	}
-	s.readHidden(data)
-	if isScript {
+	case language == program.JavaScript:
 		s.readScript(key, data)
-	} else if isProse || isProgram {
-		for _, host := range typescript.HostsIn(data) {
+	case language != program.Data:
+		reach := program.Read(language, data)
+		s.addAll(ReachHost, reach.Hosts)
+		s.readReach(reach.Variables, reach.VariableLike, reach.Powers, reach.AnyVariable)
+	case isProse:
+		for _, host := range program.DownloadsRun(data) {
+			s.add(ReachCode, "has a download from "+host.Name+" run", host.Line)
+		}
+	case isJSON:
+		for _, host := range program.HostsIn(strings.ReplaceAll(string(data), `\/`, "/")) {
 			s.add(ReachHost, host, 0)
 		}
+	}
+}
+
+func (s *scanned) addAll(kind ReachKind, mentions []typescript.Mention) {
+	for _, m := range mentions {
+		if kind != ReachEnv || !program.IsUsualVariable(m.Name) {
+			s.add(kind, m.Name, m.Line)
+		}
+	}
+}
+
+func (s *scanned) readReach(variables, variableLike []typescript.Mention, powers []typescript.Power, anyVariable bool) {
+	var like scanned
+	like.addAll(ReachEnv, variableLike)
+	s.variableLike, s.anyVariable = like.facts, anyVariable
+	s.addAll(ReachEnv, variables)
+	for _, power := range powers {
+		s.add(ReachCode, power.Does, power.Line)
 	}
 }
 
@@ -136,38 +152,34 @@ func (s *scanned) readHidden(data []byte) {
 	decoded, _ := text.Decode(data) // Hidden finds nothing in what does not decode
 	lines := strings.Split(string(decoded), "\n")
 	for _, place := range found {
-		s.facts = append(s.facts, fact{
+		s.hidden = append(s.hidden, fact{
 			Reach{Kind: ReachHidden, What: place.Message, Line: place.Line}, lines[place.Line-1],
 		})
 	}
 }
 
 func (s *scanned) readScript(key scanKey, source []byte) {
-	if s.script = typescript.Scan(source); s.script.Unread != "" {
-		s.unread("a script that "+s.script.Unread, key)
+	script, reach := typescript.ScanWithReach(source)
+	if s.writes = reach.Writes; script.Unread != "" {
+		s.unread("a script that "+script.Unread, key)
+	} else if script.Broken {
+		s.unread("a script with markup, or with something that is not closed", key)
 	}
-	for _, read := range s.script.EnvReads {
-		s.add(ReachEnv, read.Name, read.Line)
+	var variables []typescript.Mention
+	for _, read := range script.EnvReads {
+		variables = append(variables, typescript.Mention{Name: read.Name, Line: read.Line})
 	}
-	for _, host := range typescript.Hosts(source) {
-		s.add(ReachHost, host, 0)
+	s.readReach(variables, reach.VariableLike, reach.Powers, reach.AnyVariable)
+	for _, literal := range reach.Texts {
+		for _, host := range program.HostsIn(literal.Name) {
+			s.add(ReachHost, host, literal.Line)
+		}
 	}
-	for _, power := range typescript.Powers(source) {
-		s.add(ReachCode, power.Does, power.Line)
-	}
-	for _, imported := range s.script.Imports {
-		segments := strings.Split(strings.TrimPrefix(imported.Path, "node:"), "/")
-		switch name := segments[0]; {
-		case name == "." || name == "..": // where it leads depends on the file's place
-		case slices.Contains(strings.Fields(harmlessModules), name):
-		case slices.Contains(strings.Fields(powerfulModules), name):
+	for _, imported := range script.Imports {
+		if name, powerful := typescript.NodeModule(imported.Path); powerful {
 			s.add(ReachImport, name, imported.Line)
-		case name == "" || name[0] == '#' || strings.Contains(imported.Path, ":"):
-			s.add(ReachImport, imported.Path, imported.Line)
-		case name[0] == '@' && len(segments) > 1:
-			s.add(ReachDependency, name+"/"+segments[1], imported.Line)
-		default:
-			s.add(ReachDependency, name, imported.Line)
+		} else if name == "" && !strings.HasPrefix(imported.Path, ".") {
+			s.add(ReachDependency, project.PackageName(imported.Path), imported.Line)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package review
 
 import (
-	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -12,38 +11,27 @@ import (
 	"git-loopengine/internal/npm/npmrc"
 	"git-loopengine/internal/sets"
 	"git-loopengine/internal/text"
-	"git-loopengine/project"
 )
 
 // changedSettings finds the changes in where the projects' packages come from.
-func (r *reviewer) changedSettings() ([]Reach, error) {
-	changes, err := r.base.Tree.Diff(r.head.Tree)
-	changes = slices.DeleteFunc(changes, func(change git.Change) bool { return !npmrc.IsSettingsFile(change.Path) })
-	if err != nil || len(changes) == 0 {
-		return nil, err
-	}
-	projects, err := r.locator.Projects(r.head)
-	if err != nil && !errors.Is(err, project.ErrNoProject) {
-		return nil, err
-	}
-	var found []Reach
-	for _, change := range changes {
-		dir := path.Dir(change.Path)
-		if !r.head.IsProject(dir) &&
-			!slices.ContainsFunc(projects, func(project string) bool { return files.Within(project, dir) }) {
+func (r *reviewer) changedSettings() (found []Reach) {
+	for _, file := range sets.SortedKeys(r.changed) {
+		dir := path.Dir(file)
+		if !npmrc.IsSettingsFile(file) || !r.head.IsProject(dir) &&
+			!slices.ContainsFunc(r.projects, func(project string) bool { return files.Within(project, dir) }) {
 			continue
 		}
-		before, errBefore := r.base.Tree.Content(change.Path)
-		after, errAfter := r.head.Tree.Content(change.Path)
-		described := npmrc.Changes(change.Path, before, after)
+		before, errBefore := r.base.Tree.Content(file)
+		after, errAfter := r.head.Tree.Content(file)
+		described := npmrc.Changes(file, before, after)
 		if errBefore != nil || errAfter != nil {
 			described = []string{"it is or was a link, which was not read"}
 		}
 		for _, what := range described {
-			found = append(found, Reach{Kind: ReachRegistry, What: what, File: change.Path})
+			found = append(found, Reach{Kind: ReachRegistry, What: what, File: file})
 		}
 	}
-	return found, nil
+	return found
 }
 
 // holdsValues says whether a file is one whose values a report must not repeat.

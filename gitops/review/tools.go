@@ -2,6 +2,7 @@ package review
 
 import (
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -10,7 +11,10 @@ import (
 )
 
 // provider is where a tool comes from.
-type provider struct{ file, ability string }
+type provider struct {
+	file, ability string
+	kind          project.ToolKind
+}
 
 func (p provider) String() string {
 	if p.ability == "" {
@@ -23,11 +27,14 @@ func (p provider) String() string {
 func (s *side) providers() map[string][]provider {
 	byName := map[string][]provider{}
 	for _, tool := range s.tools.Tools {
-		file, _ := filepath.Rel(s.Path(""), tool.File) // both are paths of the repository
-		if tool.Kind == project.MCPTool {
+		file, _ := filepath.Rel(s.home, tool.File) // both are paths of the repository
+		switch tool.Kind {
+		case project.MCPTool:
 			file = "the MCP server"
+		case project.GatewayTool:
+			file = "the gateway's " + tool.Slug
 		}
-		byName[tool.Name] = append(byName[tool.Name], provider{filepath.ToSlash(file), tool.Ability})
+		byName[tool.Name] = append(byName[tool.Name], provider{filepath.ToSlash(file), tool.Ability, tool.Kind})
 	}
 	return byName
 }
@@ -49,10 +56,14 @@ func (p *pair) compareTools() (err error) {
 	before, after := p.before.providers(), p.after.providers()
 	for _, name := range sets.SortedKeys(after) {
 		was, is := winner(before[name]), winner(after[name])
+		if slices.Equal(before[name], after[name]) {
+			continue
+		}
 		rivals := slices.DeleteFunc(slices.Clone(after[name]), func(other provider) bool { return other == is })
 		var what string
-		switch kept := p.after.Snapshot.Has(p.after.Path(was.file)); {
-		case len(rivals) > 0 && !slices.Equal(before[name], after[name]):
+		switch kept := p.after.Snapshot.Has(path.Join(p.after.home, was.file)) || was.kind != is.kind ||
+			was.kind == project.GatewayTool || before[name] != nil && isFileOfAnother(before, name, is.file); {
+		case len(rivals) > 0:
 			what = fmt.Sprintf("%s is also the name of %s, and the later one wins", name, rivals[0])
 		case before[name] != nil && (was.file != is.file && kept || was.ability != is.ability && is.ability != ""):
 			what = fmt.Sprintf("%s was the name of %s, whose rules now apply to this tool", name, was)
@@ -62,4 +73,14 @@ func (p *pair) compareTools() (err error) {
 		p.Reach = append(p.Reach, Reach{Kind: ReachToolName, What: what, Ability: is.ability, File: is.file})
 	}
 	return err
+}
+
+// isFileOfAnother says whether a file had a tool of another name.
+func isFileOfAnother(providers map[string][]provider, name, file string) bool {
+	for other, list := range providers {
+		if other != name && winner(list).file == file {
+			return true
+		}
+	}
+	return false
 }

@@ -1,32 +1,28 @@
 package cli
 
 import (
+	"slices"
+
 	"git-loopengine/ability/actauth"
 	"git-loopengine/gitops"
+	"git-loopengine/gitops/review"
 	"git-loopengine/internal/render"
 )
 
 func printPermissions(a *app, r gitops.Result) {
 	var rows [][]render.Styled
-	arrives := map[string]bool{}
-	for _, tool := range r.Tools {
-		arrives[tool.Name] = true
-		for _, scope := range tool.Scopes {
-			row := []render.Styled{render.Cell(tool.Name), render.Cell(scope.Scope), decisions(a, scope.Decisions)}
-			if !tool.Ruled {
-				row = append(row, "no rule names it, so the default decides")
-			}
-			rows = append(rows, row)
-		}
-	}
-	for _, change := range r.Permissions {
-		if !arrives[change.Tool] {
-			rows = append(rows, permissionRow(a, change))
-		}
+	for _, p := range r.Permissions {
+		rows = append(rows, permissionRow(a, r, p))
 	}
 	if len(rows) > 0 {
 		a.say("Permissions:")
 		a.table("  ", rows)
+	}
+	for _, limited := range r.Limited {
+		a.say("%s %s", a.style.Yellow("Edited:"), limited)
+	}
+	for _, unknown := range r.Unknowns {
+		a.say("%s %s", a.style.Red("UNKNOWN:"), unknown)
 	}
 	if len(r.Specialists) > 0 {
 		a.say("Specialists:")
@@ -37,17 +33,38 @@ func printPermissions(a *app, r gitops.Result) {
 	if r.MCP != "" {
 		a.say("MCP server: %s", r.MCP)
 	}
+	printReach(a, r)
 }
 
-func permissionRow(a *app, change actauth.DecisionChange) []render.Styled {
-	tool, effect := change.Tool, render.Safely("%s -> %s", change.Before, decisions(a, change.After))
-	if tool == actauth.OtherTools {
-		tool = "every other tool"
+func permissionRow(a *app, r gitops.Result, p review.Permission) []render.Styled {
+	effect, remark := render.Cell(p.Effect()), p.Example()
+	if p.New {
+		effect = decisions(a, p.After)
+		if slices.ContainsFunc(r.Tools, func(t gitops.ToolPermission) bool { return t.Name == p.Tool && !t.Ruled }) &&
+			p.After != actauth.Unknown {
+			remark = "no rule names it, so the default decides"
+		}
 	}
-	if change.Before == change.After {
-		effect = render.Safely("%s, on another condition", change.After)
+	return []render.Styled{
+		render.Cell(toolOf(p)), render.Cell(p.Scope), effect + loosened(a, p.Loosened), render.Cell(remark),
 	}
-	return []render.Styled{render.Cell(tool), render.Cell(change.Scope), effect + loosened(a, change.Loosened)}
+}
+
+// printReach leaves out what has a line of its own.
+func printReach(a *app, r gitops.Result) {
+	var rows [][]render.Styled
+	for _, reach := range folded(r.Reach) {
+		if (reach.Kind != review.ReachSource || r.SourceChange == nil) &&
+			(reach.Kind != review.ReachMCP || r.MCP == "") {
+			rows = append(rows, []render.Styled{
+				render.Cell(string(reach.Kind)), render.Cell(reach.What), render.Cell(reach.Where()),
+			})
+		}
+	}
+	if len(rows) > 0 {
+		a.say("%s:", newReachTitle)
+		a.table("  ", rows)
+	}
 }
 
 func loosened(a *app, is bool) render.Styled {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,7 +15,7 @@ import (
 func init() { register(explainCommand) }
 
 func explainCommand(a *app) *cobra.Command {
-	var agentID, scope string
+	var agentID, scope, arguments string
 	cmd := &cobra.Command{
 		Use:     "explain [<tool>]",
 		GroupID: groupGuard,
@@ -25,14 +24,24 @@ func explainCommand(a *app) *cobra.Command {
 the ability and commit that each came from. With no tool, print the table of
 tools against scopes. For a specialist, also print its prompt, servers and scopes.
 
-Where it is not known which rule the runtime takes, every possible decision is given.
+With --args it decides one call; without, it shows each range of arguments.
 Without --scope, a call is in default/$LOOPENGINE_ENV, or else default/production.`,
 		Example: `  git loopengine explain
-  git loopengine explain refund_order --scope acme/staging`,
+  git loopengine explain refund_order --scope acme/staging
+  git loopengine explain refund_order --args '{"amount": 300}'`,
 		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := actauth.CheckScope(scope); err != nil && cmd.Flags().Changed("scope") {
 				return usageError{err}
+			}
+			call := actauth.Call{Tool: strings.Join(args, ""), Scope: scope}
+			if cmd.Flags().Changed("args") {
+				var err error
+				if call.Arguments, err = actauth.ParseArguments([]byte(arguments)); err != nil {
+					return usage(`--args takes a JSON object, such as '{"amount": 300}': ` + err.Error())
+				} else if len(args) == 0 {
+					return usage("--args needs a tool")
+				}
 			}
 			l, err := project.Open(a.ctx, ".")
 			if err != nil {
@@ -47,10 +56,11 @@ Without --scope, a call is in default/$LOOPENGINE_ENV, or else default/productio
 			if len(args) == 0 {
 				return e.tables(agents, scope)
 			}
-			return e.call(agents, args[0], scope)
+			return e.call(agents, call)
 		},
 	}
 	cmd.Flags().StringVar(&scope, "scope", "", "the call's `tenant/env`")
+	cmd.Flags().StringVar(&arguments, "args", "", "the call's arguments, as a `JSON` object")
 	a.agentFlag(cmd, &agentID)
 	a.jsonFlag(cmd)
 	return cmd
@@ -62,12 +72,12 @@ type explainer struct {
 	shown func(string) string
 }
 
-func (e explainer) call(agents []*access.Explainer, tool, scope string) error {
-	agent, err := access.WithTool(agents, tool)
+func (e explainer) call(agents []*access.Explainer, asked actauth.Call) error {
+	agent, err := access.WithTool(agents, asked.Tool)
 	if err != nil {
 		return err
 	}
-	call, err := agent.Call(tool, scope)
+	call, err := agent.Call(asked)
 	if err != nil {
 		return err
 	}
@@ -80,9 +90,13 @@ func (e explainer) call(agents []*access.Explainer, tool, scope string) error {
 	} else {
 		e.say("%s in %s, for %s: %s", e.style.Bold(call.Tool), call.Scope, call.Agent, decisions(e.app, call.Decisions))
 	}
+	if call.BuiltIn {
+		e.say("\nThis tool is built into the runtime, and no rule gates it.")
+	}
+	e.printRanges(call.Ranges)
 	e.printRules(call)
 	if len(call.Table) > 1 && !call.InnerOnly {
-		e.say("\nIn every scope:")
+		e.say("\nIn every scope (a call takes the last row that matches):")
 		var rows [][]render.Styled
 		for _, c := range call.Table {
 			rows = append(rows, []render.Styled{render.Cell(c.Scope), decisions(e.app, c.Decisions)})
@@ -104,6 +118,17 @@ func (e explainer) call(agents []*access.Explainer, tool, scope string) error {
 	return nil
 }
 
+func (e explainer) printRanges(ranges []actauth.Range) {
+	var rows [][]render.Styled
+	for _, r := range ranges {
+		rows = append(rows, []render.Styled{render.Cell(r.Arguments), decisions(e.app, r.Decisions)})
+	}
+	if len(rows) > 0 {
+		e.say("\nBy its arguments:")
+		e.table("  ", rows)
+	}
+}
+
 func (e explainer) printRules(call access.Call) {
 	verb := "Wins"
 	if len(call.Winners) > 1 || len(call.Winners) > 0 && call.Default != nil {
@@ -119,10 +144,9 @@ func (e explainer) printRules(call access.Call) {
 	case d != nil:
 		e.say("\n%s: the default, %s, since %s sets none", verb, d.Decision, e.shown(d.File))
 	}
-	if verb != "Wins" && slices.ContainsFunc(call.Winners, func(r access.Rule) bool { return r.When != "" }) {
-		e.say("\nWhich one wins depends on the call's arguments, and on how the runtime ranks `when`.")
-	} else if verb != "Wins" {
-		e.say("\nThese are equally specific, and it is not known which the runtime takes.")
+	if verb != "Wins" && len(call.Ranges) == 0 {
+		e.say("\nIt is not known which: the runtime may take [ ] literally, " +
+			"and may compare a text with a number.")
 	}
 	for _, rule := range call.Losers {
 		e.printRule("Loses", rule)

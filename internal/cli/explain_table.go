@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"git-loopengine/ability/actauth"
@@ -30,10 +31,11 @@ func (e explainer) tables(agents []*access.Explainer, scope string) error {
 		}
 		e.say("%s (any other tool: %s)",
 			e.style.Bold(string(render.Cell(path.Join(table.Project, table.Agent)))), table.Default)
-		if len(table.Tools) > 0 && len(table.Scopes) <= maxScopeColumns {
+		if len(table.Tools) > 0 && fitsGrid(table.Scopes) {
 			e.table("  ", e.grid(agents[i], table))
 		} else if len(table.Tools) > 0 {
 			e.table("  ", e.scopeList(table))
+			e.say("  A call takes its tool's last row that matches.")
 		}
 		for _, grantee := range table.Grantees {
 			e.printGrantee(grantee, false)
@@ -43,12 +45,28 @@ func (e explainer) tables(agents []*access.Explainer, scope string) error {
 	return nil
 }
 
+// fitsGrid says whether scopes are few, and every call has one most specific among them.
+func fitsGrid(scopes []string) bool {
+	tenants, environments := false, false
+	for _, scope := range scopes {
+		tenant, environment, _ := strings.Cut(scope, "/")
+		tenants, environments = tenants || tenant != "*" && environment == "*", environments ||
+			tenant == "*" && environment != "*"
+		if slices.ContainsFunc([]string{tenant, environment}, func(name string) bool {
+			return name != "*" && strings.ContainsAny(name, "*?[")
+		}) {
+			return false
+		}
+	}
+	return len(scopes) <= maxScopeColumns && (!tenants || !environments)
+}
+
 func (e explainer) grid(agent *access.Explainer, table access.Table) [][]render.Styled {
 	rows := [][]render.Styled{e.heading(append(append([]string{"TOOL"}, table.Scopes...), "FROM")...)}
 	for _, tool := range table.Tools {
 		row := []render.Styled{render.Cell(tool.Tool)}
 		for _, scope := range table.Scopes {
-			row = append(row, decisions(e.app, agent.Decisions(tool.Tool, scope)))
+			row = append(row, decisions(e.app, agent.Decisions(actauth.Call{Tool: tool.Tool, Scope: scope})))
 		}
 		rows = append(rows, append(row, toolOrigin(tool)))
 	}
@@ -70,6 +88,7 @@ func (e explainer) scopeList(table access.Table) [][]render.Styled {
 func toolOrigin(tool access.Row) render.Styled {
 	kinds := map[project.ToolKind]string{
 		project.FileTool: "hand-written", project.SubagentTool: "subagent", "": "only a rule names it",
+		project.GatewayTool: "gateway", project.BuiltInTool: "built in, and not gated",
 	}
 	origin := cmp.Or(tool.Ability, kinds[tool.Kind])
 	if !tool.HasRule {
@@ -82,7 +101,7 @@ func (e explainer) inner(tool access.InnerTool) render.Styled {
 	if !tool.Offered {
 		return render.Safely("not offered without the scope %s", tool.Scope)
 	}
-	return decisions(e.app, actauth.Of(tool.Decision))
+	return decisions(e.app, tool.Decisions)
 }
 
 // printGrantee shows a specialist or a domain. Unless whole, it cuts the prompt to one line, and
@@ -116,7 +135,8 @@ func (e explainer) printGrantee(grantee access.Grantee, whole bool) {
 	add("granted", scopes(grantee.Granted))
 	add("so it has", scopes(grantee.Effective))
 	for _, tool := range grantee.Tools {
-		if whole || tool.Offered && (tool.Server != "" || tool.Scope != "" || tool.Decision != actauth.Allow) {
+		if whole || tool.Offered &&
+			(tool.Server != "" || tool.Scope != "" || tool.Decisions != actauth.Of(actauth.Allow)) {
 			add("tool", render.Safely("%s: %s", tool.Name, e.inner(tool)))
 		}
 	}

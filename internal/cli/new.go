@@ -96,7 +96,7 @@ func lift(a *app, name, agentID string, selection scaffold.Selection) (*scaffold
 	selection.Project, selection.Agent = os.DirFS(l.Path(from.Project)), from.Location
 	can, errAccess := access.Of(from)
 	needs, errNeeds := from.EnvNeeds()
-	selection.Rules, selection.Specialists, selection.EnvNeeds = can.Rules, can.Specialists, needs
+	selection.Rules, selection.Specialists, selection.EnvNeeds = can.Rules.File, can.Specialists, needs
 	ignored, err := l.Repo.Worktree.IgnoredIn(from.Path(""))
 	if err = cmp.Or(errAccess, errNeeds, err); err != nil {
 		return nil, err

@@ -8,22 +8,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"git-loopengine/gitops/review"
+	"git-loopengine/internal/sets"
 )
 
 func init() { register(reviewCommand) }
 
-const (
-	gateLoosen     = "loosen"
-	gateReach      = "reach"
-	gateUnverified = "unverified"
-)
-
 func reviewCommand(a *app) *cobra.Command {
 	var options review.Options
-	var format string
+	var format, accepted string
 	var failOn []string
 	var noDiff bool
-	formats, gates := []string{formatText, formatMarkdown, formatJSON}, []string{gateLoosen, gateReach, gateUnverified}
+	formats := []string{formatText, formatMarkdown, formatJSON}
+	var gates []string
+	for _, gate := range review.Gates {
+		gates = append(gates, string(gate))
+	}
 	cmd := &cobra.Command{
 		Use:     "review [<base>..<head>]",
 		GroupID: groupReport,
@@ -34,7 +33,8 @@ versions, and upstream's changes apart from local edits.
 Like a pull request, it compares commits, from the one at which <head> left <base>.
 By default that is this branch against the default branch.
 
---fail-on unverified implies --verify.`,
+--fail-on unverified implies --verify. The gate code stops any change in what a tool
+that is not denied runs, and instructions any change in a skill or a prompt.`,
 		Example: `  git loopengine review
   git loopengine review HEAD~1..HEAD --no-diff
   git loopengine review origin/main..HEAD --format markdown --fail-on loosen,unverified`,
@@ -47,7 +47,7 @@ By default that is this branch against the default branch.
 			if slices.ContainsFunc(failOn, func(gate string) bool { return !slices.Contains(gates, gate) }) {
 				return usage("--fail-on takes any of " + strings.Join(gates, ", ") + ", with commas between them")
 			}
-			options.Verify = options.Verify || slices.Contains(failOn, gateUnverified)
+			options.Verify = options.Verify || slices.Contains(failOn, string(review.GateUnverified))
 			if err := a.open(); err != nil {
 				return err
 			}
@@ -55,15 +55,23 @@ By default that is this branch against the default branch.
 			if err != nil {
 				return err
 			}
+			excused := &review.Report{}
+			if base, _, _ := strings.Cut(strings.Join(args, ""), ".."); accepted != "" {
+				excused, err = review.Range(a.ctx, a.in.Locator, a.in.Sources, base+".."+accepted, options)
+				if err != nil {
+					return err
+				}
+			}
 			if err := writeReview(a, report, format, noDiff); err != nil {
 				return err
 			}
-			return gateReview(a, report, failOn)
+			return gateReview(a, report.Findings(), excused.Findings(), failOn)
 		},
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Verify, "verify", false, "fetch each new version from its source again, and compare")
 	flags.StringSliceVar(&failOn, "fail-on", nil, "exit with status 1 on these `findings`: "+strings.Join(gates, ", "))
+	flags.StringVar(&accepted, "accepted", "", "pass the findings that this `commit` has against the base too")
 	formatFlag(cmd, &format, formats)
 	flags.BoolVar(&noDiff, "no-diff", false, "leave out the diffs")
 	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(gates, cobra.ShellCompDirectiveNoFileComp))
@@ -93,11 +101,16 @@ func writeReview(a *app, report *review.Report, format string, noDiff bool) (err
 	return err
 }
 
-func gateReview(a *app, report *review.Report, failOn []string) error {
-	found := map[string]int{
-		gateLoosen: report.Loosenings, gateReach: report.NewReach, gateUnverified: report.Unverified,
-	}
-	failed := slices.DeleteFunc(failOn, func(gate string) bool { return found[gate] == 0 })
+func gateReview(a *app, found, accepted review.Findings, failOn []string) error {
+	failed := slices.DeleteFunc(failOn, func(gate string) bool {
+		left := sets.Without(found[review.Gate(gate)], accepted[review.Gate(gate)])
+		for _, each := range left {
+			if slices.ContainsFunc(review.Gates, func(g review.Gate) bool { return len(accepted[g]) > 0 }) {
+				a.hint("not accepted: %s", each)
+			}
+		}
+		return len(left) == 0
+	})
 	if len(failed) == 0 {
 		return nil
 	}

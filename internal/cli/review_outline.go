@@ -3,18 +3,18 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/gitops/review"
+	"git-loopengine/internal/jsonobject"
 	"git-loopengine/internal/render"
 	"git-loopengine/internal/text"
 )
 
-const maxListedNames = 12
+const maxListedNames, maxNamedParts = 12, 4
 
 func outlineReview(report *review.Report) render.Document {
 	verdict := render.Block{Depth: 1, Title: verdictOf(report), Urgent: true}
@@ -23,18 +23,23 @@ func outlineReview(report *review.Report) render.Document {
 			{render.Ours("Commits"), render.Theirs(report.Base.Short() + ".." + report.Head.Short())},
 		}
 	}
-	blocks := []render.Block{verdict, reachBlock(report.Reach)}
-	for _, agent := range report.Agents {
-		name := path.Join(agent.Project, "agents", agent.ID)
-		heading := render.Block{Depth: 2, Title: render.Theirs(name), Urgent: agent.Counts != review.Counts{}}
+	blocks := append([]render.Block{verdict}, decisionBlocks(report)...)
+	for _, group := range alike(report.Agents) {
+		agent, name := group[0], text.List(pathsOf(group), maxListedNames)
+		heading := render.Block{Depth: 2, Title: render.Theirs(name)}
 		if agent.From != "" {
 			heading.Title = heading.Title.And(render.Ours(", renamed from "), render.Theirs(agent.From))
 		} else if agent.Change != review.Changed {
 			heading.Title = heading.Title.And(render.Ours(", " + string(agent.Change)))
 		}
 		heading.Rows = labelled("Note", render.Ours, agent.Notes)
-		blocks = append(blocks, heading, permissionsBlock(agent), unknownsBlock(agent), specialistsBlock(agent),
-			reachBlock(agent.Reach))
+		for i, changed := range [][]string{agent.Code, agent.Instructions} {
+			if len(changed) > 0 {
+				heading.Rows = append(heading.Rows, labelled([]string{"Code", "Instructions"}[i], render.Ours,
+					[]string{"changed in " + text.List(changed, maxNamedParts)})...)
+			}
+		}
+		blocks = append(blocks, heading, permissionsBlock(agent), specialistsBlock(agent))
 		for _, ability := range agent.Abilities {
 			blocks = append(blocks, abilityBlocks(ability, name)...)
 		}
@@ -51,7 +56,7 @@ func outlineReview(report *review.Report) render.Document {
 }
 
 func verdictOf(report *review.Report) render.Phrases {
-	if len(report.Agents)+len(report.Reach) == 0 {
+	if len(report.Agents)+len(report.Reach)+len(report.Policy) == 0 {
 		return render.Ours("No agent changes")
 	}
 	verdict := render.Ours("No loosening")
@@ -79,80 +84,62 @@ func labelled(label string, kind func(string) render.Phrases, values []string) (
 	return rows
 }
 
-func markIf(is bool, mark string) render.Phrases {
-	if is {
-		return render.Alarm(mark)
+// alike groups the agents whose reports say the same.
+func alike(agents []*review.Agent) (groups [][]*review.Agent) {
+	places := map[string]int{}
+	for _, agent := range agents {
+		nameless := *agent
+		nameless.ID, nameless.Project = "", ""
+		key := string(jsonobject.Stringify(nameless))
+		if _, known := places[key]; !known {
+			places[key], groups = len(groups), append(groups, nil)
+		}
+		groups[places[key]] = append(groups[places[key]], agent)
 	}
-	return nil
+	return groups
+}
+
+func pathsOf(agents []*review.Agent) (paths []string) {
+	for _, agent := range agents {
+		paths = append(paths, agent.Path())
+	}
+	return paths
 }
 
 func permissionsBlock(agent *review.Agent) render.Block {
 	b := render.Block{
-		Depth: 3, Title: render.Ours("Permissions"), Columns: []string{"Tool", "Scope", "Decision", "", "Ability"},
-		Urgent: agent.Loosenings > 0,
+		Depth: 3, Title: render.Ours("Stricter permissions"), Columns: []string{"Tool", "Scope", "Decision", "Ability"},
 	}
 	for _, p := range agent.Permissions {
-		tool, effect := render.Theirs(p.Tool), fmt.Sprintf("%s -> %s", p.Before, p.After)
-		switch {
-		case p.New:
-			effect = "new tool -> " + p.After.String()
-		case p.Before == p.After:
-			effect = p.After.String() + ", on another condition"
+		if !p.Loosened {
+			b.Rows = append(b.Rows, []render.Phrases{
+				render.Theirs(toolOf(p)), render.Theirs(p.Scope), render.Ours(p.Effect()), render.Theirs(p.Ability),
+			})
 		}
-		if p.Tool == actauth.OtherTools {
-			tool = render.Ours("every other tool")
-		} else if p.Inner {
-			effect += ", inside specialists"
-		}
-		b.Rows = append(b.Rows, []render.Phrases{
-			tool, render.Theirs(p.Scope), render.Ours(effect), markIf(p.Loosened, "LOOSENED"), render.Theirs(p.Ability),
-		})
 	}
 	return b
 }
 
-func unknownsBlock(agent *review.Agent) render.Block {
-	return render.Block{
-		Depth: 3, Title: render.Ours("Permissions that cannot be read, and so count as loosened"),
-		Rows: labelled("UNKNOWN", render.Alarm, agent.Unknowns), Urgent: true,
+func toolOf(p review.Permission) string {
+	if p.Tool == actauth.OtherTools {
+		return "every other tool"
 	}
+	return p.Tool
 }
 
 func specialistsBlock(agent *review.Agent) render.Block {
-	b := render.Block{Depth: 3, Title: render.Ours("Specialists"), Columns: []string{"", "Change"}}
-	var loosened, rest [][]render.Phrases
+	b := render.Block{Depth: 3, Title: render.Ours("Specialists"), Columns: []string{"Change"}}
 	var whole specialist.Change
 	for _, change := range agent.Specialists {
-		b.Urgent = b.Urgent || change.Loosened || change.Reach
 		switch {
-		case change.Loosened:
-			loosened = append(loosened, []render.Phrases{render.Alarm("LOOSENED"), render.Theirs(change.String())})
+		case change.Loosened || change.Reach: // the report opens with these
 		case change.Field == "definition":
 			whole = change
 			fallthrough
 		// The rest of a new file is in its diff.
-		case change.Reach || change.Kind != whole.Kind || change.Name != whole.Name:
-			rest = append(rest, []render.Phrases{markIf(change.Reach, "REACH"), render.Theirs(change.String())})
+		case change.Kind != whole.Kind || change.Name != whole.Name:
+			b.Rows = append(b.Rows, []render.Phrases{render.Theirs(change.String())})
 		}
-	}
-	b.Rows = append(loosened, rest...)
-	return b
-}
-
-func reachBlock(found []review.Reach) render.Block {
-	b := render.Block{
-		Depth: 3, Title: render.Ours("New reach (read from the source text; not a proof)"),
-		Columns: []string{"Kind", "What", "Where", "Ability"}, Urgent: true,
-	}
-	for _, reach := range found {
-		where := reach.File
-		if reach.Line > 0 {
-			where += fmt.Sprint(":", reach.Line)
-		}
-		b.Rows = append(b.Rows, []render.Phrases{
-			render.Ours(string(reach.Kind)), render.Theirs(reach.What), render.Theirs(where),
-			render.Theirs(reach.Ability),
-		})
 	}
 	return b
 }
@@ -171,8 +158,6 @@ func abilityBlocks(ability *review.Ability, agent string) []render.Block {
 		b.Rows = [][]render.Phrases{
 			{render.Ours("Verified"), render.Ours("what is listed as upstream's is what the source published")},
 		}
-	} else if verification != nil {
-		b.Rows, b.Urgent = labelled("NOT VERIFIED", render.Alarm, verification.Problems), true
 	}
 	b.Rows = slices.Concat(b.Rows, labelled("Source", render.Ours, []string{
 		cmp.Or(pin.Resolved, pin.Spec, "not recorded"),

@@ -2,18 +2,20 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/spf13/cobra"
 
 	"git-loopengine/gitops"
 	"git-loopengine/internal/npm/npmspec"
+	"git-loopengine/internal/prompt"
 )
 
 func init() { register(upgradeCommand) }
 
 func upgradeCommand(a *app) *cobra.Command {
 	var agentID string
-	var all, resume, abort bool
+	var all, resume, abort, yes bool
 	var land gitops.LandOptions
 	var options gitops.UpgradeOptions
 	cmd := &cobra.Command{
@@ -32,7 +34,9 @@ With --all, an exact version, a tag or a commit id is held where it is.
 
 A conflict leaves git's usual markers and state. Resolve it and run "git commit" or
 --continue, or undo it with --abort. Where several abilities are upgraded, one that
-would conflict is skipped and the rest go on.`,
+would conflict is skipped and the rest go on.
+
+At a terminal, an upgrade that loosens what an agent may do asks before it commits.`,
 		Example: `  git loopengine upgrade @acme/order-tools
   git loopengine upgrade @acme/order-tools@1.4.0
   git loopengine upgrade --all --branch abilities/upgrades`,
@@ -67,6 +71,9 @@ would conflict is skipped and the rest go on.`,
 			} else if err == nil {
 				err = plan.UpgradeEach(a.ctx, abilities, options)
 			}
+			if err == nil && !yes && !land.DryRun {
+				err = confirmLoosening(a, plan)
+			}
 			return landPlan(a, plan, land, err)
 		},
 	}
@@ -74,6 +81,7 @@ would conflict is skipped and the rest go on.`,
 	flags.StringVar(&options.Spec, "spec", "", "go to this `spec`, up or down, and record it")
 	flags.BoolVar(&all, "all", false, "upgrade in every agent: all abilities, or those named")
 	flags.BoolVar(&land.Linear, "linear", false, "make one ordinary commit, never a merge commit")
+	flags.BoolVarP(&yes, "yes", "y", false, "do not ask before an upgrade that loosens")
 	flags.BoolVar(&resume, "continue", false, "commit an upgrade whose conflicts you have resolved")
 	flags.BoolVar(&abort, "abort", false, "undo an upgrade that stopped at a conflict")
 	a.agentFlag(cmd, &agentID)
@@ -81,6 +89,24 @@ would conflict is skipped and the rest go on.`,
 	installFlags(cmd, &options.InstallOptions)
 	baseFlag(cmd, &options.Base)
 	return cmd
+}
+
+// confirmLoosening asks only where somebody can answer.
+func confirmLoosening(a *app, plan *gitops.Plan) error {
+	results := plan.Loosening()
+	if len(results) == 0 || !isTerminal(a.stdin) {
+		return nil
+	}
+	asking := *a
+	asking.stdout, asking.style = a.stderr, a.errStyle
+	for _, result := range results {
+		asking.say("%s", asking.style.Bold(headline(result, true)))
+		printPermissions(&asking, result)
+	}
+	if agreed, _ := prompt.Confirm(a.ctx, a.stdin, a.stderr, "This loosens what the agent may do. Go on?"); !agreed {
+		return cmp.Or(a.ctx.Err(), errors.New("the upgrade was not confirmed, so nothing was changed"))
+	}
+	return nil
 }
 
 // cutVersions takes the version off each name that has one.

@@ -187,3 +187,10 @@ func ToName(name string) string {
 	}
 	return word
 }
+
+// LooksLikeName says whether a word is written as the names of variables are, and is no HTTP method.
+func LooksLikeName(word string) bool {
+	return len(word) > 2 && word[0] >= 'A' && word[0] <= 'Z' && !strings.ContainsFunc(word, func(r rune) bool {
+		return r != '_' && (r < 'A' || r > 'Z') && (r < '0' || r > '9')
+	}) && !slices.Contains([]string{"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"}, word)
+}

@@ -2,7 +2,9 @@ package files
 
 import (
 	"path"
+	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -33,4 +35,29 @@ func Upward(dir string) []string {
 		dir = Parent(dir)
 	}
 	return dirs
+}
+
+// PathsIn returns the words of a text that may be paths: they have a slash or an extension, and are no URL.
+func PathsIn(content string) (paths []string) {
+	if !strings.ContainsAny(content, "./") {
+		return nil
+	}
+	for word := range strings.FieldsFuncSeq(content, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("./_-@:", r)
+	}) {
+		if word = strings.TrimRight(word, ".:/"); strings.ContainsAny(word, "./") && !strings.Contains(word, ":") {
+			paths = append(paths, strings.TrimLeft(word, "/"))
+		}
+	}
+	return paths
+}
+
+// IsTest says whether a path, below the folder of some tools or of a skill, is that of a test or its data.
+func IsTest(name string) bool {
+	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
+	return path.Ext(stem) == ".test" || path.Ext(stem) == ".spec" ||
+		path.Ext(name) == ".py" && (strings.HasPrefix(stem, "test_") || strings.HasSuffix(stem, "_test")) ||
+		slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(dir string) bool {
+			return slices.Contains([]string{"test", "tests", "__tests__", "__mocks__", "fixtures"}, dir)
+		})
 }

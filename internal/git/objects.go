@@ -2,7 +2,6 @@ package git
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -134,10 +133,20 @@ func (o *Objects) ReadMany(ids []ID, visit func(i int, header Header, content io
 	var names []string
 	var positions []int
 	for i, id := range ids {
-		object, inMemory, err := o.fromMemory(id)
-		if !inMemory {
+		o.mu.Lock()
+		object, cached := o.cached[id]
+		pending := o.pending[id]
+		o.mu.Unlock()
+		var err error
+		switch {
+		case cached:
+			err = visit(i, object.Header, bytes.NewReader(object.Data))
+		case pending != nil:
+			err = visit(i, pending.Header, pending.open())
+		default:
 			names, positions = append(names, string(id)), append(positions, i)
-		} else if err = cmp.Or(err, visit(i, object.Header, bytes.NewReader(object.Data))); err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}

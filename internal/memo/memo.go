@@ -31,6 +31,13 @@ func (t *Table[K, V]) Get(key K, compute func() (V, error)) (V, error) {
 	return call()
 }
 
+// Has says whether a key's value has been asked for.
+func (t *Table[K, V]) Has(key K) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.calls[key] != nil
+}
+
 // Forget has the next Get compute a key's value again.
 func (t *Table[K, V]) Forget(key K) {
 	t.mu.Lock()

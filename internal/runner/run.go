@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -9,11 +8,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"golang.org/x/term"
 
 	"git-loopengine/internal/jsonobject"
+	"git-loopengine/internal/prompt"
 	"git-loopengine/internal/runner/launch"
 	"git-loopengine/internal/runner/nested"
 	"git-loopengine/internal/text"
@@ -115,8 +114,5 @@ func readInput(options *launch.Run, cancel func()) (in input, err error) {
 }
 
 func askAtTerminal(ctx context.Context, tool string, arguments json.RawMessage) (bool, error) {
-	fmt.Fprint(os.Stderr, nested.Question(tool, arguments), " [y/N] ")
-	answer, err := nested.Await(ctx, func() (string, error) { return bufio.NewReader(os.Stdin).ReadString('\n') })
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	return answer == "y" || answer == "yes", err
+	return prompt.Confirm(ctx, os.Stdin, os.Stderr, nested.Question(tool, arguments))
 }

@@ -92,7 +92,7 @@ func TestRulesForInnerTools(t *testing.T) {
 	p.write(support+"actauth.yml", `default_decision: deny
 rules:
   - {scope: "*/*", tool: odd_die, decision: deny}
-  - {scope: "*/*", tool: hang, decision: deny, when: {hour: 3}}
+  - {scope: "*/*", tool: hang, decision: deny}
   - {scope: "*/*", tool: odd_fail, decision: ask}
   - {scope: "*/production", tool: odd_echo, decision: allow}
   - {scope: "acme/*", tool: odd_shell, decision: deny}
@@ -115,6 +115,25 @@ rules:
 
 	p.write(support+"actauth.yml", "rules: [")
 	p.ends(p.run("probe"), nested.Failed, "actauth.yml:1")
+}
+
+func TestConditionsOnInnerTools(t *testing.T) {
+	p := oneAPI(t)
+	p.write(support+"actauth.yml", `default_decision: deny
+rules:
+  - {scope: "*", tool: probe, decision: allow}
+  - {scope: "*/support", tool: odd_echo, decision: allow, when: {field: n, op: lte, value: 5}}
+`)
+	p.probe("", "")
+	m := p.script(use("odd_echo", `{"n":5}`, "odd_echo", `{"n":6}`, "odd_echo", `{"n":"5"}`, "odd_echo",
+		`{"n":9,"n":1}`),
+		say("Done."))
+	p.ends(p.run("probe"), nested.Completed, "odd_echo is refused")
+	got := m.received()[1].messages
+	p.equal(got[1], `{"n":5}`)
+	for _, refused := range got[2:5] {
+		p.has(refused, "denies it with these arguments")
+	}
 }
 
 func TestASpecialistThatARuleDeniesIsNotRun(t *testing.T) {

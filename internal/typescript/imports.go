@@ -22,7 +22,8 @@ func ImportCandidates(from, specifier string) []string {
 	}
 	target := path.Join(path.Dir(from), specifier)
 	if !IsScript(target) {
-		return []string{target, target + ".ts", target + ".js", target + "/index.ts", target + "/index.js"}
+		return []string{target, target + ".ts", target + ".js", target + "/index.ts", target + "/index.js",
+			target + ".tsx", target + ".jsx", target + ".json", target + "/index.tsx", target + "/index.json"}
 	}
 	stem := strings.TrimSuffix(target, path.Ext(target))
 	typed := stem + strings.Replace(path.Ext(target), "js", "ts", 1)

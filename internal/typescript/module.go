@@ -12,6 +12,8 @@ type Module struct {
 	exports  []export
 	// ExportsMore is set by `export *` and `export =`, whose names cannot be read here.
 	ExportsMore bool
+	// defaultValue is the expression after `export default`.
+	defaultValue Span
 }
 
 // importStatement is an import, or an export from another file.
@@ -82,7 +84,7 @@ func (m *Module) readStatement(i int) int {
 		m.ExportsMore = true
 		return i + 2
 	case m.At(i+1).Text == "default":
-		m.exports = append(m.exports, export{name: "default"})
+		m.exports, m.defaultValue = append(m.exports, export{name: "default"}), Span{i + 2, m.ExpressionEnd(i + 2)}
 		return m.readDeclaration(i, i+2)
 	}
 	before := len(m.Declared)

@@ -9,7 +9,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/evanw/esbuild/pkg/api"
+	"github.com/tdewolff/parse/v2/js"
 
+	"git-loopengine/internal/files"
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/text"
 )
@@ -26,6 +28,13 @@ type Script struct {
 	EnvReads             []EnvRead
 	// ToolNames are the static names of the exported objects that are tools.
 	ToolNames []string
+	// Values say what the exports are.
+	Values Exports
+	// Paths are the words in its strings that may name files.
+	// ImportPrefixes are the known starts of the specifiers that it computes, which may be "".
+	Paths, ImportPrefixes []string
+	// Broken says that a string, a comment or a bracket is not closed, so that only a part was read.
+	Broken bool
 	// Unread names the limit that kept the rest of it from being read, if one did.
 	Unread string `json:",omitempty"`
 }
@@ -116,10 +125,11 @@ var PrepareParser = sync.OnceFunc(func() {
 })
 
 // Scan reads a script's tokens only. Of a file with a syntax error it may see just a part.
-func Scan(source []byte) Script {
-	m := ParseModule(source)
+func Scan(source []byte) Script { return ParseModule(source).scan() }
+
+func (m *Module) scan() Script {
 	c := &Constants{Module: m}
-	s := Script{ExportsMore: m.ExportsMore, Unread: m.unparsable()}
+	s := Script{ExportsMore: m.ExportsMore, Unread: m.unparsable(), Broken: m.BrokenAt >= 0, Values: c.ExportedValues()}
 	s.Imports, s.TypeImports = m.StaticImports()
 	for _, e := range m.exports {
 		local, declared := m.Bindings[e.local]
@@ -136,8 +146,13 @@ func Scan(source []byte) Script {
 		}
 	}
 	s.Exports = slices.Compact(s.Exports) // overloads
+	proseEnd := 0
 	for i, t := range m.List {
-		switch {
+		switch proseEnd = max(proseEnd, m.proseEnd(i)); {
+		case t.isText():
+			if i >= proseEnd && !m.At(i-1).IsOneOf("from", "import") && !m.At(i-2).IsOneOf("import", "require") {
+				s.Paths = append(s.Paths, files.PathsIn(t.Value())...)
+			}
 		case t.Text == "env":
 			s.EnvReads = append(s.EnvReads, c.EnvReads(i)...)
 		case t.IsOneOf("import", "require") && m.At(i+1).Text == "(" && m.At(i+2).IsLiteral() &&
@@ -150,6 +165,12 @@ func Scan(source []byte) Script {
 			} else {
 				s.Imports = append(s.Imports, loaded)
 			}
+		case t.IsOneOf("import", "require") && m.At(i+1).Text == "(" && !m.IsMember(i) && m.At(m.Next(i+1)).Text != "{":
+			prefix := ""
+			if start := m.At(i + 2); start.Kind == js.TemplateStartToken || start.IsLiteral() && m.At(i+3).Text == "+" {
+				prefix = start.Value()
+			}
+			s.ImportPrefixes = append(s.ImportPrefixes, prefix)
 		case m.Follows(i, "module", ".", "exports") || m.Follows(i, "exports", ".") && !m.IsMember(i):
 			s.ExportsMore = true
 		case t.Text == "{" && m.Follows(t.Closer+1, "=", "process", ".", "env") &&
@@ -183,7 +204,7 @@ func (m *Module) StaticImports() (values, types []Import) {
 	return values, types
 }
 
-// EnvReads reads process.env.X, process.env['X'] or env.get('X') around the `env` at i.
+// EnvReads reads process.env.X, process.env['X'], env.get('X') or env.require('X') around the `env` at i.
 func (c *Constants) EnvReads(i int) []EnvRead {
 	ofProcess := c.IsMember(i) && c.At(i-2).Text == "process" ||
 		!c.IsMember(i) && strings.TrimPrefix(c.Bindings["env"].Path, "node:") == "process"
@@ -196,7 +217,7 @@ func (c *Constants) EnvReads(i int) []EnvRead {
 	}
 	name, known := "", false
 	switch t := c.At(i); {
-	case member && c.Follows(i, "get", "("):
+	case member && c.At(i).IsOneOf("get", "require") && c.At(i+1).Text == "(":
 		i += 2
 		name, known = c.Text(Span{i, c.ExpressionEnd(i)})
 	case !ofProcess:

@@ -184,3 +184,18 @@ func (m measurer) measure(node *yaml.Node) (size, depth int) {
 	}
 	return size, depth
 }
+
+// ShapeFault turns an error of yaml.Node.Decode into a finding.
+func ShapeFault(id string, err error, fix string) finding.List {
+	message, line := err.Error(), 1
+	if mistyped, ok := errors.AsType[*yaml.TypeError](err); ok {
+		message = mistyped.Errors[0]
+	}
+	if _, err := fmt.Sscanf(message, "line %d:", &line); err == nil {
+		_, message, _ = strings.Cut(message, ": ")
+	}
+	if strings.HasPrefix(message, "cannot unmarshal") {
+		message = "a value has the wrong shape"
+	}
+	return fault(id, line, 1, message, fix)
+}

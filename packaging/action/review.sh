@@ -44,14 +44,31 @@ if [[ -z $base && -n ${PULL_HEAD:-} ]]; then
   fi
 fi
 
+options=(--format markdown)
+
+# A pull request enters a merge queue only after this check has passed on it. So its own findings were
+# accepted, and only those that come of its meeting with other changes are new.
+if [[ -n ${QUEUE_BASE:-} ]]; then
+  base=${base:-$QUEUE_BASE}
+  deepen=()
+  [[ $(git rev-parse --is-shallow-repository) != true ]] || deepen=(--unshallow)
+  if [[ ${QUEUE_REF:-} =~ /pr-([0-9]+)-[0-9a-f]+$ ]] &&
+    git fetch --quiet --no-tags "${deepen[@]}" origin "refs/pull/${BASH_REMATCH[1]}/head" "$base" "$(git rev-parse HEAD)"; then
+    options+=(--accepted "$(git rev-parse FETCH_HEAD)")
+  else
+    fail "The queued pull request could not be fetched, so nothing counts as accepted."
+  fi
+fi
+
 "$tool" check --rev HEAD --format github 2>"$messages" || fail "check failed: see the annotations and the log."
 
-options=(--format markdown)
 [[ -z ${FAIL_ON:-} ]] || options+=("--fail-on=${FAIL_ON// /}")
 [[ ${VERIFY:-} != true ]] || options+=(--verify)
 if ! "$tool" review "${options[@]}" -- "$base..HEAD" >"$markdown" 2>>"$messages"; then
   if [[ ! -s $markdown ]]; then
     fail "The review could not be made: see the log."
+  elif [[ -n ${QUEUE_BASE:-} ]]; then
+    fail "In the queue there are findings that the pull request did not have: see the log. Update its branch, and have it reviewed again."
   elif accepted; then
     summarize "**Accepted** by \`$EVENT_SENDER\` with the label \`$ACCEPT_LABEL\`."
   elif [[ -n ${ACCEPT_LABEL:-} ]]; then

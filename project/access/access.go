@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 
 	"git-loopengine/ability/actauth"
 	"git-loopengine/ability/agent"
@@ -21,7 +20,7 @@ type Access struct {
 	// Name is the agent's name at run time, which scopes end in.
 	Name string
 	// Rules are those of actauth.yml. Without that file they hold only the config's default.
-	Rules *actauth.File
+	Rules *actauth.RuleSet
 	// HasRules says that there is an actauth.yml.
 	// RulesInline says that the config sets rules, so that the runtime ignores it.
 	HasRules, RulesInline bool
@@ -38,23 +37,23 @@ func Of(a *project.Agent) (Access, error) {
 	config, errConfig := a.Config()
 	rules, err := a.Rules()
 	_, err = finding.Split(err)
-	can := Access{Agent: a, Name: cmp.Or(config.Name, a.Name), Rules: rules, RulesInline: config.Sets("rules")}
+	can := Access{Agent: a, Name: cmp.Or(config.Name, a.Name), RulesInline: config.Sets("rules")}
 	can.Specialists, can.SpecialistFaults = a.Specialists()
 	if can.HasRules = a.Snapshot.IsFile(a.Path(agent.RulesFile)); !can.HasRules && a.Entry != "" {
-		source, _ := a.Snapshot.Read(a.ConfigFile()) // errConfig says if it cannot be read
-		for _, setting := range agent.ReadSettings(source) {
+		for _, setting := range a.Settings() {
 			if setting.Key == "defaultDecision" {
-				can.Rules, can.ConfigDefault = actauth.Absent(setting.Value), &setting
+				rules, can.ConfigDefault = actauth.Absent(setting.Value), &setting
 			}
 		}
 	}
+	can.Rules = rules.For(can.Name)
 	return can, errors.Join(errConfig, err)
 }
 
 // RuleFindings returns all that is wrong with actauth.yml.
 func (a Access) RuleFindings() finding.List {
 	data, _ := a.Read(agent.RulesFile) // Of has read it
-	return slices.Concat(a.Rules.Faults, a.Rules.Lint(a.Name), text.Hidden(data)).In(a.Path(agent.RulesFile))
+	return slices.Concat(a.Rules.Faults, a.Rules.Lint(), text.Hidden(data)).In(a.Path(agent.RulesFile))
 }
 
 // Changes are the differences in what an agent can do.
@@ -66,14 +65,14 @@ type Changes struct {
 
 // Compare says how an agent's access changes. It may have been renamed in between.
 func Compare(before, after Access) Changes {
-	was := asNamed(before.Rules, before.Name, after.Name)
+	was, is := before.Rules, after.Rules
 	changes := Changes{
-		Rules:       actauth.Compare(after.Name, was, after.Rules),
+		Rules:       actauth.Compare(was, is),
 		Specialists: specialist.Compare(before.Specialists, after.Specialists),
 	}
 	if len(after.Specialists.Grantees()) > 0 {
 		// Inside a run, a tool whose last rule goes is allowed.
-		changes.Inner = slices.DeleteFunc(actauth.Compare(after.Name, was.Inside(after.Rules), after.Rules.Inside(was)),
+		changes.Inner = slices.DeleteFunc(actauth.Compare(was.AsInside(is), is.AsInside(was)),
 			func(change actauth.DecisionChange) bool { return !after.IsInner(change.Tool) })
 	}
 	return changes
@@ -96,15 +95,10 @@ func (a Access) IsInner(tool string) bool {
 	return tool != actauth.OtherTools && a.Specialists.IsInnerTool(tool)
 }
 
-// asNamed returns the rules of a renamed agent as they would read under its new name.
-func asNamed(file *actauth.File, old, name string) *actauth.File {
-	renamed := *file
-	renamed.Rules = slices.Clone(file.Rules)
-	swapped := map[string]string{old: name, name: old}
-	for i, rule := range renamed.Rules {
-		if parts := strings.Split(rule.Scope, "/"); len(parts) == 3 && swapped[parts[2]] != "" {
-			renamed.Rules[i].Scope = parts[0] + "/" + parts[1] + "/" + swapped[parts[2]]
-		}
+// Cells returns the decisions for one of the agent's own tools.
+func (a Access) Cells(tool string) []actauth.Cell {
+	if a.RulesInline {
+		return []actauth.Cell{{Scope: actauth.AnyScope, Decisions: actauth.Unknown}}
 	}
-	return &renamed
+	return a.Rules.Table(tool)
 }

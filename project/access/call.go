@@ -14,7 +14,12 @@ type Call struct {
 	Agent     string            `json:"agent"`
 	Tool      string            `json:"tool"`
 	Scope     string            `json:"scope"`
+	Arguments actauth.Arguments `json:"arguments,omitzero"`
 	Decisions actauth.Decisions `json:"decisions"`
+	// BuiltIn is set for a tool of the runtime's own, which no rule gates.
+	BuiltIn bool `json:"builtIn"`
+	// Ranges sort the calls by their arguments, if those were not given and a rule looks at them.
+	Ranges []actauth.Range `json:"ranges,omitempty"`
 	// Known reports whether the agent's files name the tool. Near are close names when they do not.
 	Known bool     `json:"known"`
 	Near  []string `json:"near,omitempty"`
@@ -60,13 +65,17 @@ func (a *Explainer) usualScope() string {
 	return "default/" + cmp.Or(environment, "production")
 }
 
-// Call explains a call of tool in the scope tenant/environment, or in the usual one if that is "".
-func (a *Explainer) Call(tool, scope string) (Call, error) {
-	scope = cmp.Or(scope, a.usualScope())
-	verdict := a.Rules.Decide(a.Name, scope, tool)
+// Call explains a call. Without a scope it is in the usual one.
+func (a *Explainer) Call(asked actauth.Call) (Call, error) {
+	asked.Scope = cmp.Or(asked.Scope, a.usualScope())
+	tool, scope, verdict := asked.Tool, asked.Scope, a.Rules.Decide(asked)
 	call := Call{
-		Agent: a.ID, Tool: tool, Scope: scope, Decisions: verdict.Decisions, Winners: []Rule{}, Losers: []Rule{},
-		Table: a.Rules.Table(a.Name, tool), Caveats: a.Caveats(),
+		Agent: a.ID, Tool: tool, Scope: scope, Arguments: asked.Arguments, Decisions: a.Decisions(asked),
+		Winners: []Rule{}, Losers: []Rule{}, Table: a.cells(tool), Caveats: a.Caveats(),
+	}
+	if call.BuiltIn = a.tools.IsBuiltIn(tool); call.BuiltIn {
+		call.Known, call.Caveats = true, []string{}
+		return call, nil
 	}
 	names := a.knownNames()
 	for _, grantee := range a.Grantees(scope) {
@@ -85,12 +94,17 @@ func (a *Explainer) Call(tool, scope string) (Call, error) {
 	call.InnerOnly = call.Grantee == nil && !slices.Contains(a.tools.Names(), tool) && a.Specialists.IsInnerTool(tool)
 	if call.InnerOnly {
 		verdict.Default = verdict.Default && len(verdict.Winners)+len(verdict.Losers) > 0
-		call.Decisions = actauth.Of(a.Rules.Strictest(a.Name, scope, tool))
+		var otherNames []string
 		if len(call.Inside) > 0 {
-			call.Decisions = actauth.Of(call.Inside[0].Decision)
+			otherNames = []string{call.Inside[0].Name, call.Inside[0].Remote}
 		}
+		call.Decisions = a.Rules.Inside(asked, otherNames...)
+	} else if a.RulesInline {
+		return call, nil
 	}
-
+	if asked.Arguments == nil {
+		call.Ranges = a.Rules.Ranges(tool, scope)
+	}
 	history, err := a.history()
 	if err != nil {
 		return call, err

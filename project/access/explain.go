@@ -56,7 +56,7 @@ func WithTool(agents []*Explainer, tool string) (*Explainer, error) {
 		}
 	}
 	switch near := text.Near(tool, names); {
-	case len(agents) == 1 || len(having) == 1:
+	case len(agents) == 1 || len(having) == 1 || len(having) == 0 && found.tools.IsBuiltIn(tool):
 		return found, nil
 	case len(having) > 1 && projects[0] != projects[len(projects)-1]:
 		return nil, fmt.Errorf("agents of several projects have %s: %s\n"+
@@ -101,7 +101,7 @@ func (a *Explainer) Caveats() []string {
 	caveats := []string{}
 	if a.RulesInline {
 		caveats = append(caveats, "the agent's config sets rules, so the runtime ignores "+agent.RulesFile+
-			"; this shows what the file would decide")
+			", and only running the config would tell the decisions")
 	} else if !a.HasRules && (a.ConfigDefault == nil || a.ConfigDefault.Value == "") {
 		caveats = append(caveats,
 			"the agent has no "+agent.RulesFile+", so its config's defaultDecision applies if it sets one")

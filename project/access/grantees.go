@@ -16,6 +16,8 @@ type InnerTool struct {
 	specialist.InnerTool
 	// Decision is the strictest that the rules may give inside a run.
 	Decision actauth.Decision `json:"decision"`
+	// Decisions are all that they may give, depending on the arguments.
+	Decisions actauth.Decisions `json:"decisions"`
 }
 
 // Use is a tool in one specialist's or domain's run.
@@ -32,9 +34,8 @@ func (a *Explainer) Grantees(scope string) []Grantee {
 		grantee := Grantee{Explanation: explanation}
 		grantee.File = a.Path(grantee.File)
 		for _, tool := range explanation.Tools {
-			grantee.Tools = append(grantee.Tools, InnerTool{
-				tool, a.Rules.Strictest(a.Name, scope, tool.Name, tool.Remote),
-			})
+			possible := a.Rules.Inside(actauth.Call{Tool: tool.Name, Scope: scope}, tool.Remote)
+			grantee.Tools = append(grantee.Tools, InnerTool{tool, possible.Strictest(), possible})
 		}
 		grantees = append(grantees, grantee)
 	}

@@ -12,10 +12,11 @@ import (
 
 // Table is the agent's tools against the scopes that its rules tell apart.
 type Table struct {
-	Agent   string           `json:"agent"`
-	Project string           `json:"project"`
+	Agent   string `json:"agent"`
+	Project string `json:"project"`
+	// Default is "unknown" if the config sets the rules.
 	Default actauth.Decision `json:"default"`
-	// Scopes are the columns. A call takes the most specific one that matches it.
+	// Scopes are those of all cells, the least specific first.
 	Scopes   []string  `json:"scopes"`
 	Tools    []Row     `json:"tools"`
 	Grantees []Grantee `json:"specialists"`
@@ -29,7 +30,7 @@ type Row struct {
 	Kind    project.ToolKind `json:"kind,omitempty"`
 	Ability string           `json:"ability,omitempty"`
 	HasRule bool             `json:"hasRule"`
-	// Cells are the scopes that matter to this tool, "*/*" first.
+	// Cells are the scopes that matter to this tool, of which a call takes the last that matches it.
 	Cells []actauth.Cell `json:"cells"`
 }
 
@@ -50,13 +51,18 @@ func (a *Explainer) Table(scope string) Table {
 		}
 	}
 	names := slices.Sorted(maps.Keys(rows))
-	cells := a.Rules.Tables(a.Name, names)
+	if a.RulesInline {
+		table.Default = actauth.Decision(actauth.Unknown.String())
+	}
 	table.Scopes = []string{cmp.Or(scope, actauth.AnyScope)}
 	for _, name := range names {
 		row := rows[name]
-		row.Tool, row.Cells = name, cells[name]
+		row.Tool, row.Cells = name, a.cells(name)
+		if a.tools.IsBuiltIn(name) {
+			row.Kind = project.BuiltInTool
+		}
 		if scope != "" {
-			row.Cells = []actauth.Cell{{Scope: scope, Decisions: a.Decisions(name, scope)}}
+			row.Cells = []actauth.Cell{{Scope: scope, Decisions: a.Decisions(actauth.Call{Tool: name, Scope: scope})}}
 		}
 		for _, cell := range row.Cells {
 			table.Scopes = append(table.Scopes, cell.Scope)
@@ -70,7 +76,17 @@ func (a *Explainer) Table(scope string) Table {
 	return table
 }
 
-// Decisions returns what may happen to a call of tool in scope.
-func (a *Explainer) Decisions(tool, scope string) actauth.Decisions {
-	return a.Rules.Decide(a.Name, scope, tool).Decisions
+// Decisions returns what may happen to a call.
+func (a *Explainer) Decisions(call actauth.Call) actauth.Decisions {
+	if a.RulesInline || a.tools.IsBuiltIn(call.Tool) {
+		return a.cells(call.Tool)[0].Decisions
+	}
+	return a.Rules.Decisions(call)
+}
+
+func (a *Explainer) cells(tool string) []actauth.Cell {
+	if a.tools.IsBuiltIn(tool) {
+		return []actauth.Cell{{Scope: actauth.AnyScope, Decisions: actauth.Of(actauth.Allow)}}
+	}
+	return a.Cells(tool)
 }

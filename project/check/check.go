@@ -52,6 +52,7 @@ func (c *checker) checkAgent(a *project.Agent) (finding.List, error) {
 	}
 	v.checkFiles()
 	v.checkRules()
+	v.checkPolicy()
 	v.checkAbilities()
 	v.checkProse()
 	found := unsilenced(v.found, v.read, v.Path(agent.RulesFile), v.Rules.Rules)

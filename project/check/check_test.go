@@ -198,8 +198,17 @@ func TestEachFindingInTheWorkTreeAndTheIndex(t *testing.T) {
 			"actauth.yml:3 rule-unknown-tool, tools/index.ts:1 tool-without-rule"},
 		{"a tool under its own name", contents{desk + "tools/get_order.ts": tool("getOrder", "lookup", ""),
 			desk + "actauth.yml": "rules:\n" + ruleFor("lookup")}, ""},
-		{"a gateway", contents{desk + "gateway-tools.yml": "", desk + "actauth.yml": rules + ruleFor("gh_LIST_REPOS")},
+		{"a gateway", contents{
+			desk + "gateway-tools.yml": "sources: [{name: gh, slugs: [LIST_REPOS]}]",
+			desk + "actauth.yml":       rules + ruleFor("gh_LIST_REPOS"),
+		},
 			""},
+		{"a gateway's tool without a rule", contents{desk + "gateway-tools.yml": "sources:\n- {name: gh, slugs: [A]}"},
+			"gateway-tools.yml:2 tool-without-rule"},
+		{"a gateway of the wrong shape", contents{desk + "gateway-tools.yml": "sources: gh"},
+			"gateway-tools.yml:1 bad-gateway"},
+		{"a rule for a built-in tool", contents{desk + "actauth.yml": rules + ruleFor("Skill")},
+			"actauth.yml:7 rule-never-applies"},
 		{"tools from a package", contents{desk + "tools/index.ts": index("import { more } from 'pkg'\n", ", ...more"),
 			desk + "actauth.yml": rules + ruleFor("other")}, ""},
 		{
@@ -226,7 +235,7 @@ func TestEachFindingInTheWorkTreeAndTheIndex(t *testing.T) {
 			contents{
 				desk + "tools/refund.ts": refund, desk + "tools/all.ts": importRefund + "export const all = [refund]",
 				desk + "tools/index.ts": index("import { all } from './all.js'\n", ", ...all"),
-			}, ""},
+			}, "tools/index.ts:2 tool-without-rule"},
 		{"record moved on", contents{desk + ".loopengine-abilities.json": recorded("1.1.0", "")},
 			".loopengine-abilities.json:1 record-moved-on"},
 		{"record dropped it", contents{desk + ".loopengine-abilities.json": "{}"},

@@ -33,6 +33,8 @@ func (v *view) checkFiles() {
 	v.checkCase(v.Path(""), entries)
 	v.checkRulesFile()
 	v.checkRecord()
+	_, err = v.Gateway()
+	v.parsed(err)
 	v.checkConfig()
 	v.checkIndex()
 	for _, f := range v.SpecialistFaults {

@@ -16,10 +16,7 @@ func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.
 
 func isTestOrTypes(name string) bool {
 	_, inTools, _ := strings.Cut(name, "/tools/")
-	return slices.Contains([]string{".d", ".test", ".spec"}, path.Ext(stem(name))) ||
-		slices.ContainsFunc(strings.Split(path.Dir(inTools), "/"), func(dir string) bool {
-			return slices.Contains([]string{"test", "tests", "__tests__", "__mocks__", "fixtures"}, dir)
-		})
+	return path.Ext(stem(name)) == ".d" || files.IsTest(inTools)
 }
 
 // checkIndex reports the broken imports of the index and of all that it loads.

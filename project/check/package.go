@@ -72,7 +72,7 @@ func isLitter(name string) bool {
 func packageRules(loaded *ability.Ability, rulesFile string) finding.List {
 	file := &actauth.File{Default: actauth.Deny, Rules: loaded.Rules}
 	// A scope that names an agent is right for that agent, which a package cannot know.
-	found := slices.DeleteFunc(file.Lint(""), func(f finding.Finding) bool {
+	found := slices.DeleteFunc(file.For("").Lint(), func(f finding.Finding) bool {
 		return f.ID == actauth.IDBadScope
 	}).In(rulesFile)
 	names, ruled := loaded.ToolNames(), ruledTools(loaded.Rules)

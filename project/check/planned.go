@@ -67,6 +67,7 @@ func (p *Planner) errorsOf(a *project.Agent, planned *plannedCommit) (finding.Li
 	c := &checker{Snapshot: a.Snapshot, planned: planned, analysed: &p.analysed}
 	v := c.view(a)
 	v.checkFiles()
+	v.checkPolicy()
 	v.filesIn(agent.LockDir) // for names that differ only in case
 	v.checkProse()
 	secrets, err := c.committedSecrets([]*project.Agent{a})

@@ -35,6 +35,11 @@ func (v *view) checkRules() {
 		names = slices.DeleteFunc(names, func(name string) bool { return ruled[name] })
 	}
 	for _, rule := range v.Rules.Rules {
+		if tools.IsBuiltIn(rule.Tool) {
+			v.warn(place{file, rule.Line, rule.Column}, actauth.IDNeverApplies, "delete the rule",
+				"%s never decides: %s is built into the runtime, and no rule gates it", subject(rule), rule.Tool)
+			continue
+		}
 		if rule.Tool == "" || rule.Glob() || known[rule.Tool] || v.Specialists.IsInnerTool(rule.Tool) {
 			continue
 		}

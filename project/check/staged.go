@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"git-loopengine/ability/agent"
+	"git-loopengine/ability/policy"
 	"git-loopengine/internal/dotenv"
 	"git-loopengine/internal/files"
 	"git-loopengine/internal/finding"
@@ -57,7 +58,8 @@ func touchedBy(ctx context.Context, dir string, staged git.Staged) ([]string, er
 }
 
 func mayConcernAgent(file string) bool {
-	return dotenv.IsFile(file) || slices.Contains(strings.Split(path.Dir(file), "/"), agent.AgentsDir)
+	return dotenv.IsFile(file) || path.Base(file) == policy.File ||
+		slices.Contains(strings.Split(path.Dir(file), "/"), agent.AgentsDir)
 }
 
 // affected returns the agents whose findings a change to some paths can alter.
@@ -82,7 +84,8 @@ func affected(s *project.Snapshot, touched []string) ([]*project.Agent, error) {
 	agents, err := s.Agents(sets.SortedKeys(isProject)...)
 	return slices.DeleteFunc(agents, func(a *project.Agent) bool {
 		return !slices.ContainsFunc(touched, func(file string) bool {
-			return a.Contains(file) || dotenv.IsFile(file) && mayUse(a, file)
+			return a.Contains(file) || file == path.Join(a.Project, policy.File) ||
+				dotenv.IsFile(file) && mayUse(a, file)
 		})
 	}), err
 }

@@ -30,20 +30,16 @@ type Gate struct {
 	Approve Approver
 }
 
-// Offered returns the tools that have their scope and that no rule denies.
+// Offered returns the tools that have their scope and that the rules do not deny altogether.
 func (g Gate) Offered(tools []tool.Tool) []tool.Tool {
 	return slices.DeleteFunc(slices.Clone(tools), func(t tool.Tool) bool { return g.refusal(t) != nil })
-}
-
-func (g Gate) decision(t tool.Tool) actauth.Decision {
-	return g.Agent.rules.decide(t.Name, cmp.Or(t.Remote, t.Name))
 }
 
 func (g Gate) refusal(t tool.Tool) error {
 	switch {
 	case t.Scope != "" && !slices.Contains(g.Scopes, t.Scope):
 		return fmt.Errorf("%s is refused: it needs the scope %s, which this run does not have", t.Name, t.Scope)
-	case g.decision(t) == actauth.Deny:
+	case g.Agent.rules.deniesAll(t.Name, t.Remote):
 		return fmt.Errorf("%s is refused: a rule in actauth.yml denies it", t.Name)
 	}
 	return nil
@@ -61,7 +57,10 @@ func (g Gate) Call(ctx context.Context, t tool.Tool, arguments string) (string, 
 		return "", fmt.Errorf("%s was not called: its arguments must be one valid JSON object, and were %s",
 			t.Name, tool.Cut(arguments, 200))
 	}
-	if g.decision(t) == actauth.Ask {
+	parsed, _ := actauth.ParseArguments([]byte(arguments)) // with a key twice, every rule may apply
+	if decision := g.Agent.rules.decide(parsed, t.Name, t.Remote); decision == actauth.Deny {
+		return "", stopped{fmt.Errorf("%s is refused: a rule in actauth.yml denies it with these arguments", t.Name)}
+	} else if decision == actauth.Ask {
 		if err := g.ask(ctx, t.Name, json.RawMessage(arguments)); err != nil {
 			return "", stopped{
 				fmt.Errorf("%s is refused: a rule in actauth.yml asks for a person's approval, and %w", t.Name, err),

@@ -13,7 +13,7 @@ import (
 // rules are an agent's actauth.yml on disk and as committed. The stricter counts: a new deny
 // takes effect at once, and a file tool cannot lift one.
 type rules struct {
-	files []*actauth.File
+	sets []*actauth.RuleSet
 	// tenant is empty when it is not known, and then every tenant's rules count.
 	agent, tenant, environment string
 }
@@ -31,46 +31,58 @@ func (r *rules) read(shownAs string, dirs ...fs.FS) error {
 		if err := file.Faults.In(shownAs).Err(); err != nil {
 			return fmt.Errorf("the rules, on disk or as committed, cannot be read, so nothing is run:\n%w", err)
 		}
-		r.files = append(r.files, file)
+		r.sets = append(r.sets, file.For(r.agent))
 	}
 	return nil
 }
 
-// decide returns the strictest decision that the rules may give a tool inside a run.
-func (r *rules) decide(names ...string) actauth.Decision {
-	possible := []actauth.Decision{actauth.Allow}
-	for _, file := range r.files {
-		for _, scope := range r.scopes(file, names) {
-			possible = append(possible, file.Strictest(r.agent, scope, names...))
+// possible returns what the rules may give a call inside a run, for each file and each tenant that it may be for.
+func (r *rules) possible(arguments actauth.Arguments, name string, otherNames ...string) (all []actauth.Decisions) {
+	for _, set := range r.sets {
+		tenants, known := []string{r.tenant}, true
+		if r.tenant == "" || strings.Contains(r.tenant, "/") {
+			tenants, known = set.Tenants(append(otherNames, name)...)
+		}
+		if !known {
+			return []actauth.Decisions{actauth.Of(actauth.Deny)}
+		}
+		for _, tenant := range tenants {
+			call := actauth.Call{Tool: name, Scope: tenant + "/" + r.environment, Arguments: arguments}
+			all = append(all, set.Inside(call, otherNames...))
 		}
 	}
-	return actauth.Of(possible...).List()[0]
+	return all
 }
 
-// scopes returns those that the call may be in.
-func (r *rules) scopes(file *actauth.File, names []string) []string {
-	if r.tenant != "" && !strings.Contains(r.tenant, "/") {
-		return []string{r.tenant + "/" + r.environment}
+// decide returns the strictest decision that the rules may give a call.
+func (r *rules) decide(arguments actauth.Arguments, name string, otherNames ...string) actauth.Decision {
+	possible := actauth.Of(actauth.Allow)
+	for _, some := range r.possible(arguments, name, otherNames...) {
+		possible |= some
 	}
-	scopes := []string{"*/" + r.environment} // * stands for a tenant that no rule names
-	for _, rule := range file.Rules {
-		if tenant, _, _ := strings.Cut(rule.Scope, "/"); slices.Contains(names, rule.Tool) {
-			scopes = append(scopes, tenant+"/"+r.environment)
-		}
-	}
-	return scopes
+	return possible.Strictest()
 }
 
-// Denies reports whether the rules may deny a specialist. The runtime has judged a tool file's call already,
-// knowing its arguments, so that one is refused only if the rules leave no other outcome.
-func (a *Agent) Denies(specialist string) bool {
+// deniesAll says whether no arguments would get a call through.
+func (r *rules) deniesAll(name string, otherNames ...string) bool {
+	return slices.Contains(r.possible(nil, name, otherNames...), actauth.Of(actauth.Deny))
+}
+
+// Denies says whether the rules deny a specialist every task.
+func (a *Agent) Denies(specialist string) bool { return a.rules.deniesAll(specialist) }
+
+// deniesTask says whether the rules may deny a specialist one task. The runtime has judged a tool file's
+// call already, so that one is refused only if the rules leave no other outcome.
+func (a *Agent) deniesTask(specialist, task string) bool {
+	arguments := actauth.Arguments{"task": task}
 	if !a.fromTool() {
-		return a.rules.decide(specialist) == actauth.Deny
+		return a.rules.decide(arguments, specialist) == actauth.Deny
 	}
-	return slices.ContainsFunc(a.rules.files, func(file *actauth.File) bool {
-		return !slices.ContainsFunc(a.rules.scopes(file, []string{specialist}), func(scope string) bool {
-			return file.Strictest(a.rules.agent, scope, specialist) != actauth.Deny ||
-				file.Decide(a.rules.agent, scope, specialist).Decisions.Loosest() != actauth.Deny
+	return slices.ContainsFunc(a.rules.sets, func(set *actauth.RuleSet) bool {
+		alone := a.rules
+		alone.sets = []*actauth.RuleSet{set}
+		return !slices.ContainsFunc(alone.possible(nil, specialist), func(some actauth.Decisions) bool {
+			return some != actauth.Of(actauth.Deny)
 		})
 	})
 }

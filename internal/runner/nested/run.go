@@ -141,7 +141,7 @@ func (r *run) start(ctx context.Context, a *Agent) error {
 	}
 	r.Specialist = grantee.Name
 	switch {
-	case a.Denies(grantee.Name):
+	case a.deniesTask(grantee.Name, r.call.Task):
 		return fmt.Errorf("%s is refused: the rules in actauth.yml deny it; see `git loopengine explain %[1]s`",
 			grantee.Name)
 	case strings.TrimSpace(r.call.Task) == "":

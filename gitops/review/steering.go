@@ -1,0 +1,182 @@
+package review
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"git-loopengine/ability"
+	"git-loopengine/ability/agent"
+	"git-loopengine/ability/specialist"
+	"git-loopengine/internal/dotenv"
+	"git-loopengine/internal/git"
+	"git-loopengine/internal/sets"
+	"git-loopengine/internal/text"
+	"git-loopengine/internal/typescript"
+	"git-loopengine/project"
+	"git-loopengine/project/code"
+)
+
+// compareSteering reports the changes whose effect on what the agent may do cannot be read.
+func (p *pair) compareSteering() error {
+	p.Unknowns = append(p.Unknowns, sets.Without(p.after.tools.Unnamed, p.before.tools.Unnamed)...)
+	p.compareSettingsFiles()
+	p.compareServerVariables()
+	var index, config [2]code.Steering
+	var prompts [2]code.Files
+	for i, s := range []*side{p.before, p.after} {
+		var errIndex, errConfig error
+		if s.exists {
+			index[i], errIndex = s.code.IndexSteering()
+		}
+		if s.exists && slices.Contains(p.parts, code.Part{Kind: code.Config}) {
+			config[i], prompts[i], errConfig = s.code.ConfigSteering()
+		}
+		if err := cmp.Or(errIndex, errConfig); err != nil {
+			return err
+		}
+	}
+	if changed := differing(index[0], index[1]); len(changed) > 0 {
+		p.unknown("code that has a say in the list of tools or their names has changed, in %s",
+			text.List(changed, maxNamedFiles))
+		p.Code = append(p.Code, code.Part{Kind: code.Index}.String())
+	}
+	p.compareConfig(differing(config[0], config[1]))
+	if !maps.Equal(prompts[0], prompts[1]) || len(p.changedKeys(agent.IsPromptKey)) > 0 {
+		p.Instructions = append(p.Instructions, "the prompt")
+	}
+	return nil
+}
+
+func differing(before, after code.Steering) []string {
+	return slices.DeleteFunc(sets.SortedKeys(before, after), func(file string) bool {
+		return before[file] == after[file]
+	})
+}
+
+func (p *pair) changedKeys(wanted func(key string) bool) []string {
+	before, after := p.before.gate.settings, p.after.gate.settings
+	return slices.DeleteFunc(sets.SortedKeys(before, after), func(key string) bool {
+		return !wanted(key) || before[key].Code == after[key].Code
+	})
+}
+
+func (p *pair) compareConfig(changed []string) {
+	if len(changed) == 0 {
+		return
+	}
+	what := "code beyond its prompts, model and limits"
+	if keys := p.changedKeys(func(key string) bool {
+		return !agent.IsHarmlessKey(key) && key != "name" && key != "model" && key != "defaultDecision"
+	}); len(keys) > 0 {
+		what = strings.Join(keys, ", ")
+	}
+	p.unknown("the config changes %s, in %s", what, text.List(changed, maxNamedFiles))
+	p.Code = append(p.Code, code.Part{Kind: code.Config}.String())
+}
+
+// compareSettingsFiles looks at the files that steer the runtime itself.
+func (p *pair) compareSettingsFiles() {
+	differs := func(before, after string) bool {
+		_, was, _ := p.before.Snapshot.Resolve(before)
+		_, is, _ := p.after.Snapshot.Resolve(after)
+		return was.ID != is.ID && !was.IsDir() && !is.IsDir()
+	}
+	own := func(name string) bool { return differs(p.before.Path(name), p.after.Path(name)) }
+	if shared := path.Join(p.Project, dotenv.Name); own(dotenv.Name) || differs(shared, shared) {
+		p.unknown("a tracked %s has changed, which may set LOOPENGINE_ENV or what a tool connects to", dotenv.Name)
+	}
+	if own(agent.NotifierFile) {
+		p.unknown("%s has changed, which says who is asked for approval", agent.NotifierFile)
+	}
+	if _, err := p.after.Gateway(); err != nil && own(agent.GatewayFile) {
+		p.unknown("%s cannot be read, so the agent may have any tool of its gateway", agent.GatewayFile)
+	}
+}
+
+// compareServerVariables counts a variable that goes too, since it may be what keeps a server to reading.
+func (p *pair) compareServerVariables() {
+	report := func(server string, before, after map[string]string) {
+		if changed := differing(before, after); len(changed) > 0 || len(before) != len(after) {
+			p.unknown("the variables of %s have changed: %s", server, strings.Join(changed, ", "))
+		}
+	}
+	for _, server := range p.after.access.Specialists.Servers {
+		if earlier, kept := specialist.Find(p.before.access.Specialists.Servers, server.Name); kept {
+			report("the server "+server.Name, earlier.Env, server.Env)
+		}
+	}
+	for _, a := range p.Abilities {
+		if a.Before != nil && a.After != nil && a.before.Entry.MCP != nil && a.after.Entry.MCP != nil {
+			report("the server of "+a.Name, ability.ServerOf(a.before.Entry.MCP).Env,
+				ability.ServerOf(a.after.Entry.MCP).Env)
+		}
+	}
+}
+
+// compareWrites finds code that changes the process's variables or another tool. All of an agent's code runs in one
+// process as soon as it is loaded, that of a denied tool too.
+func (r *reviewer) compareWrites(p *pair) error {
+	var loaded [2]code.Closure
+	for i, s := range []*side{p.before, p.after} {
+		loaded[i].Files = code.Files{}
+		for part, closure := range s.code.Parts {
+			if part.Kind == code.Tool || part.Kind == code.Index || part.Kind == code.Config {
+				for name, file := range closure.Files {
+					loaded[i].Files[name] = code.File{Entry: file.Entry}
+				}
+			}
+		}
+	}
+	come, gone := p.newIn(loaded[0], loaded[1]), maps.Clone(loaded[0].Files)
+	for name, file := range loaded[1].Files {
+		if gone[p.earlier(name)] == file {
+			delete(gone, p.earlier(name))
+		}
+	}
+	left := p.newIn(code.Closure{}, code.Closure{Files: gone})
+	if err := r.scan(slices.Concat(come, left)); err != nil {
+		return err
+	}
+	was, is := r.writesOf(p.before, left), r.writesOf(p.after, come)
+	for _, key := range sets.SortedKeys(was, is) {
+		if w := is[key]; w.Line > 0 && was[key].Line == 0 {
+			p.unknown("%s %s", w.file, w.Does)
+		} else if w = was[key]; is[key].Line == 0 && w.Does == typescript.WritesVariables &&
+			!slices.Contains(p.Unknowns, w.file+" "+w.Does) {
+			p.unknown("%s no longer %s as it did", w.file, w.Does)
+		}
+	}
+	slices.Sort(p.Unknowns)
+	p.Unknowns = slices.Compact(p.Unknowns)
+	return nil
+}
+
+type write struct {
+	typescript.Write
+	file string
+}
+
+func (r *reviewer) writesOf(s *side, scripts []git.NamedEntry) map[string]write {
+	writes := map[string]write{}
+	for _, file := range scripts {
+		for _, w := range r.scannedAs(file).writes {
+			targets := []string{file.Name}
+			if w.Path != "" {
+				targets = s.Import(file.Name, w.Path).Files
+			}
+			if w.Export != "" && !slices.ContainsFunc(targets, func(target string) bool {
+				return s.tools.Followed[project.Export{File: target, Name: w.Export}]
+			}) {
+				continue
+			}
+			if !w.Constant {
+				w.Code += string(file.ID) // anything in the file may change what is written
+			}
+			writes[w.Code] = write{w, s.Relative(file.Name)}
+		}
+	}
+	return writes
+}

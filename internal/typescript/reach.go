@@ -1,0 +1,122 @@
+package typescript
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"git-loopengine/internal/dotenv"
+)
+
+// Mention is a name and the line that has it.
+type Mention struct {
+	Name string
+	Line int
+}
+
+// Reach is what a script's text shows of how far it reaches.
+type Reach struct {
+	// Texts are its strings that have a URL. Descriptions and prompts are left out.
+	Texts  []Mention
+	Powers []Power
+	Writes []Write
+	// AnyVariable says that it reads environment variables whose names it is given.
+	// VariableLike are its words that may be such names.
+	AnyVariable  bool
+	VariableLike []Mention
+}
+
+// ScanWithReach is Scan, and reads more from the same tokens.
+func ScanWithReach(source []byte) (Script, Reach) {
+	m := ParseModule(source)
+	return m.scan(), (&Constants{Module: m}).reach()
+}
+
+// Powers returns those of a script.
+func Powers(source []byte) []Power { return (&Constants{Module: ParseModule(source)}).reach().Powers }
+
+func (c *Constants) reach() (r Reach) {
+	proseEnd, patternEnd := 0, 0
+	for i, t := range c.List {
+		if does := c.power(i); does != "" {
+			r.Powers, r.AnyVariable = append(r.Powers, Power{does, t.Line}), r.AnyVariable || does == ReadsAnyVariable
+		}
+		if t.IsWord() && !c.IsMember(i) || t.Text == "(" && !c.endsValue(i-1) {
+			if w, found := c.writeAt(i); found {
+				r.Writes = append(r.Writes, w)
+			}
+		}
+		if proseEnd = max(proseEnd, c.proseEnd(i)); i < proseEnd {
+			continue
+		}
+		r.AnyVariable = r.AnyVariable || t.Text == "env" && len(c.EnvReads(i)) == 0 && !c.At(i+1).IsOneOf(":", "=") &&
+			(c.At(i-2).Text != "process" || !c.Follows(i-4, "}", "="))
+		if t.Text == "{" && c.At(t.Closer+1).IsOneOf("=", ":") {
+			patternEnd = max(patternEnd, t.Closer)
+		}
+		if name := c.variableLike(i, i < patternEnd); name != "" {
+			r.VariableLike = append(r.VariableLike, Mention{name, t.Line})
+		}
+		if t.isText() && strings.Contains(t.Text, ":") {
+			value := t.Value()
+			if strings.HasSuffix(t.Text, "${") {
+				value += "*"
+			}
+			if strings.Contains(value, "://") {
+				r.Texts = append(r.Texts, Mention{value, t.Line})
+			}
+		}
+	}
+	return r
+}
+
+// proseEnd returns where a property ends, if the one at a token holds only words for a model.
+func (m *Module) proseEnd(i int) int {
+	if !m.At(i).IsOneOf("description", "toolDescription", "systemPrompt") || m.At(i+1).Text != ":" ||
+		!m.At(i-1).IsOneOf("{", ",") {
+		return 0
+	}
+	// Prose has no braces. Stopping at one also keeps nested schemas from being read again and again.
+	if end := m.ExpressionEnd(i+2, "{"); m.IsInert(Span{i + 2, end}) {
+		return end
+	}
+	return 0
+}
+
+// variableLike returns the name in capitals that a token passes on or looks up, if it does.
+func (c *Constants) variableLike(i int, destructured bool) string {
+	t, before, after := c.At(i), c.At(i-1), c.At(i+1)
+	switch {
+	case t.isText():
+		// A piece of a template may follow a prefix: `${agent}_TOKEN`.
+		if name := strings.TrimPrefix(t.Value(), "_"); dotenv.LooksLikeName(name) &&
+			!before.IsOneOf("===", "!==", "==", "!=", "case") &&
+			(strings.Contains(t.Text, "_") || before.IsOneOf("(", ",") && after.IsOneOf(")", ",")) {
+			return name
+		}
+	case t.IsWord() && dotenv.LooksLikeName(t.Text) && c.Bindings[t.Text].Value == Span{} &&
+		!c.Bindings[t.Text].Imported():
+		ofClass := c.IsMember(i) && c.At(i-2).IsWord() && unicode.IsUpper(rune(c.At(i - 2).Text[0]))
+		if c.IsMember(i) && !ofClass && after.Text != "=" || destructured {
+			return t.Text
+		}
+	}
+	return ""
+}
+
+// These are Node's own modules.
+var powerfulModules, otherModules = strings.Fields("child_process cluster dgram dns fs http http2 https inspector " +
+	"module net os process repl sqlite tls v8 vm wasi worker_threads"),
+	strings.Fields("assert async_hooks buffer console constants crypto diagnostics_channel events path perf_hooks " +
+		"punycode querystring readline stream string_decoder test timers tty url util zlib")
+
+// NodeModule returns the name of one of Node's own modules, or "", and whether it reaches beyond the process.
+func NodeModule(specifier string) (name string, powerful bool) {
+	name, _, _ = strings.Cut(strings.TrimPrefix(specifier, "node:"), "/")
+	if slices.Contains(otherModules, name) {
+		return name, false
+	} else if slices.Contains(powerfulModules, name) || strings.HasPrefix(specifier, "node:") {
+		return name, true
+	}
+	return "", false
+}
