@@ -21,7 +21,18 @@ import (
 )
 
 // Describe returns all that the user should know of a proposal.
-func (in *Installer) Describe(p Proposal) (r Result, err error) {
+func (in *Installer) Describe(p Proposal) (Result, error) {
+	r, err := in.describe(p)
+	if err != nil || p.Unchanged {
+		return r, err
+	}
+	found, err := p.assess()
+	r.addAssessment(found)
+	return r, err
+}
+
+// describe leaves out what assess finds.
+func (in *Installer) describe(p Proposal) (r Result, err error) {
 	a, pkg := p.Installed.Agent, p.placement.Ability
 	r = newResult(p.action(), a, pkg.Pin)
 	r.Origin, r.Warnings, r.InstallCommands, r.Conflicts = pkg.Origin, p.warnings, p.InstallCommands, p.Merged.Conflicts
@@ -43,8 +54,9 @@ func (in *Installer) Describe(p Proposal) (r Result, err error) {
 	if err != nil {
 		return r, err
 	}
+	r.Limited = p.limited
 	r.describeMCP(p.Merged.Sides, in.Locator)
-	err = errors.Join(r.assess(p, after), r.describeFiles(p.Merged), r.describeTools(p, after),
+	err = errors.Join(r.describeFiles(p.Merged), r.describeTools(p, after),
 		r.describeConfig(a), r.describeEnv(p))
 	return r, err
 }
@@ -69,13 +81,20 @@ func (r *Result) describeAccess(before, after *project.Agent) error {
 	return err
 }
 
-func (r *Result) assess(p Proposal, after *project.Agent) error {
-	found, err := review.Assess(p.Installed.Agent, after, p.Installed.Name, validatedIn(p.Merged))
-	if err == nil {
-		r.Permissions, r.Specialists, r.Loosenings = found.Permissions, found.Specialists, found.Loosenings
-		r.Unknowns, r.Reach, r.Limited = slices.Concat(found.Unknowns, found.Breaches), found.Reach, p.limited
+// assess finds what a review of the proposal would ask a decision about.
+func (p Proposal) assess() (*review.Agent, error) {
+	after, err := p.Merged.IfUpstreamWins()
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return review.Assess(p.Installed.Agent, after, p.Installed.Name, validatedIn(p.Merged))
+}
+
+func (r *Result) addAssessment(found *review.Agent) {
+	if found != nil {
+		r.Permissions, r.Specialists, r.Loosenings = found.Permissions, found.Specialists, found.Loosenings
+		r.Unknowns, r.Reach = slices.Concat(found.Unknowns, found.Breaches), found.Reach
+	}
 }
 
 func fileChanges(before, after git.Tree) ([]FileChange, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -106,7 +107,8 @@ func (p *Plan) install(
 	proposal.Merged, proposal.limited = merged, limited
 
 	s := commitsFor(proposal, trial, p.head.ID)
-	s.result, err = p.in.Describe(proposal)
+	s.assessment = sync.OnceValues(proposal.assess)
+	s.result, err = p.in.describe(proposal)
 	return s, err
 }
 

@@ -35,7 +35,7 @@ func (p *Plan) Land() ([]Result, error) {
 	}
 	results := make([]Result, len(steps))
 	for i, s := range steps {
-		results[i] = s.result
+		results[i] = s.assessed()
 	}
 	return results, err
 }

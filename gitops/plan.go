@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"git-loopengine/gitops/merge"
+	"git-loopengine/gitops/review"
 	"git-loopengine/internal/git"
 	"git-loopengine/project"
 	"git-loopengine/project/check"
@@ -40,6 +41,8 @@ type Plan struct {
 type step struct {
 	// result is for the user, and nothing is decided by it.
 	result Result
+	// assessment completes the result of an install. It only reads, so it runs beside the next step or the landing.
+	assessment func() (*review.Agent, error)
 	// message is empty if the action commits nothing.
 	message   string
 	tree      git.Tree
@@ -73,7 +76,23 @@ func NewPlan(in *Installer, options LandOptions) (*Plan, error) {
 	return plan, refuseUnfinished(repo)
 }
 
+// assessed returns the step's result with its assessment. One that failed counts as a loosening.
+func (s step) assessed() Result {
+	if s.assessment != nil {
+		found, err := s.assessment()
+		if err != nil {
+			found = &review.Agent{Unknowns: []string{"what this changes could not be read: " + err.Error()}}
+			found.Loosenings = 1
+		}
+		s.result.addAssessment(found)
+	}
+	return s.result
+}
+
 func (p *Plan) push(s step) {
+	if s.assessment != nil {
+		go s.assessed()
+	}
 	if p.steps = append(p.steps, s); s.message != "" {
 		p.Tip = p.Tip.At(s.tree)
 	}
@@ -98,8 +117,8 @@ func (p *Plan) current(installed project.Ability) (project.Ability, error) {
 // Loosening returns the results of the plan's commits that loosen what an agent may do.
 func (p *Plan) Loosening() (results []Result) {
 	for _, s := range p.steps {
-		if s.message != "" && s.result.Loosenings > 0 {
-			results = append(results, s.result)
+		if result := s.assessed(); result.Loosenings > 0 {
+			results = append(results, result)
 		}
 	}
 	return results

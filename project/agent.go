@@ -20,6 +20,7 @@ import (
 	"git-loopengine/internal/files"
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/git"
+	"git-loopengine/internal/memo"
 	"git-loopengine/internal/text"
 	"git-loopengine/internal/typescript"
 )
@@ -34,6 +35,8 @@ type Agent struct {
 	// Project is the project's folder in the repository, "" at its top.
 	Project  string
 	Snapshot *Snapshot
+
+	imported memo.Table[[3]string, Imported]
 }
 
 // Agent returns the agent with an id. If the snapshot has none, it returns the place where that one would be.

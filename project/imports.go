@@ -33,16 +33,21 @@ const maxAliasDepth = 16
 
 // Import resolves an import in one of the agent's scripts as Node and tsx do: by its path, by the aliases of
 // tsconfig.json and package.json, or as a package, which may be one of the repository's own.
-// from must be a real path, without links.
-func (a *Agent) Import(from, specifier string) (found Imported) {
-	r := importResolver{a.Snapshot, a.Project, &found}
-	r.resolve(files.Parent(from), specifier, 0)
+// from must be a real path, without links. The result is shared, so nobody may change it.
+func (a *Agent) Import(from, specifier string) Imported {
+	dir, extension := files.Parent(from), path.Ext(from)
+	found, _ := a.imported.Get([3]string{dir, extension, specifier}, func() (found Imported, _ error) {
+		importResolver{a.Snapshot, a.Project, strings.Contains(extension, "ts"), &found}.resolve(dir, specifier, 0)
+		return found, nil
+	})
 	return found
 }
 
 type importResolver struct {
 	*Snapshot
 	project string
+	// typed says that the importer is TypeScript, where x.js means x.ts if that is there.
+	typed bool
 	*Imported
 }
 
@@ -79,27 +84,38 @@ func (r importResolver) addPath(dir, relative string) bool {
 			continue
 		}
 		for _, candidate := range typescript.ImportCandidates("", "./"+target) {
-			if isFile, err := r.isFile(candidate); isFile {
-				r.Files = append(r.Files, r.RealPath(candidate))
+			if file, err := r.realFile(candidate); file != "" {
+				// Elsewhere the order depends on the loader, so every candidate counts.
+				if r.Files = append(r.Files, file); r.typed && typescript.IsScript(target) {
+					break
+				}
 			} else if errors.Is(err, ErrElsewhere) {
 				r.Elsewhere = true
 			}
 		}
-		main := r.Manifest(target).Main
-		if len(r.Files) == before && path.Clean("/"+main) != "/" && !strings.Contains(main, "..") {
+		if len(r.Files) > before {
+			continue
+		}
+		if main := r.Manifest(target).Main; path.Clean("/"+main) != "/" && !strings.Contains(main, "..") {
 			r.addPath(target, main)
 		}
 	}
 	return len(r.Files) > before
 }
 
-// isFile does not ask git for the file's size, as Stat does.
-func (s *Snapshot) isFile(name string) (bool, error) {
+// realFile returns the real path of a regular file, or "".
+func (s *Snapshot) realFile(name string) (string, error) {
 	if s.OnDisk() {
-		return s.IsFile(name), nil
+		if !s.IsFile(name) {
+			return "", nil
+		}
+		return cmp.Or(s.RealPath(name), name), nil
 	}
-	_, entry, err := s.Resolve(name)
-	return entry.IsFile(), err
+	target, entry, err := s.Resolve(name)
+	if !entry.IsFile() {
+		return "", err
+	}
+	return target, nil
 }
 
 // addAliased tries the tsconfig.json that tsx takes, which is the project's, and the one that a compiler would.
@@ -130,7 +146,7 @@ func (r importResolver) addAliased(dir, specifier string) (found bool) {
 // nearest returns the file of a name in a folder or above it, or "".
 func (s *Snapshot) nearest(dir, name string) string {
 	for _, above := range files.Upward(dir) {
-		if is, _ := s.isFile(path.Join(above, name)); is {
+		if file, _ := s.realFile(path.Join(above, name)); file != "" {
 			return path.Join(above, name)
 		}
 	}
@@ -164,7 +180,7 @@ func (r importResolver) aliases(file, inUse string, depth int) (all aliases) {
 	}
 	dir := path.Dir(file)
 	for _, extended := range leavesOf(config.Extends) {
-		parent := importResolver{r.Snapshot, r.project, &Imported{}}
+		parent := importResolver{Snapshot: r.Snapshot, project: r.project, Imported: &Imported{}}
 		if strings.HasPrefix(extended, ".") {
 			parent.addPath(dir, extended)
 		} else {

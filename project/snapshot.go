@@ -35,9 +35,10 @@ type Snapshot struct {
 	parsed *memo.Table[parseKey, any]
 	// watch is told of each path that is looked up in a tree, and where it leads.
 	watch func(name, target string, entry git.Entry)
-	// infos and contents, if set, keep what the disk has answered.
+	// infos, contents and realDirs, if set, keep what the disk has answered.
 	infos    *memo.Table[string, fs.FileInfo]
 	contents *memo.Table[string, []byte]
+	realDirs *memo.Table[string, string]
 }
 
 // OnDisk returns the files below a folder. That is the top of the repository, if repo is not nil.
@@ -69,6 +70,7 @@ func (s *Snapshot) Frozen() *Snapshot {
 	frozen := *s
 	if s.OnDisk() {
 		frozen.infos, frozen.contents = &memo.Table[string, fs.FileInfo]{}, &memo.Table[string, []byte]{}
+		frozen.realDirs = &memo.Table[string, string]{}
 	}
 	return &frozen
 }
@@ -88,7 +90,8 @@ func (s *Snapshot) Resolve(name string) (target string, entry git.Entry, err err
 		defer func() { s.watch(name, target, entry) }()
 	}
 	if target = path.Clean(name); fs.ValidPath(target) {
-		if entry, err = s.Tree.Entry(target); err != nil || entry.Mode != 0 && entry.Mode != git.ModeLink {
+		var direct bool
+		if entry, direct, err = s.Tree.Lookup(target); err != nil || direct {
 			return target, entry, err
 		}
 	}
@@ -123,6 +126,12 @@ func (s *Snapshot) RealPath(name string) string {
 	if !s.OnDisk() {
 		target, _, _ := s.Resolve(name)
 		return target
+	}
+	if info, err := os.Lstat(filepath.Join(s.top, name)); err == nil && info.Mode().IsRegular() && s.realDirs != nil {
+		dir, _ := s.realDirs.Get(path.Dir(name), func() (string, error) { return s.RealPath(path.Dir(name)), nil })
+		if dir != "" {
+			return path.Join(dir, path.Base(name))
+		}
 	}
 	target, _ := filepath.EvalSymlinks(filepath.Join(s.top, name))
 	if inside, ok := strings.CutPrefix(target, s.top+string(filepath.Separator)); ok {

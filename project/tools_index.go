@@ -20,7 +20,7 @@ type Export struct{ File, Name string }
 type indexReader struct {
 	*Toolset
 	agent *Agent
-	// owners leads from a tool's file to its ability.
+	// owners leads from a tool's installed name to its ability.
 	owners map[string]string
 	// listed is the place in the index that is being followed.
 	listed Tool
@@ -44,7 +44,7 @@ func (t *Toolset) readIndex(a *Agent, recorded *record.Record) error {
 	for _, name := range recorded.Names() {
 		entry, _ := recorded.Get(name)
 		for _, tool := range entry.Tools {
-			r.owners[cmp.Or(a.Snapshot.RealPath(a.Path(ability.ToolPath(tool))), tool)] = name
+			r.owners[tool] = name
 		}
 	}
 	importedAt := map[string]typescript.Import{}
@@ -142,7 +142,7 @@ func (r *indexReader) export(e Export, way followed) {
 	before := len(r.Tools)
 	v, exported := script.Values.ByName[e.Name]
 	if stem := strings.TrimSuffix(path.Base(e.File), path.Ext(e.File)); agent.Camel(stem) == e.Name &&
-		(!way.mentioned || r.owners[e.File] != "") && e.File != r.Index {
+		(!way.mentioned || r.owners[stem] != "") && e.File != r.Index {
 		way.guess = stem
 	}
 	for _, specifier := range script.Values.All {
@@ -159,11 +159,14 @@ func (r *indexReader) export(e Export, way followed) {
 }
 
 func (r *indexReader) add(name, file string) {
-	tool := r.listed
-	// A tool whose file has left its place is still its ability's.
-	tool.Name, tool.File, tool.Ability = name, file, r.owners[file]
-	if usual := r.agent.Path(ability.ToolPath(name)); tool.Ability == "" && !r.agent.Snapshot.Has(usual) {
-		tool.Ability = cmp.Or(r.owners[r.agent.Snapshot.RealPath(usual)], r.owners[name])
+	tool, s := r.listed, r.agent.Snapshot
+	tool.Name, tool.File = name, file
+	for _, installed := range []string{ability.ToolName(file), name} {
+		// A tool whose file has left its place is still its ability's.
+		if usual := r.agent.Path(ability.ToolPath(installed)); tool.Ability == "" && r.owners[installed] != "" &&
+			(usual == file || s.RealPath(usual) == file || installed == name && !s.Has(usual)) {
+			tool.Ability = r.owners[installed]
+		}
 	}
 	r.Tools = append(r.Tools, tool)
 }

@@ -121,7 +121,7 @@ func (r *reviewer) withAffected(dir string, ids []string) ([]string, error) {
 	for i, a := range agents {
 		reading.Go(func() error {
 			return readWhole(a.In(r.head.Watched(func(name, target string, entry git.Entry) {
-				if !affected[i] {
+				if !affected[i] && (entry.IsDir() || target != name || r.isChangedAt(name)) {
 					was, before, _ := r.base.Resolve(name)
 					affected[i] = was != target || before != entry
 				}
@@ -135,6 +135,16 @@ func (r *reviewer) withAffected(dir string, ids []string) ([]string, error) {
 		}
 	}
 	return ids, err
+}
+
+// isChangedAt says whether a file differs at a path, or where one of its folders is.
+func (r *reviewer) isChangedAt(name string) bool {
+	for ; name != ""; name = files.Parent(name) {
+		if _, changed := r.changed[name]; changed {
+			return true
+		}
+	}
+	return false
 }
 
 // readWhole looks at all that a review of an agent would.

@@ -93,8 +93,11 @@ At a terminal, an upgrade that loosens what an agent may do asks before it commi
 
 // confirmLoosening asks only where somebody can answer.
 func confirmLoosening(a *app, plan *gitops.Plan) error {
+	if !isTerminal(a.stdin) {
+		return nil
+	}
 	results := plan.Loosening()
-	if len(results) == 0 || !isTerminal(a.stdin) {
+	if len(results) == 0 {
 		return nil
 	}
 	asking := *a

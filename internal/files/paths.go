@@ -4,7 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -39,17 +39,27 @@ func Upward(dir string) []string {
 
 // PathsIn returns the words of a text that may be paths: they have a slash or an extension, and are no URL.
 func PathsIn(content string) (paths []string) {
-	if !strings.ContainsAny(content, "./") {
-		return nil
+	inWord := func(c byte) bool {
+		return c >= utf8.RuneSelf || c >= '-' && c <= ':' || c >= '@' && c <= 'Z' || c >= 'a' && c <= 'z' || c == '_'
 	}
-	for word := range strings.FieldsFuncSeq(content, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("./_-@:", r)
-	}) {
-		if word = strings.TrimRight(word, ".:/"); strings.ContainsAny(word, "./") && !strings.Contains(word, ":") {
+	for {
+		start := strings.IndexAny(content, "./")
+		if start < 0 {
+			return paths
+		}
+		end := start
+		for start > 0 && inWord(content[start-1]) {
+			start--
+		}
+		for end < len(content) && inWord(content[end]) {
+			end++
+		}
+		word := strings.TrimRight(content[start:end], ".:/")
+		if strings.ContainsAny(word, "./") && !strings.Contains(word, ":") {
 			paths = append(paths, strings.TrimLeft(word, "/"))
 		}
+		content = content[end:]
 	}
-	return paths
 }
 
 // IsTest says whether a path, below the folder of some tools or of a skill, is that of a test or its data.

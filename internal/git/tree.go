@@ -125,18 +125,26 @@ func findEntry(entries []NamedEntry, name string) Entry {
 
 // Entry returns what is at a path.
 func (t Tree) Entry(at string) (Entry, error) {
-	entry := Entry{Mode: ModeDir, ID: t.ID}
-	if at == "" || at == "." {
-		return entry, nil
-	}
-	for name := range strings.SplitSeq(at, "/") {
+	entry, _, err := t.Lookup(at)
+	return entry, err
+}
+
+// Lookup is Entry, and also says whether the way there meets no link and no submodule.
+func (t Tree) Lookup(at string) (entry Entry, direct bool, _ error) {
+	entry = Entry{Mode: ModeDir, ID: t.ID}
+	for rest := at; rest != "" && at != "."; {
+		if !entry.IsDir() {
+			return Entry{}, entry.Mode != ModeLink && entry.Mode != ModeSubmodule, nil
+		}
 		entries, err := t.folder(entry).List()
 		if err != nil {
-			return Entry{}, err
+			return Entry{}, false, err
 		}
+		var name string
+		name, rest, _ = strings.Cut(rest, "/")
 		entry = findEntry(entries, name)
 	}
-	return entry, nil
+	return entry, entry.Mode != ModeLink, nil
 }
 
 // FilesAt returns what is at each of the paths. A folder counts as nothing.
