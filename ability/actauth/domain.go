@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"git-loopengine/internal/jsonobject"
 	"git-loopengine/internal/sets"
 )
 
@@ -120,6 +121,9 @@ func domainOf(tests []*condition) *domain {
 	}
 	listed := map[string]bool{}
 	for _, v := range c.constants {
+		if len(jsonobject.Stringify(v)) == 0 {
+			continue // no call has it, as with .inf
+		}
 		_, isNumber := v.(float64)
 		_, isText := v.(string)
 		if name := show(v); v != nil && !listed[name] && (!isNumber || !c.byNumber) && (!isText || !c.byText) {

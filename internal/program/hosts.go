@@ -7,7 +7,8 @@ import (
 	"git-loopengine/internal/text"
 )
 
-var urlHost = text.Pattern(`(?i)\b[a-z][a-z0-9+]*://(?:[^\s/?#@\\]*@)?` +
+var urlHost = text.Pattern(`(?i)\b(?:https?|wss?|s?ftps?|ssh|git|smtps?|imaps?|ldaps?|amqps?|mqtts?|grpcs?|tcp|nats|s3|gs|` +
+	`rediss?|postgres(?:ql)?|mysql|mssql|mongodb(?:\+srv)?)://(?:[^\s/?#@\\]*@)?` +
 	`([\pL\pN][\pL\pN._-]*\*?|\[[0-9a-f:.]+\])(/[a-z]*)?`)
 
 // reservedDomains can belong to nobody (RFC 2606). A .test host can, on a private network.

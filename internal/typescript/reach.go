@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"git-loopengine/internal/dotenv"
+	"git-loopengine/internal/text"
 )
 
 // Mention is a name and the line that has it.
@@ -36,7 +37,7 @@ func ScanWithReach(source []byte) (Script, Reach) {
 func Powers(source []byte) []Power { return (&Constants{Module: ParseModule(source)}).reach().Powers }
 
 func (c *Constants) reach() (r Reach) {
-	proseEnd, patternEnd := 0, 0
+	proseEnd, patternEnd, choicesEnd := 0, 0, 0
 	for i, t := range c.List {
 		if does := c.power(i); does != "" {
 			r.Powers, r.AnyVariable = append(r.Powers, Power{does, t.Line}), r.AnyVariable || does == ReadsAnyVariable
@@ -46,6 +47,9 @@ func (c *Constants) reach() (r Reach) {
 				r.Writes = append(r.Writes, w)
 			}
 		}
+		if c.Follows(i, "enum", ":", "[") {
+			choicesEnd = c.Next(i + 2)
+		}
 		if proseEnd = max(proseEnd, c.proseEnd(i)); i < proseEnd {
 			continue
 		}
@@ -54,7 +58,7 @@ func (c *Constants) reach() (r Reach) {
 		if t.Text == "{" && c.At(t.Closer+1).IsOneOf("=", ":") {
 			patternEnd = max(patternEnd, t.Closer)
 		}
-		if name := c.variableLike(i, i < patternEnd); name != "" {
+		if name := c.variableLike(i, i < patternEnd); name != "" && i >= choicesEnd {
 			r.VariableLike = append(r.VariableLike, Mention{name, t.Line})
 		}
 		if t.isText() && strings.Contains(t.Text, ":") {
@@ -83,15 +87,20 @@ func (m *Module) proseEnd(i int) int {
 	return 0
 }
 
+// variableKey matches the key of a property that may hold a variable's name.
+var variableKey = text.Pattern(`(?i)env|var|key|token|secret|name`)
+
 // variableLike returns the name in capitals that a token passes on or looks up, if it does.
 func (c *Constants) variableLike(i int, destructured bool) string {
 	t, before, after := c.At(i), c.At(i-1), c.At(i+1)
 	switch {
 	case t.isText():
 		// A piece of a template may follow a prefix: `${agent}_TOKEN`.
-		if name := strings.TrimPrefix(t.Value(), "_"); dotenv.LooksLikeName(name) &&
-			!before.IsOneOf("===", "!==", "==", "!=", "case") &&
-			(strings.Contains(t.Text, "_") || before.IsOneOf("(", ",") && after.IsOneOf(")", ",")) {
+		name := strings.TrimPrefix(t.Value(), "_")
+		passed := before.IsOneOf("(", ",") && after.IsOneOf(")", ",") && !c.At(i-2).IsOneOf("includes", "has", "Error")
+		kept := before.IsOneOf("=", "[", ",") && after.Text != "|" || !t.IsLiteral() ||
+			before.Text == ":" && variableKey().MatchString(c.At(i-2).Text)
+		if dotenv.LooksLikeName(name) && (passed || kept && strings.Contains(t.Text, "_")) {
 			return name
 		}
 	case t.IsWord() && dotenv.LooksLikeName(t.Text) && c.Bindings[t.Text].Value == Span{} &&
