@@ -93,7 +93,7 @@ func (p Proposal) assess() (*review.Agent, error) {
 func (r *Result) addAssessment(found *review.Agent) {
 	if found != nil {
 		r.Permissions, r.Specialists, r.Loosenings = found.Permissions, found.Specialists, found.Loosenings
-		r.Unknowns, r.Reach = slices.Concat(found.Unknowns, found.Breaches), found.Reach
+		r.Unknowns, r.Breaches, r.Reach = found.Unknowns, found.Breaches, found.Reach
 	}
 }
 

@@ -122,6 +122,9 @@ func (p *Plan) changeGrants(a *project.Agent, grantee specialist.Grantee, scopes
 	title := subject("chore", a.ID, fmt.Sprintf(summary, strings.Join(scopes, ", "), whom))
 	edited, err := merge.Edit(a, edits)
 	if err == nil && len(edits) > 0 {
+		if err := refuseBreach(p.checker, a, edited); err != nil {
+			return nil, err
+		}
 		p.push(step{tree: edited.Tree(), message: messageOf(title, nil, []string{ability.Trailer(keyAgent, a.ID)})})
 	}
 	return result, err

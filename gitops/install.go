@@ -72,7 +72,7 @@ func (p *Plan) install(
 	ctx context.Context, installed project.Ability, pkg *source.Package, pristine ancestor, options InstallOptions,
 ) (step, error) {
 	policies, err := p.in.policiesOf(installed.Agent)
-	if err = cmp.Or(err, refuseSource(policies, pkg)); err != nil {
+	if err = cmp.Or(err, policies.refuseSource(pkg)); err != nil {
 		return step{}, err
 	}
 	proposal, err := p.in.validate(ctx, installed, pkg, options)
@@ -89,10 +89,7 @@ func (p *Plan) install(
 	var trial plainMerge
 	var merging errgroup.Group
 	merging.Go(func() (err error) {
-		if merged, err = p.in.merge(proposal); err != nil {
-			return err
-		}
-		if merged, limited, err = withinLimits(policies, merged, proposal.entry); err == nil {
+		if merged, limited, err = p.in.mergeWithinLimits(proposal, policies.limits()); err == nil {
 			merged, err = checkMerged(p.checker, merged)
 		}
 		return err

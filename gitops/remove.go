@@ -124,6 +124,12 @@ func unprovenAssets(
 func (p *Plan) refuseEdited(
 	ctx context.Context, installed project.Ability, after *project.Agent, result *Result, force bool,
 ) error {
+	// A rule that was lowered to a limit holds nothing of the user's.
+	allowed, _ := installed.Agent.Snapshot.Policy(installed.Agent.Project) // without one, it counts as an edit
+	unlimited, err := withoutLowerings(installed, allowed.Limits)
+	if installed.Agent = unlimited; err != nil {
+		return err
+	}
 	edits, err := installed.Edits(p.in.Formatter.Ignore(ctx, installed))
 	if err != nil {
 		return err

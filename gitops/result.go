@@ -39,9 +39,10 @@ type Result struct {
 	Tools       []ToolPermission    `json:"tools,omitempty"`
 	Permissions []review.Permission `json:"permissions,omitempty"`
 	Specialists []specialist.Change `json:"specialists,omitempty"`
-	// Loosenings, Unknowns and Reach are what a review of an add or an upgrade would have.
+	// Loosenings, Unknowns, Breaches and Reach are what a review of an add or an upgrade would have.
 	Loosenings int            `json:"loosenings,omitempty"`
 	Unknowns   []string       `json:"doubts,omitempty"`
+	Breaches   []string       `json:"breaches,omitempty"`
 	Reach      []review.Reach `json:"reach,omitempty"`
 	// Limited are the rules that were installed at the policy's limit, not as published.
 	Limited []string `json:"limited,omitempty"`

@@ -1,6 +1,7 @@
 package actauth
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -20,10 +21,10 @@ type Arguments map[string]any
 // ParseArguments reads a JSON object.
 func ParseArguments(data []byte) (Arguments, error) {
 	var arguments Arguments
-	if err := jsonobject.Decode(data, &arguments); err != nil {
+	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
+		return nil, errors.New("it does not start with {")
+	} else if err := jsonobject.Decode(data, &arguments); err != nil {
 		return nil, err
-	} else if arguments == nil {
-		return nil, errors.New("null is not a JSON object")
 	}
 	return arguments, nil
 }

@@ -2,6 +2,7 @@ package actauth
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 
@@ -26,7 +27,7 @@ type DecisionChange struct {
 // Shown says how a change shows: "refund in acme/production with amount 300: ask -> allow".
 func (c DecisionChange) Shown() string {
 	if c.Call == nil {
-		return fmt.Sprintf("%s in %s may loosen: its rules are too many or too entangled to tell", c.Tool, c.Scope)
+		return fmt.Sprintf("%s in %s may loosen: that could be neither shown nor ruled out", c.Tool, c.Scope)
 	}
 	return fmt.Sprintf("%s: %s -> %s", c.Call, c.Before, c.After)
 }
@@ -151,4 +152,13 @@ func changedRules(before, after []*candidate) (changed []*candidate) {
 		}
 	}
 	return append(changed, before[next:]...)
+}
+
+// Digest is the same for two sets whose rules for a tool say the same, in the same order.
+func (s *RuleSet) Digest(tool string) string {
+	sum := sha256.New()
+	for _, c := range s.of(tool) {
+		fmt.Fprintln(sum, c.scope.text, c.condition(), c.Decision)
+	}
+	return fmt.Sprintf("%.4x", sum.Sum(nil))
 }

@@ -2,6 +2,7 @@ package actauth
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -13,6 +14,9 @@ type condition struct {
 	// field, op and value are those of a comparison.
 	field, op string
 	value     any
+	// texts and others are the items of a list for `in`, which may be long.
+	texts  map[string]bool
+	others []any
 	// key is the same for two comparisons, or two faulty conditions, that say the same.
 	key string
 	// fault says why the runtime would throw.
@@ -90,6 +94,18 @@ func conditionOf(v value) *condition {
 		return refuse("has a YAML tag in its `value`")
 	case given:
 		c.value = operand.data()
+	case slices.Contains(orderings, op):
+		c.value = math.NaN() // nothing is above or below a missing value
+	}
+	if list, ok := c.value.([]any); ok && op == opIn {
+		c.texts = map[string]bool{}
+		for _, item := range list {
+			if text, ok := item.(string); ok {
+				c.texts[text] = true
+			} else {
+				c.others = append(c.others, item)
+			}
+		}
 	}
 	c.key = c.field + " " + op + " " + show(c.value)
 	return c
@@ -117,6 +133,11 @@ func (c *condition) compare(r reading, argument any) bool {
 		return false
 	case c.op == "eq" || c.op == "ne":
 		return r.equal(argument, c.value) == (c.op == "eq")
+	case c.texts != nil:
+		if text, ok := argument.(string); ok {
+			return c.texts[text]
+		}
+		return r.has(c.others, argument)
 	case c.op == opIn:
 		return r.has(c.value, argument)
 	case c.op == opContains:

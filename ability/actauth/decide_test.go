@@ -64,9 +64,9 @@ func TestVerdictSaysWhyRulesLost(t *testing.T) {
 func TestRanges(t *testing.T) {
 	for want, set := range map[string]*RuleSet{
 		"[{n <= 100 allow} {100 < n <= 500 ask} {n > 500 deny} {n is missing ask} " +
-			"{n is anything else deny or ask or allow}]": setOf("- */* x allow {field: n, op: lte, value: 100}",
+			"{n is no number deny or ask or allow}]": setOf("- */* x allow {field: n, op: lte, value: 100}",
 			"- */* x deny {field: n, op: gt, value: 500}", "- */* x ask"),
-		`[{to is "de" or "fr" allow} {to is missing deny} {to is anything else deny}]`: setOf(
+		`[{to is one of "de", "fr" allow} {to is missing deny} {to is anything else deny}]`: setOf(
 			"- */* x allow {field: to, op: in, value: [de, fr]}"),
 		`[{q is missing allow} {q contains "drop" deny} {q lacks "drop" allow}]`: setOf(
 			"- */* x deny {field: q, op: contains, value: drop}", "- */* x allow"),
@@ -97,7 +97,7 @@ func TestCompareShowsACall(t *testing.T) {
 	}
 	testenv.ExpectText(t,
 		fmt.Sprint(shown(setOf(append(entangled[1:20:20], ask)...), setOf(append(entangled, ask)...))),
-		"[x in */* may loosen: its rules are too many or too entangled to tell]")
+		"[x in */* may loosen: that could be neither shown nor ruled out]")
 	few, many := setOf(append(words[1:], ask)...), setOf(append(words, ask)...)
 	testenv.ExpectText(t, fmt.Sprint(shown(few, many), shown(many, few)),
 		`[] [x in default/production with q "word0": deny -> ask]`)
@@ -151,7 +151,7 @@ func TestTableInsideAndLimitsAgreeWithDecide(t *testing.T) {
 				t.Fatalf("%v is %s inside, want %s", call, set.Inside(call, "y"), inside)
 			}
 		}
-		if found := set.Breaches("x", "x", limits); (len(found) > 0) != breached {
+		if found := set.Breaches(limits, "x", "x"); (len(found) > 0) != breached {
 			t.Fatalf("breached: %v, but %v", breached, found)
 		}
 	})

@@ -152,8 +152,7 @@ func (d *diagram) test(r reading, test *condition) ref {
 		free = d.node(v, []ref{never, always})
 	}
 	v, ok := d.places["."+test.field]
-	list, _ := test.value.([]any)
-	if !ok || test.kind == faulty || !d.spend(len(d.variables[v].values)*(1+len(list)/100)) {
+	if !ok || test.kind == faulty || !d.spend(len(d.variables[v].values)*(1+len(test.others)/10)) {
 		return free
 	}
 	next := make([]ref, len(d.variables[v].values))
@@ -219,7 +218,7 @@ func (d *diagram) eachPair(a, b ref, visit func(a, b int, path []choice)) {
 }
 
 // callsAlong returns calls whose arguments may take a path. Whether they do is for the rules to say.
-func (d *diagram) callsAlong(path []choice) (calls [2]Call) {
+func (d *diagram) callsAlong(path []choice) (calls [3]Call) {
 	contents := map[string][]any{}
 	for _, c := range path {
 		if v := d.variables[c.variable]; v.test != nil && c.branch == 1 && v.test.op == opContains {
@@ -235,7 +234,7 @@ func (d *diagram) callsAlong(path []choice) (calls [2]Call) {
 			}
 			argument := v.values[c.branch]
 			if c.branch == v.bag {
-				argument = containing(contents[v.field], i == 0)
+				argument = containing(contents[v.field], i)
 			}
 			if calls[i].fields = append(calls[i].fields, v.field); argument != nil {
 				calls[i].Arguments.set(v.field, argument)
@@ -245,10 +244,11 @@ func (d *diagram) callsAlong(path []choice) (calls [2]Call) {
 	return calls
 }
 
-// containing returns a list that contains some items, or a text, which is what a call usually has.
-func containing(items []any, asText bool) any {
-	if !asText {
-		return append(items, otherText)
+// containing returns a value that contains some items: in form 0 a text, which a call usually has,
+// then a list, and then a list that equals no rule's.
+func containing(items []any, form int) any {
+	if form > 0 {
+		return append(append([]any{}, items...), slices.Repeat([]any{otherText}, form-1)...)
 	}
 	var words []string
 	for _, item := range items {

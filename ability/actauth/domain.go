@@ -20,11 +20,15 @@ type domain struct {
 	// exact is false if the argument is compared in several ways at once, such as by size and by content.
 	// Some outcome may then lack a value.
 	exact bool
+	// numeric says that its pieces cover all numbers.
+	numeric bool
 }
 
 // piece is a named group of values, or else a stretch of an ordered line.
 type piece struct {
-	name     string
+	name string
+	// alike names further constants that have the same outcome.
+	alike    []string
 	from, to bound
 	members  []int
 }
@@ -111,7 +115,7 @@ func domainOf(tests []*condition) *domain {
 	ways := slices.DeleteFunc([]bool{c.byNumber, c.byText, c.bySubstring, c.byContent}, func(is bool) bool {
 		return !is
 	})
-	d := &domain{bag: -1, exact: len(ways) <= 1 && !c.byList}
+	d := &domain{bag: -1, numeric: c.byNumber, exact: len(ways) <= 1 && !c.byList}
 	numbers := numberLine(c.numbers)
 	if c.byNumber {
 		addLine(d, c.numbers, numbers)
@@ -152,9 +156,8 @@ func domainOf(tests []*condition) *domain {
 		}
 	}
 	for _, text := range c.texts {
-		unusual = append(unusual, []any{text})
 		if c.byText {
-			unusual = append(unusual, text+"\x00", []any{text + "\x00"})
+			unusual = append(unusual, []any{text}, text+"\x00", []any{text + "\x00"})
 		}
 	}
 	for _, v := range unusual {

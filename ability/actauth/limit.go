@@ -3,6 +3,7 @@ package actauth
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"git-loopengine/internal/glob"
 )
@@ -30,11 +31,21 @@ func (l Limit) Fault() string {
 	return ""
 }
 
+// Covers says whether a limit is for a tool that has some names. One that was installed
+// under its ability's prefix, as in kit__refund, is also known by its published name.
+func (l Limit) Covers(names ...string) bool {
+	pattern := glob.Parse(l.Tool)
+	return slices.ContainsFunc(names, func(name string) bool {
+		_, published, prefixed := strings.Cut(name, "__")
+		return name != "" && pattern.Match(name) || prefixed && pattern.Match(published)
+	})
+}
+
 // limitsOn returns the limits on a tool as rules, the strictest first. Their indexes are those of the limits.
-func limitsOn(tool string, limits []Limit) (list []*candidate) {
+func limitsOn(limits []Limit, names ...string) (list []*candidate) {
 	for _, decision := range strictestFirst {
 		for i, l := range limits {
-			if l.AtMost == decision && glob.Parse(l.Tool).Match(tool) {
+			if l.AtMost == decision && l.Covers(names...) {
 				list = append(list,
 					&candidate{Rule: Rule{Decision: decision}, index: i, turn: len(list), scope: scopeFor("", l.Scope)})
 			}
@@ -62,9 +73,10 @@ func (b Breach) String() string {
 }
 
 // Breaches returns the rules that let a tool pass a limit, each with the strictest that it passes.
-// The rules know the tool as ruledAs.
-func (s *RuleSet) Breaches(tool, ruledAs string, limits []Limit) (found []Breach) {
-	ceiling, places := limitsOn(tool, limits), map[*candidate]int{}
+// The rules know the tool as ruledAs, and the limits may know it by any of its names.
+func (s *RuleSet) Breaches(limits []Limit, ruledAs string, names ...string) (found []Breach) {
+	tool := names[0]
+	ceiling, places := limitsOn(limits, names...), map[*candidate]int{}
 	if len(ceiling) == 1 {
 		return nil
 	}
@@ -99,7 +111,7 @@ func LiftedLimits(before, after []Limit) (lifted []Limit) {
 	tools, whole := glob.Samples(globs, 0)
 	b, passed := &budget{}, map[int]bool{}
 	for _, tool := range tools {
-		whole = eachChange(b, limitsOn(tool.Name, before), limitsOn(tool.Name, after), func(o outcome, _ func() *Call) {
+		whole = eachChange(b, limitsOn(before, tool.Name), limitsOn(after, tool.Name), func(o outcome, _ func() *Call) {
 			passed[o.was.index] = passed[o.was.index] || o.loosens()
 		}) && whole
 	}

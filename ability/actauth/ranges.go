@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"git-loopengine/internal/text"
 )
 
 // Range is some arguments, in words, and what happens to the calls that have them.
@@ -73,7 +75,7 @@ func (l *rangeLister) list(nodes []ref, words []string) {
 		case same && p.name == "" && groups[last].name == "" && p.from.value != "":
 			groups[last].to = p.to
 		case same && p.isConstant() && groups[last].isConstant():
-			groups[last].name += " or " + p.name
+			groups[last].alike = append(groups[last].alike, p.name)
 		default:
 			groups, below = append(groups, p), append(below, next)
 		}
@@ -117,6 +119,10 @@ func (v variable) describe(p piece) string {
 		return v.field + " contains " + show(v.test.value)
 	case v.test != nil:
 		return v.field + " lacks " + show(v.test.value)
+	case p.name == anythingElse && v.numeric:
+		return v.field + " is no number"
+	case len(p.alike) > 0:
+		return v.field + " is one of " + text.List(append([]string{p.name}, p.alike...), 5)
 	case p.name != "" || p.from == p.to && p.from.closed:
 		return v.field + " is " + cmp.Or(p.name, p.from.value)
 	case p.from.value == "" && p.to.value == "":

@@ -16,7 +16,7 @@ import (
 func globsOf(patterns []string) []glob.Glob {
 	globs := make([]glob.Glob, len(patterns))
 	for i, pattern := range patterns {
-		globs[i] = glob.Parse(pattern)
+		globs[i] = glob.Parse(strings.TrimSuffix(pattern, "/"))
 	}
 	return globs
 }

@@ -11,6 +11,7 @@ import (
 	"git-loopengine/internal/finding"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/merging"
+	"git-loopengine/internal/typescript"
 	"git-loopengine/project"
 )
 
@@ -40,7 +41,7 @@ func BrokenError(what string, found finding.List) error {
 	return fmt.Errorf("%s would leave errors, so nothing was changed:\n%w", what, found)
 }
 
-// IfUpstreamWins returns the agent with any conflict in its rules, specialists and servers settled for
+// IfUpstreamWins returns the agent with any conflict in its rules, scripts, specialists and servers settled for
 // the new version, which is the most that may come of it.
 func (r Result) IfUpstreamWins() (*project.Agent, error) {
 	if len(r.Conflicts) == 0 {
@@ -49,7 +50,7 @@ func (r Result) IfUpstreamWins() (*project.Agent, error) {
 	edits := git.Edits{}
 	for _, conflict := range r.Conflicts {
 		file, inside := strings.CutPrefix(conflict.Path, r.Agent.Path("")+"/")
-		if !inside || file != agent.RulesFile && !specialist.IsDefinition(file) {
+		if !inside || file != agent.RulesFile && !specialist.IsDefinition(file) && !typescript.IsScript(file) {
 			continue
 		}
 		if err := Rewrite(r.Agent, edits, file,

@@ -40,7 +40,8 @@ func (a *Agent) findings() Findings {
 	}
 	for _, p := range a.Permissions {
 		if p.Loosened {
-			f[GateLoosen] = append(f[GateLoosen], p.Tool+" "+p.Scope+" "+p.Effect()+" "+p.Imports)
+			f[GateLoosen] = append(f[GateLoosen],
+				p.Tool+" "+p.Scope+" "+p.Effect()+" "+p.Imports+" (rules "+p.rules+")")
 		}
 	}
 	for _, change := range a.Specialists {

@@ -114,8 +114,15 @@ func (p *pair) listFreedBuiltIns() {
 	}
 }
 
-// sortPermissions keeps each tool's rows together.
-func (p *pair) sortPermissions() {
+// finishPermissions notes the rules behind each row, and keeps each tool's rows together.
+func (p *pair) finishPermissions() {
+	digests := map[string]string{}
+	for i, row := range p.Permissions {
+		if digests[row.Tool] == "" {
+			digests[row.Tool] = p.after.access.Rules.Digest(row.Tool)
+		}
+		p.Permissions[i].rules = digests[row.Tool]
+	}
 	slices.SortStableFunc(p.Permissions, func(a, b Permission) int {
 		return cmp.Or(cmp.Compare(a.Ability, b.Ability), cmp.Compare(a.Tool, b.Tool))
 	})

@@ -3,15 +3,29 @@ package review
 import (
 	"cmp"
 	"path"
+	"slices"
 
 	"git-loopengine/ability/policy"
 	"git-loopengine/internal/finding"
 )
 
-// liftedPolicies finds what the projects' policies allow that they did not.
-func (r *reviewer) liftedPolicies() (lifted []string, _ error) {
+// liftedPolicies finds what the projects' policies allow that they did not. An agent that moves
+// to another project takes its earlier project's policy along for this.
+func (r *reviewer) liftedPolicies(pairs []*pair) (lifted []string, _ error) {
+	var moves [][2]string
 	for _, dir := range r.projects {
-		before, errBefore := r.base.Policy(dir)
+		if r.head.IsProject(dir) {
+			moves = append(moves, [2]string{dir, dir})
+		}
+	}
+	for _, p := range pairs {
+		if move := [2]string{p.before.Project, p.after.Project}; move[0] != move[1] && !slices.Contains(moves, move) {
+			moves = append(moves, move)
+		}
+	}
+	for _, move := range moves {
+		dir := move[1]
+		before, errBefore := r.base.Policy(move[0])
 		after, errAfter := r.head.Policy(dir)
 		_, errBefore = finding.Split(errBefore)
 		faults, errAfter := finding.Split(errAfter)
@@ -31,7 +45,7 @@ func (r *reviewer) liftedPolicies() (lifted []string, _ error) {
 
 // judgeByPolicy goes by the base's, which the change under review cannot have lifted.
 func (r *reviewer) judgeByPolicy(p *pair) error {
-	allowed, err := r.base.Policy(p.Project)
+	allowed, err := r.base.Policy(p.before.Project)
 	known := map[string]bool{}
 	for _, s := range []*side{p.before, p.after} {
 		if !s.exists {

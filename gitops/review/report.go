@@ -87,6 +87,9 @@ type Permission struct {
 	Inner bool `json:"inner,omitempty"`
 	// Imports is a stricter tool whose file this one now imports. Before is then that tool's decision.
 	Imports string `json:"imports,omitempty"`
+
+	// rules stands for the tool's rules afterwards. The same row may cover other calls under other rules.
+	rules string
 }
 
 // Effect gives "ask -> allow", and what kind of change that is.

@@ -67,7 +67,7 @@ func Trees(
 	}
 	report := &Report{Agents: []*Agent{}}
 	report.Reach = r.changedSettings()
-	if report.Policy, err = r.liftedPolicies(); err != nil {
+	if report.Policy, err = r.liftedPolicies(pairs); err != nil {
 		return nil, err
 	}
 	var abilities []*Ability
@@ -128,7 +128,7 @@ func (r *reviewer) assess(p *pair) error {
 			return err
 		}
 	}
-	p.sortPermissions()
+	p.finishPermissions()
 	slices.SortStableFunc(p.Reach, func(a, b Reach) int {
 		return slices.Index(reachOrder, a.Kind) - slices.Index(reachOrder, b.Kind)
 	})

@@ -82,7 +82,7 @@ func (p *pair) compareSettingsFiles() {
 		return was.ID != is.ID && !was.IsDir() && !is.IsDir()
 	}
 	own := func(name string) bool { return differs(p.before.Path(name), p.after.Path(name)) }
-	if shared := path.Join(p.Project, dotenv.Name); own(dotenv.Name) || differs(shared, shared) {
+	if own(dotenv.Name) || differs(path.Join(p.before.Project, dotenv.Name), path.Join(p.Project, dotenv.Name)) {
 		p.unknown("a tracked %s has changed, which may set LOOPENGINE_ENV or what a tool connects to", dotenv.Name)
 	}
 	if own(agent.NotifierFile) {

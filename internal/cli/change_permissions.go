@@ -21,6 +21,9 @@ func printPermissions(a *app, r gitops.Result) {
 	for _, limited := range r.Limited {
 		a.say("%s %s", a.style.Yellow("Edited:"), limited)
 	}
+	for _, breach := range r.Breaches {
+		a.say("%s %s", a.style.Red("BREACH:"), breach)
+	}
 	for _, unknown := range r.Unknowns {
 		a.say("%s %s", a.style.Red("UNKNOWN:"), unknown)
 	}

@@ -46,7 +46,7 @@ func (a Access) Breaches(tools project.Toolset, p policy.Policy) (found []Breach
 		return found
 	}
 	for _, b := range a.passedLimits(tools, p.Limits) {
-		key := fmt.Sprint(b.Call.Tool, " ", b.Rule.Decision, " ", b.Limit)
+		key := fmt.Sprintln(b.Call.Tool, b.Rule.Decision, b.Rule.Scope, b.Rule.When(), b.Limit)
 		fix := fmt.Sprintf("add a rule that says %s for it in %s", b.Limit.AtMost, b.Limit.Scope)
 		switch {
 		case a.RulesInline && b.Unproven:
@@ -87,10 +87,10 @@ func (a Access) passedLimits(tools project.Toolset, limits []actauth.Limit) (fou
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		if !a.RulesInline {
-			found = append(found, a.Rules.Breaches(name, name, limits)...)
+			found = append(found, a.Rules.Breaches(limits, name, name)...)
 			continue
 		}
-		for _, b := range open.Breaches(name, name, limits) {
+		for _, b := range open.Breaches(limits, name, name) {
 			b.Unproven = true
 			found = append(found, b)
 		}
@@ -102,10 +102,10 @@ func (a Access) passedLimits(tools project.Toolset, limits []actauth.Limit) (fou
 				continue
 			}
 			// Inside a run the stricter of its names decides, and a tool that no rule names is allowed.
-			passed := open.Breaches(inner.Name, inner.Name, limits)
+			passed := open.Breaches(limits, inner.Name, inner.Name, inner.Remote)
 			for _, name := range []string{inner.Name, inner.Remote} {
 				if a.Rules.Names(name) && len(passed) > 0 {
-					passed = a.Rules.Breaches(inner.Name, name, limits)
+					passed = a.Rules.Breaches(limits, name, inner.Name, inner.Remote)
 				}
 			}
 			seen[inner.Name], found = true, append(found, passed...)

@@ -17,11 +17,13 @@ func TestOf(t *testing.T) {
 		"tsconfig.json": "\ufeff{\r\n// Aliases.\r\n\"extends\": [\"./base\"],}",
 		"base.json":     `{"compilerOptions": {"baseUrl": "lib", "paths": {"@/*": ["*"], "@/long/*": ["../other/*"]}}}`,
 
-		"agents/desk/index.ts":       "import 'dotenv/config'; export const config = {}",
-		"agents/desk/tools/index.ts": "import { a } from './a.js'; import { b } from '@/b'; export const tools = [a, b]",
+		"agents/desk/index.ts": "import 'dotenv/config'; export const config = {}",
+		"agents/desk/tools/index.ts": "import { a } from './a.js'; import { b } from '@/b'; " +
+			"export const tools = [a, b]",
 		"agents/desk/tools/a.ts": "import '#db'; import 'kit/x'; import '@/long/c.js'; import '../../../../out.js'\n" +
 			"export const a = { name: 'a', execute: () => run('python3 ops/job.py', import(`../../../plugins/${x}`)) }",
-		"lib/b.ts": "import type { T } from './db.js'; export const b = { name: 'b' }", "lib/db.js": "", "other/c.ts": "",
+		"lib/b.ts": "import type { T } from './db.js'; export const b = { name: 'b' }", "lib/db.js": "",
+		"other/c.ts":                "",
 		"packages/kit/package.json": `{"name": "kit", "exports": {"./x": "./dist/x.js"}}`, "packages/kit/src/x.ts": "",
 		"ops/job.py": "import util", "ops/util.py": "", "ops/unused.py": "", "plugins/p.ts": "",
 
@@ -33,7 +35,8 @@ func TestOf(t *testing.T) {
 	c := testenv.Must(Of(a, testenv.Must(a.Tools())(t), &specialist.Set{}))(t)
 	for part, want := range map[Part]string{
 		{Tool, "a"}: "certain agents/desk/tools/a.ts, certain lib/db.js, named ops/job.py, named ops/util.py, " +
-			"certain other/c.ts, certain packages/kit/package.json, certain packages/kit/src/x.ts, possible plugins/p.ts, " +
+			"certain other/c.ts, certain packages/kit/package.json, certain packages/kit/src/x.ts, " +
+			"possible plugins/p.ts, " +
 			"package kit, ../../../../out.js",
 		{Tool, "b"}:    "certain lib/b.ts",
 		{Kind: Index}:  "certain agents/desk/tools/index.ts",
