@@ -28,8 +28,8 @@ type Imported struct {
 	Elsewhere bool
 }
 
-// maxAliasDepth bounds the aliases of aliases, and a tsconfig's chain of `extends`.
-const maxAliasDepth = 16
+// maxExtends bounds a tsconfig's chain of `extends`.
+const maxExtends = 16
 
 // Import resolves an import in one of the agent's scripts as Node and tsx do: by its path, by the aliases of
 // tsconfig.json and package.json, or as a package, which may be one of the repository's own.
@@ -37,7 +37,7 @@ const maxAliasDepth = 16
 func (a *Agent) Import(from, specifier string) Imported {
 	dir, extension := files.Parent(from), path.Ext(from)
 	found, _ := a.imported.Get([3]string{dir, extension, specifier}, func() (found Imported, _ error) {
-		importResolver{a.Snapshot, a.Project, strings.Contains(extension, "ts"), &found}.resolve(dir, specifier, 0)
+		importResolver{a.Snapshot, a.Project, strings.Contains(extension, "ts"), &found}.resolve(dir, specifier)
 		return found, nil
 	})
 	return found
@@ -51,19 +51,21 @@ type importResolver struct {
 	*Imported
 }
 
-func (r importResolver) resolve(dir, specifier string, depth int) {
+func (r importResolver) resolve(dir, specifier string) {
 	switch {
 	case specifier == "." || specifier == ".." || strings.HasPrefix(specifier, "./") ||
 		strings.HasPrefix(specifier, "../"):
 		r.addPath(dir, specifier)
-	case specifier == "" || strings.HasPrefix(specifier, "node:") || depth > maxAliasDepth:
+	case specifier == "" || strings.HasPrefix(specifier, "node:"):
 	case strings.HasPrefix(specifier, "/") || strings.Contains(specifier, ":"):
 		r.Elsewhere = true
 	case r.addAliased(dir, specifier):
 	case specifier[0] == '#':
 		at, manifest := r.NearestManifest(dir)
 		for _, target := range targetsOf(manifest.Imports, specifier) {
-			r.resolve(at, target, depth+1)
+			if !strings.HasPrefix(target, "#") { // Node takes no alias of an alias
+				r.resolve(at, target)
+			}
 		}
 	default:
 		if name, _ := typescript.NodeModule(specifier); name == "" {
@@ -80,13 +82,15 @@ func (r importResolver) addPath(dir, relative string) bool {
 	asURL, _ = url.PathUnescape(strings.ReplaceAll(asURL, `\`, "/"))
 	for _, spelled := range slices.Compact([]string{relative, cmp.Or(asURL, relative)}) {
 		target := path.Join(dir, spelled)
-		if r.Elsewhere = r.Elsewhere || !fs.ValidPath(target); !fs.ValidPath(target) {
+		if !fs.ValidPath(target) {
+			r.Elsewhere = true
 			continue
 		}
 		for _, candidate := range typescript.ImportCandidates("", "./"+target) {
 			if file, err := r.realFile(candidate); file != "" {
-				// Elsewhere the order depends on the loader, so every candidate counts.
-				if r.Files = append(r.Files, file); r.typed && typescript.IsScript(target) {
+				r.Files = append(r.Files, file)
+				// Otherwise the order depends on the loader, so every candidate counts.
+				if r.typed && typescript.IsScript(target) {
 					break
 				}
 			} else if errors.Is(err, ErrElsewhere) {
@@ -187,7 +191,7 @@ func (r importResolver) aliases(file, inUse string, depth int) (all aliases) {
 			parent.addPackage(files.Parent(file), extended)
 		}
 		i := slices.IndexFunc(parent.Files, func(f string) bool { return path.Ext(f) == ".json" })
-		if i >= 0 && depth < maxAliasDepth {
+		if i >= 0 && depth < maxExtends {
 			inherited := r.aliases(parent.Files[i], inUse, depth+len(leavesOf(config.Extends)))
 			if all.baseURL = cmp.Or(inherited.baseURL, all.baseURL); inherited.paths != nil {
 				all.paths, all.pathsDir = inherited.paths, inherited.pathsDir

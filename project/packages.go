@@ -19,8 +19,9 @@ import (
 
 // Manifest is what a package.json says about where code comes from.
 type Manifest struct {
-	Name string `json:"name"`
-	Main string `json:"main"`
+	Name    string            `json:"name"`
+	Main    string            `json:"main"`
+	Scripts map[string]string `json:"scripts"`
 	// Exports, Imports, Workspaces and the overrides each have several shapes.
 	Exports    any            `json:"exports"`
 	Imports    map[string]any `json:"imports"`
@@ -84,14 +85,14 @@ func (r importResolver) addPackage(dir, specifier string) {
 	for _, folder := range r.foldersOf(dir, r.Package) {
 		manifest, found := r.Manifest(folder), false
 		table, _ := manifest.Exports.(map[string]any)
-		targets := append(targetsOf(table, subpath), subpath)
+		targets := targetsOf(table, subpath)
 		if subpath == "." && table["."] == nil {
-			targets = append(leavesOf(manifest.Exports), manifest.Main, subpath)
+			targets = append(leavesOf(manifest.Exports), manifest.Main)
 		}
 		for _, target := range targets {
-			found = found && target == subpath || r.addPath(folder, target) || found
+			found = r.addPath(folder, target) || found
 		}
-		if !found {
+		if !found && !r.addPath(folder, subpath) {
 			r.Files = append(r.Files, r.RealPath(folder)) // its entry is built from some of what it has
 		}
 	}
@@ -125,16 +126,34 @@ func (r importResolver) foldersOf(dir, name string) (folders []string) {
 	return folders
 }
 
+// PNPMWorkspaceFile has pnpm's settings for a monorepo.
+const PNPMWorkspaceFile = "pnpm-workspace.yaml"
+
+// PNPMWorkspace is what a PNPMWorkspaceFile says about where packages come from.
+type PNPMWorkspace struct {
+	Packages  []string
+	Catalog   map[string]string
+	Catalogs  map[string]map[string]string
+	Overrides map[string]any
+}
+
+// PNPMWorkspace reads that of a folder. With one that does not parse, pnpm installs nothing.
+func (s *Snapshot) PNPMWorkspace(dir string) PNPMWorkspace {
+	workspace, _ := parse(s, "pnpm", path.Join(dir, PNPMWorkspaceFile),
+		func(data []byte) (file PNPMWorkspace, _ error) {
+			doc, faults := yamldoc.Read(data)
+			if faults != nil || doc.Root() == nil {
+				return file, faults.Err()
+			}
+			err := doc.Root().Decode(&file)
+			return file, err
+		})
+	return workspace
+}
+
 // workspaces returns the folders of a monorepo's packages that have a name.
 func (s *Snapshot) workspaces(root, name string) (folders []string) {
-	patterns, _ := parse(s, "workspaces", path.Join(root, "pnpm-workspace.yaml"), func(data []byte) ([]string, error) {
-		var file struct{ Packages []string }
-		if doc, faults := yamldoc.Read(data); faults == nil && doc.Root() != nil {
-			_ = doc.Root().Decode(&file) // pnpm would install nothing
-		}
-		return file.Packages, nil
-	})
-	for _, pattern := range slices.Concat(patterns, leavesOf(s.Manifest(root).Workspaces)) {
+	for _, pattern := range slices.Concat(s.PNPMWorkspace(root).Packages, leavesOf(s.Manifest(root).Workspaces)) {
 		manifests, _ := doublestar.Glob(s.Sub(root), path.Join(pattern, ability.PackageFile), doublestar.WithNoFollow())
 		for _, file := range manifests {
 			if dir := path.Join(root, path.Dir(file)); s.Manifest(dir).Name == name {

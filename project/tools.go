@@ -31,6 +31,8 @@ type Tool struct {
 	Kind ToolKind
 	// File has the tool's code, or is the record for a tool of an MCP server.
 	File string
+	// Export is the name under which File exports it, if it has one of its own.
+	Export string
 	// Slug is a gateway's name for the tool.
 	Slug string
 	// Ability is "" for a hand-written tool.
@@ -52,8 +54,9 @@ type Toolset struct {
 	Deciding []string
 	// Followed has each export that is a tool or a list of them.
 	Followed map[Export]bool
-	// Plain are the elements of the index's list that only name an import.
-	Plain []typescript.Span
+	// Plain are the elements of the index's list that only name imports. AllPlain says that it has no other.
+	Plain    []typescript.Span
+	AllPlain bool
 	// Complete says that the agent has no other tool.
 	Complete bool
 }

@@ -60,13 +60,23 @@ func (t *Toolset) readIndex(a *Agent, recorded *record.Record) error {
 	}
 	for _, element := range list.ByName["tools"].Items {
 		first := w.index.At(element.Span.From)
-		if r.listed.Line, r.listed.Column = first.Line, first.Column; element.Kind == typescript.Imported {
+		r.listed.Line, r.listed.Column = first.Line, first.Column
+		if element.Kind == typescript.Imported {
 			r.listed.Line, r.listed.Column = importedAt[element.Path].Line, importedAt[element.Path].Column
+		}
+		if isPlain(element) {
 			t.Plain = append(t.Plain, element.Span)
 		}
 		r.value(t.Index, element, followed{list: element.Spread})
 	}
+	t.AllPlain = len(t.Plain) == len(list.ByName["tools"].Items)
 	return r.err
+}
+
+// isPlain says whether an element only names imports.
+func isPlain(element typescript.Value) bool {
+	return element.Kind == typescript.Imported || element.Kind == typescript.List && element.Spread &&
+		!slices.ContainsFunc(element.Items, func(item typescript.Value) bool { return !isPlain(item) })
 }
 
 // followed is what is known of a value from the way to it.
@@ -75,6 +85,8 @@ type followed struct {
 	list, mentioned bool
 	// name is what a copy calls the tool, and file is where that copy is made, unless that is the index.
 	name, file string
+	// export is the name under which the tool's file exports it.
+	export string
 	// guess is the name that the tool has by convention.
 	guess string
 }
@@ -95,13 +107,13 @@ func (r *indexReader) value(file string, v typescript.Value, way followed) {
 			r.value(file, item, followed{list: item.Spread, mentioned: way.mentioned})
 		}
 	case way.name != "":
-		r.add(way.name, cmp.Or(way.file, file))
+		r.add(way.name, cmp.Or(way.file, file), way)
 	case v.Kind == typescript.Object && !way.list:
-		if r.add(v.Name, file); v.Path != "" {
+		if r.add(v.Name, file, way); v.Path != "" {
 			r.Deciding = append(r.Deciding, r.agent.Import(file, v.Path).Files...)
 		}
 	case way.guess != "" && !way.list:
-		r.add(way.guess, file)
+		r.add(way.guess, file, way)
 		r.decides(file)
 	default:
 		before := len(r.Tools)
@@ -123,7 +135,7 @@ func (r *indexReader) imported(from, specifier, name string, way followed) {
 	case len(found) > 0 && typescript.IsScript(found[0]):
 		r.export(Export{found[0], name}, way)
 	case way.name != "":
-		r.add(way.name, cmp.Or(way.file, from))
+		r.add(way.name, cmp.Or(way.file, from), way)
 		fallthrough
 	case !way.mentioned:
 		r.Unnamed = append(r.Unnamed,
@@ -141,6 +153,9 @@ func (r *indexReader) export(e Export, way followed) {
 	r.err = cmp.Or(r.err, err)
 	before := len(r.Tools)
 	v, exported := script.Values.ByName[e.Name]
+	if way.file == "" {
+		way.export = e.Name
+	}
 	if stem := strings.TrimSuffix(path.Base(e.File), path.Ext(e.File)); agent.Camel(stem) == e.Name &&
 		(!way.mentioned || r.owners[stem] != "") && e.File != r.Index {
 		way.guess = stem
@@ -148,7 +163,7 @@ func (r *indexReader) export(e Export, way followed) {
 	for _, specifier := range script.Values.All {
 		if !exported && len(r.Tools) == before {
 			r.imported(e.File, specifier, e.Name, followed{
-				list: way.list, mentioned: true, name: way.name, file: way.file,
+				list: way.list, mentioned: true, name: way.name, file: way.file, export: way.export,
 			})
 		}
 	}
@@ -158,9 +173,9 @@ func (r *indexReader) export(e Export, way followed) {
 	r.Followed[e] = r.Followed[e] || !way.mentioned || len(r.Tools) > before
 }
 
-func (r *indexReader) add(name, file string) {
+func (r *indexReader) add(name, file string, way followed) {
 	tool, s := r.listed, r.agent.Snapshot
-	tool.Name, tool.File = name, file
+	tool.Name, tool.File, tool.Export = name, file, way.export
 	for _, installed := range []string{ability.ToolName(file), name} {
 		// A tool whose file has left its place is still its ability's.
 		if usual := r.agent.Path(ability.ToolPath(installed)); tool.Ability == "" && r.owners[installed] != "" &&

@@ -10,9 +10,8 @@ import (
 
 func TestSteeringCodeChangesOnlyWithWhatMatters(t *testing.T) {
 	codes := func(source string) []string {
-		code, ok := typescript.Compiled("index.ts", SteeringCode([]byte(source), func(s string) bool {
-			return s == "./tools"
-		}))
+		rest, _ := SteeringCode([]byte(source), func(s string) bool { return s == "./tools" })
+		code, ok := typescript.Compiled("index.ts", rest)
 		if !ok {
 			t.Fatalf("what is left of this does not compile:\n%s", source)
 		}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"slices"
 	"strings"
 
 	"git-loopengine/internal/typescript"
@@ -18,19 +19,25 @@ func IsHarmlessKey(key string) bool {
 
 // SteeringCode returns an agent's entry file without its prompts, limits and choice of model.
 // It also lacks what is read otherwise: a constant name and defaultDecision, and the import of the agent's index.
-func SteeringCode(source []byte, isIndex func(specifier string) bool) []byte {
+// A prompt that is computed keeps its code, less the wording.
+// The second result lacks that code too, and may not compile.
+func SteeringCode(source []byte, isIndex func(specifier string) bool) (code, withoutPrompts []byte) {
 	c := &typescript.Constants{Module: typescript.ParseModule(source)}
 	exported, _ := c.Exported("config")
 	value := c.Resolve(exported.Value)
 	if arguments := c.Items(value.From + 1); c.At(value.From+1).Text == "(" && len(arguments) == 1 {
 		value = arguments[0]
 	}
-	var omit typescript.Omission
+	omit := typescript.Omission{Exports: true, Keep: []string{exported.Name, "createModelCall"}}
+	var prompts []typescript.Span
 	var omitFrom func(open, depth int)
 	omitFrom = func(open, depth int) {
 		for _, item := range c.Items(open) {
 			key, value := c.Property(item)
 			_, constant := c.Text(value)
+			if IsPromptKey(key) {
+				prompts = append(prompts, item)
+			}
 			switch spread, isObject := c.Literal(typescript.Span{From: item.From + 1, To: item.To}, "{"); {
 			case c.At(item.From).Text == "..." && isObject && depth < 2:
 				omitFrom(spread, depth+1)
@@ -38,8 +45,6 @@ func SteeringCode(source []byte, isIndex func(specifier string) bool) []byte {
 				omit.Items = append(omit.Items, choiceOfModel(c, item, value)...)
 			case IsHarmlessKey(key) && c.IsInert(value), (key == "name" || key == "defaultDecision") && constant:
 				omit.Items = append(omit.Items, item)
-			case IsPromptKey(key):
-				omit.Prose = append(omit.Prose, value)
 			case key == "tools":
 				if v := c.ValueOf(value); v.Kind == typescript.Imported && v.Export == "tools" && isIndex(v.Path) {
 					omit.Items = append(omit.Items, item)
@@ -49,6 +54,29 @@ func SteeringCode(source []byte, isIndex func(specifier string) bool) []byte {
 	}
 	if open, ok := c.Literal(value, "{"); ok {
 		omitFrom(open, 0)
+	}
+	omit.Prose = append(prompts, c.NeededOnlyBy(prompts...)...)
+	code = c.Rest(omit)
+	omit.Items = append(omit.Items, omit.Prose...)
+	return code, c.Rest(omit)
+}
+
+// WithoutChoiceOfModel returns a script that a config loads without the names and limits of its models.
+func WithoutChoiceOfModel(source []byte) []byte {
+	c := &typescript.Constants{Module: typescript.ParseModule(source)}
+	var omit typescript.Omission
+	for open, t := range c.List {
+		if t.Text != "{" || !c.At(open+1).IsOneOf("provider", "model") {
+			continue
+		}
+		for _, item := range c.Items(open) {
+			key, value := c.Property(item)
+			if slices.Contains([]string{"provider", "model", "maxTokens", "reasoningEffort"}, key) &&
+				item.To == item.From+3 &&
+				!c.At(value.From).IsWord() {
+				omit.Items = append(omit.Items, item)
+			}
+		}
 	}
 	return c.Rest(omit)
 }

@@ -203,7 +203,7 @@ func (x *Index) wiringOf(tool Tool) wiring {
 	if tool.namespaced() {
 		plain := fmt.Sprintf("{ ... %s , name : %q }", w.local, tool.Installed)
 		for _, p := range x.about[subject{wrapperPart, w.listed}] {
-			if value := x.Bindings[w.listed].Value; normalised(x.Module, x.WithoutType(value)) == plain {
+			if value := x.Bindings[w.listed].Value; x.Spelled(x.WithoutType(value)) == plain {
 				w.wrapper = p
 			} else if slices.Contains(p.uses, w.local) {
 				w.custom = append(w.custom, p)
@@ -212,7 +212,7 @@ func (x *Index) wiringOf(tool Tool) wiring {
 		elements = x.about[subject{elementPart, w.local}]
 	}
 	for _, p := range slices.Concat(x.about[subject{elementPart, w.listed}], elements) {
-		if normalised(x.Module, x.WithoutType(p.Span)) == w.listed {
+		if x.Spelled(x.WithoutType(p.Span)) == w.listed {
 			w.element = p
 		} else if len(p.uses) == 1 {
 			w.custom = append(w.custom, p)

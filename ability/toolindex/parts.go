@@ -3,9 +3,6 @@ package toolindex
 import (
 	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/tdewolff/parse/v2/js"
 
 	"git-loopengine/internal/typescript"
 )
@@ -86,7 +83,7 @@ func (x *Index) readParts() {
 }
 
 func (x *Index) addPart(p *part) {
-	p.key = strconv.Itoa(int(p.kind)) + normalised(x.Module, p.Span)
+	p.key = strconv.Itoa(int(p.kind)) + x.Spelled(p.Span)
 	x.parts = append(x.parts, p)
 	for _, s := range p.subjects {
 		x.about[s] = append(x.about[s], p)
@@ -113,19 +110,4 @@ func (x *Index) operands(s typescript.Span) []string {
 		}
 	}
 	return names
-}
-
-// normalised spells tokens without what a formatter changes.
-func normalised(m *typescript.Module, s typescript.Span) string {
-	var words []string
-	for i := s.From; i < s.To; i++ {
-		switch t := m.At(i); {
-		case t.Text == ";", t.Text == "," && m.At(i+1).IsOneOf(")", "]", "}"):
-		case t.Kind == js.StringToken:
-			words = append(words, strconv.Quote(t.Value()))
-		default:
-			words = append(words, t.Text)
-		}
-	}
-	return strings.Join(words, " ")
 }

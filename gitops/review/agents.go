@@ -137,7 +137,7 @@ func sideAt(snapshot *project.Snapshot, dir, id string) (*side, error) {
 	folder, errFolder := a.Folder()
 	g, err := readGate(a)
 	return &side{
-			Agent: a, folder: folder, exists: exists || entry.Exists() && !entry.IsFile(), gate: g, code: &code.Code{},
+			Agent: a, folder: folder, exists: exists || entry.Exists() && !entry.IsFile(), gate: g, code: code.None(),
 			home: cmp.Or(snapshot.RealPath(a.Path("")), a.Path("")),
 		},
 		cmp.Or(errEntry, errFolder, err)

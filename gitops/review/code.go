@@ -54,7 +54,7 @@ func (p *pair) newIn(was, is code.Closure) (found []git.NamedEntry) {
 }
 
 // compareCode fills in what the gates code and instructions stop.
-func (p *pair) compareCode() error {
+func (p *pair) compareCode() {
 	can := p.after.access
 	for _, part := range p.parts {
 		switch part.Kind {
@@ -64,6 +64,12 @@ func (p *pair) compareCode() error {
 			if part.Kind == code.Server || can.RulesInline || !can.Rules.Denies(part.Name) {
 				p.Code = append(p.Code, part.String())
 			}
+		}
+	}
+	before := p.before.providers()
+	for name, providers := range p.after.providers() {
+		if winner(before[name]) != winner(providers) && (can.RulesInline || !can.Rules.Denies(name)) {
+			p.Code = append(p.Code, code.Part{Kind: code.Tool, Name: name}.String())
 		}
 	}
 	for part := range p.before.code.Parts {
@@ -81,7 +87,7 @@ func (p *pair) compareCode() error {
 		}
 	}
 	for _, reach := range p.Reach {
-		if reach.Kind == ReachMCP || reach.Kind == ReachProgram || reach.Kind == ReachToolName {
+		if reach.Kind == ReachMCP || reach.Kind == ReachToolName && reach.File == "" || reach.Kind == ReachProgram {
 			p.Code = append(p.Code, "what "+cmp.Or(reach.Ability, reach.File)+" calls")
 		}
 	}
@@ -89,7 +95,6 @@ func (p *pair) compareCode() error {
 		slices.Sort(*list)
 		*list = slices.Compact(*list)
 	}
-	return nil
 }
 
 // compareImports finds a tool that has come to import a stricter one, and so can run it under its own name.
@@ -104,7 +109,9 @@ func (p *pair) compareImports() error {
 		if err := cmp.Or(errBefore, errAfter); err != nil {
 			return err
 		}
-		for _, other := range sets.Without(is, was) {
+		for _, imported := range slices.CompactFunc(sets.Without(is, was),
+			func(a, b code.ToolImport) bool { return a.Tool == b.Tool }) {
+			other := imported.Tool
 			change, looser := can.Rules.Exceeds(part.Name, other)
 			if can.RulesInline {
 				change, looser = actauth.DecisionChange{
@@ -139,7 +146,8 @@ func (r *reviewer) listOutside(p *pair) {
 	var come, gone []string
 	for _, file := range sets.SortedKeys(before, after) {
 		change, changed := r.changed[file]
-		switch change.Path = p.after.Relative(file); {
+		change.Path = p.after.Relative(file)
+		switch {
 		case changed && (after[file] || !change.To.Exists()):
 			if !slices.ContainsFunc(p.Files, func(listed *File) bool { return listed.Path == change.Path }) {
 				changes = append(changes, change)

@@ -106,7 +106,9 @@ func registryOf(name, resolved string) (registry string, usual bool) {
 
 func pinOf(name, spec string) source.Pin {
 	// npm's $name and pnpm's catalog: stand for a spec that is compared where it is written.
-	if spec == "" || spec[0] == '$' || strings.HasPrefix(spec, "catalog:") {
+	// The files of a workspace are read.
+	if spec == "" || spec[0] == '$' || strings.HasPrefix(spec, "workspace:") && !strings.Contains(spec, "@") ||
+		strings.HasPrefix(spec, "catalog:") {
 		spec = "*"
 	}
 	return source.Pin{Spec: name + "@" + spec}

@@ -187,7 +187,9 @@ func (r *reviewer) factsOf(s *side, closure code.Closure, least code.Use) (facts
 	}
 	packages := map[string]bool{}
 	for used := range closure.Packages {
-		packages[used.Name] = used.Name != code.Runtime
+		// The files of one of the repository's own are read.
+		packages[used.Name] = used.Name != code.Runtime &&
+			len(s.Import(path.Join(used.Dir, "index.js"), used.Name).Files) == 0
 	}
 	anyVariable := slices.ContainsFunc(used, func(file git.NamedEntry) bool { return r.scannedAs(file).anyVariable })
 	for _, file := range used {
@@ -195,6 +197,15 @@ func (r *reviewer) factsOf(s *side, closure code.Closure, least code.Use) (facts
 		own := content.facts
 		if anyVariable {
 			own = slices.Concat(own, content.variableLike)
+		}
+		for _, helper := range sets.SortedKeys(content.lookups) {
+			if power := content.lookups[helper]; slices.ContainsFunc(used, func(caller git.NamedEntry) bool {
+				return r.scannedAs(caller).blind[helper]
+			}) {
+				own = append(slices.Clip(own), fact{
+					Reach{Kind: ReachCode, What: power.Does, Line: power.Line}, power.Does,
+				})
+			}
 		}
 		for _, f := range own {
 			if f.File = file.Name; (f.Kind != ReachDependency || packages[f.key]) &&

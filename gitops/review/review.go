@@ -121,13 +121,14 @@ func (r *reviewer) reviewAgent(p *pair) error {
 func (r *reviewer) assess(p *pair) error {
 	for _, step := range []func(*pair) error{
 		(*pair).compareTools, (*pair).comparePermissions, (*pair).readCode, (*pair).compareSteering,
-		(*pair).compareImports, r.compareWrites, r.compareReach, r.comparePackages, (*pair).compareCode,
+		(*pair).compareImports, r.compareWrites, r.compareReach, r.comparePackages,
 		r.judgeByPolicy,
 	} {
 		if err := step(p); err != nil {
 			return err
 		}
 	}
+	p.compareCode()
 	p.finishPermissions()
 	slices.SortStableFunc(p.Reach, func(a, b Reach) int {
 		return slices.Index(reachOrder, a.Kind) - slices.Index(reachOrder, b.Kind)

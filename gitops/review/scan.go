@@ -38,10 +38,13 @@ type scanned struct {
 	anyVariable  bool
 	variableLike []fact
 	writes       []typescript.Write
+	// lookups count if some file beside it has them among its blind calls.
+	lookups map[string]typescript.Power
+	blind   map[string]bool
 }
 
 func (s *scanned) isBlank() bool {
-	return len(s.facts)+len(s.hidden)+len(s.variableLike) == 0 && !s.anyVariable
+	return len(s.facts)+len(s.hidden)+len(s.variableLike)+len(s.blind) == 0 && !s.anyVariable
 }
 
 func (s *scanned) hiddenIn(file string) []fact {
@@ -158,18 +161,27 @@ func (s *scanned) readHidden(data []byte) {
 	}
 }
 
+var dataExtensions = strings.Fields(".css .csv .html .jpg .json .log .pdf .png .svg .txt .xml .yaml .yml")
+
 func (s *scanned) readScript(key scanKey, source []byte) {
 	script, reach := typescript.ScanWithReach(source)
-	if s.writes = reach.Writes; script.Unread != "" {
+	s.writes, s.lookups, s.blind = reach.Writes, reach.Lookups, reach.Blind
+	if script.Unread != "" {
 		s.unread("a script that "+script.Unread, key)
 	} else if script.Broken {
-		s.unread("a script with markup, or with something that is not closed", key)
+		s.unread("a script in which something is not closed", key)
 	}
 	var variables []typescript.Mention
 	for _, read := range script.EnvReads {
 		variables = append(variables, typescript.Mention{Name: read.Name, Line: read.Line})
 	}
 	s.readReach(variables, reach.VariableLike, reach.Powers, reach.AnyVariable)
+	for _, host := range reach.BareHosts {
+		if program.Named(host.Name) != program.Data || slices.Contains(dataExtensions, path.Ext(host.Name)) {
+			continue // it is a file's name
+		}
+		reach.Texts = append(reach.Texts, typescript.Mention{Name: "tcp://" + host.Name, Line: host.Line})
+	}
 	for _, literal := range reach.Texts {
 		for _, host := range program.HostsIn(literal.Name) {
 			s.add(ReachHost, host, literal.Line)

@@ -11,6 +11,7 @@ import (
 	"git-loopengine/ability/agent"
 	"git-loopengine/ability/specialist"
 	"git-loopengine/internal/dotenv"
+	"git-loopengine/internal/git"
 	"git-loopengine/internal/sets"
 	"git-loopengine/internal/text"
 	"git-loopengine/project/code"
@@ -35,22 +36,16 @@ func (p *pair) compareSteering() error {
 			return err
 		}
 	}
-	if changed := differing(index[0], index[1]); len(changed) > 0 {
+	if changed := index[1].Differing(index[0]); len(changed) > 0 {
 		p.unknown("code that has a say in the list of tools or their names has changed, in %s",
 			text.List(changed, maxNamedFiles))
 		p.Code = append(p.Code, code.Part{Kind: code.Index}.String())
 	}
-	p.compareConfig(differing(config[0], config[1]))
+	p.compareConfig(config[1].Differing(config[0]))
 	if !maps.Equal(prompts[0], prompts[1]) || len(p.changedKeys(agent.IsPromptKey)) > 0 {
 		p.Instructions = append(p.Instructions, "the prompt")
 	}
 	return nil
-}
-
-func differing(before, after code.Steering) []string {
-	return slices.DeleteFunc(sets.SortedKeys(before, after), func(file string) bool {
-		return before[file] == after[file]
-	})
 }
 
 func (p *pair) changedKeys(wanted func(key string) bool) []string {
@@ -82,7 +77,13 @@ func (p *pair) compareSettingsFiles() {
 		return was.ID != is.ID && !was.IsDir() && !is.IsDir()
 	}
 	own := func(name string) bool { return differs(p.before.Path(name), p.after.Path(name)) }
-	if own(dotenv.Name) || differs(path.Join(p.before.Project, dotenv.Name), path.Join(p.Project, dotenv.Name)) {
+	named := slices.ContainsFunc(p.parts, func(part code.Part) bool {
+		return part.Kind != code.Folder &&
+			slices.ContainsFunc(p.newIn(p.before.code.Parts[part], p.after.code.Parts[part]),
+				func(file git.NamedEntry) bool { return dotenv.IsFile(file.Name) })
+	})
+	if named || own(dotenv.Name) ||
+		differs(path.Join(p.before.Project, dotenv.Name), path.Join(p.Project, dotenv.Name)) {
 		p.unknown("a tracked %s has changed, which may set LOOPENGINE_ENV or what a tool connects to", dotenv.Name)
 	}
 	if own(agent.NotifierFile) {
@@ -96,7 +97,10 @@ func (p *pair) compareSettingsFiles() {
 // compareServerVariables counts a variable that goes too, since it may be what keeps a server to reading.
 func (p *pair) compareServerVariables() {
 	report := func(server string, before, after map[string]string) {
-		if changed := differing(before, after); len(changed) > 0 || len(before) != len(after) {
+		if !maps.Equal(before, after) {
+			changed := slices.DeleteFunc(sets.SortedKeys(before, after), func(name string) bool {
+				return before[name] == after[name] && before[name] != ""
+			})
 			p.unknown("the variables of %s have changed: %s", server, strings.Join(changed, ", "))
 		}
 	}

@@ -7,13 +7,14 @@ import (
 	"slices"
 
 	"git-loopengine/internal/sets"
+	"git-loopengine/internal/typescript"
 	"git-loopengine/project"
 )
 
 // provider is where a tool comes from.
 type provider struct {
-	file, ability string
-	kind          project.ToolKind
+	file, export, ability string
+	kind                  project.ToolKind
 }
 
 func (p provider) String() string {
@@ -34,7 +35,9 @@ func (s *side) providers() map[string][]provider {
 		case project.GatewayTool:
 			file = "the gateway's " + tool.Slug
 		}
-		byName[tool.Name] = append(byName[tool.Name], provider{filepath.ToSlash(file), tool.Ability, tool.Kind})
+		byName[tool.Name] = append(byName[tool.Name], provider{
+			filepath.ToSlash(file), tool.Export, tool.Ability, tool.Kind,
+		})
 	}
 	return byName
 }
@@ -61,12 +64,15 @@ func (p *pair) compareTools() (err error) {
 		}
 		rivals := slices.DeleteFunc(slices.Clone(after[name]), func(other provider) bool { return other == is })
 		var what string
-		switch kept := p.after.Snapshot.Has(path.Join(p.after.home, was.file)) || was.kind != is.kind ||
-			was.kind == project.GatewayTool || before[name] != nil && isFileOfAnother(before, name, is.file); {
+		switch {
 		case len(rivals) > 0:
 			what = fmt.Sprintf("%s is also the name of %s, and the later one wins", name, rivals[0])
-		case before[name] != nil && (was.file != is.file && kept || was.ability != is.ability && is.ability != ""):
+		case before[name] != nil && p.takesOver(was, is, before):
 			what = fmt.Sprintf("%s was the name of %s, whose rules now apply to this tool", name, was)
+			if was.file == is.file && was.export != is.export {
+				what = fmt.Sprintf("%s was the name of the export %s, whose rules now apply to %s",
+					name, was.export, is.export)
+			}
 		default:
 			continue
 		}
@@ -75,12 +81,24 @@ func (p *pair) compareTools() (err error) {
 	return err
 }
 
-// isFileOfAnother says whether a file had a tool of another name.
-func isFileOfAnother(providers map[string][]provider, name, file string) bool {
-	for other, list := range providers {
-		if other != name && winner(list).file == file {
+// takesOver tells a tool that gets another's name from one that has only moved.
+func (p *pair) takesOver(was, is provider, before map[string][]provider) bool {
+	switch {
+	case was.ability != is.ability && is.ability != "" || was.kind != is.kind || was.kind == project.GatewayTool:
+		return true
+	case was.file == is.file && was.export == is.export:
+		return false
+	}
+	for _, providers := range before {
+		if slices.Contains(providers, is) {
 			return true
 		}
 	}
-	return false
+	file := path.Join(p.after.home, was.file)
+	if was.export == "" || !typescript.IsScript(file) {
+		return was.file != is.file && p.after.Snapshot.Has(file)
+	}
+	script, _ := p.after.Snapshot.Script(file) // one that cannot be read exports nothing
+	left, exported := script.Values.ByName[was.export]
+	return exported && left.Kind != typescript.Imported
 }

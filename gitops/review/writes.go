@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"git-loopengine/internal/git"
-	"git-loopengine/internal/sets"
 	"git-loopengine/internal/typescript"
 	"git-loopengine/project"
 	"git-loopengine/project/code"
@@ -41,12 +40,15 @@ func (r *reviewer) compareWrites(p *pair) error {
 		return err
 	}
 	was, is := r.writesOf(p.before, left), r.writesOf(p.after, come)
-	for _, key := range sets.SortedKeys(was, is) {
-		if w := is[key]; w.Line > 0 && was[key].Line == 0 {
+	for key, w := range is {
+		if was[key].Line == 0 {
 			p.unknown("%s %s", w.file, w.Does)
-		} else if w = was[key]; is[key].Line == 0 && w.Does == typescript.WritesVariables &&
+		}
+	}
+	for key, w := range was {
+		if is[key].Line == 0 && w.Does == typescript.WritesVariables &&
 			!slices.Contains(p.Unknowns, w.file+" "+w.Does) {
-			p.unknown("%s no longer %s as it did", w.file, w.Does)
+			p.unknown("%s no longer %s", w.file, w.Does)
 		}
 	}
 	slices.Sort(p.Unknowns)
@@ -66,9 +68,6 @@ func (r *reviewer) writesOf(s *side, scripts []git.NamedEntry) map[string]write 
 				return s.tools.Followed[project.Export{File: target, Name: w.Export}]
 			}) {
 				continue
-			}
-			if !w.Constant {
-				w.Code += string(file.ID) // anything in the file may change what is written
 			}
 			writes[w.Code] = write{w, s.Relative(file.Name)}
 		}

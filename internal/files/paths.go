@@ -55,7 +55,8 @@ func PathsIn(content string) (paths []string) {
 			end++
 		}
 		word := strings.TrimRight(content[start:end], ".:/")
-		if strings.ContainsAny(word, "./") && !strings.Contains(word, ":") {
+		if (strings.Contains(word, ".") || word != "" && strings.Contains(content[start:end], "/")) &&
+			!strings.Contains(word, ":") {
 			paths = append(paths, strings.TrimLeft(word, "/"))
 		}
 		content = content[end:]

@@ -27,7 +27,7 @@ const (
 
 var (
 	byExtension = map[string]Language{".py": Python, ".sh": Shell, ".bash": Shell, ".zsh": Shell}
-	unread      = strings.Fields(".ps1 .bat .cmd .rb .pl .php .node .wasm .exe .jar .so .dll .dylib .pyc")
+	unread      = strings.Fields(".ps1 .bat .cmd .rb .pl .php .go .rs .node .wasm .exe .jar .so .dll .dylib .pyc")
 	interpreter = text.Pattern(`\A#!.*\b(python|node|tsx|bun|deno|(?:ba|da|z|k)?sh)[\d.]*\b`)
 )
 

@@ -37,7 +37,7 @@ func TestOf(t *testing.T) {
 
 func TestHostsIn(t *testing.T) {
 	testenv.ExpectText(t,
-		fmt.Sprint(HostsIn("https://u:p@API.a.test/x wss://eu.* gid://shop/1 postgres://db https://b.test* "+
+		fmt.Sprint(HostsIn("https://u:p@API.a.test/x wss://eu.* gid://shop/1 postgres://u:p/w@db https://b.test* "+
 			"https://api.example.com http://www.w3.org/2000/svg http://purl.org/dc/terms https://purl.org/mine "+
 			`https://example.com.evil.test https://c.test\@example.com`)),
 		"[api.a.test eu.* db b.test purl.org example.com.evil.test c.test]")

@@ -1,6 +1,8 @@
 package typescript
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -25,22 +27,44 @@ type Reach struct {
 	// VariableLike are its words that may be such names.
 	AnyVariable  bool
 	VariableLike []Mention
+	// Lookups are its helpers that read the variable which they are given. They reach
+	// further than their callers spell out only if they are among some script's Blind calls.
+	Lookups map[string]Power
+	Blind   map[string]bool
+	// BareHosts are its strings that are the name of a host, as far as their use shows.
+	BareHosts []Mention
 }
 
 // ScanWithReach is Scan, and reads more from the same tokens.
 func ScanWithReach(source []byte) (Script, Reach) {
-	m := ParseModule(source)
+	m := ParseModule(source).withoutMarkup()
 	return m.scan(), (&Constants{Module: m}).reach()
 }
 
 // Powers returns those of a script.
-func Powers(source []byte) []Power { return (&Constants{Module: ParseModule(source)}).reach().Powers }
+func Powers(source []byte) []Power {
+	r := (&Constants{Module: ParseModule(source)}).reach()
+	return slices.AppendSeq(r.Powers, maps.Values(r.Lookups))
+}
 
 func (c *Constants) reach() (r Reach) {
+	r.Lookups, r.Blind = map[string]Power{}, map[string]bool{}
 	proseEnd, patternEnd, choicesEnd := 0, 0, 0
+	var domains []Mention
+	computesHost := false
 	for i, t := range c.List {
 		if does := c.power(i); does != "" {
-			r.Powers, r.AnyVariable = append(r.Powers, Power{does, t.Line}), r.AnyVariable || does == ReadsAnyVariable
+			r.AnyVariable = r.AnyVariable || does == ReadsAnyVariable
+			if helper := c.lookupAt(i, does); helper != "" {
+				r.Lookups[helper] = Power{does, t.Line}
+			} else {
+				r.Powers = append(r.Powers, Power{does, t.Line})
+			}
+		}
+		if b := c.Bindings[t.Text]; b.ImportedAs == "*" && c.At(i+1).Text == "." && !c.passesName(i+2) {
+			r.Blind[c.At(i+2).Text] = true
+		} else if b.Name != "" && i != b.At && c.IsReference(i) && !c.passesName(i) {
+			r.Blind[cmp.Or(b.ImportedAs, b.Name)] = true
 		}
 		if t.IsWord() && !c.IsMember(i) || t.Text == "(" && !c.endsValue(i-1) {
 			if w, found := c.writeAt(i); found {
@@ -53,7 +77,7 @@ func (c *Constants) reach() (r Reach) {
 		if proseEnd = max(proseEnd, c.proseEnd(i)); i < proseEnd {
 			continue
 		}
-		r.AnyVariable = r.AnyVariable || t.Text == "env" && len(c.EnvReads(i)) == 0 && !c.At(i+1).IsOneOf(":", "=") &&
+		r.AnyVariable = r.AnyVariable || t.Text == "env" && len(c.EnvReads(i)) == 0 && c.At(i+1).Text != "=" &&
 			(c.At(i-2).Text != "process" || !c.Follows(i-4, "}", "="))
 		if t.Text == "{" && c.At(t.Closer+1).IsOneOf("=", ":") {
 			patternEnd = max(patternEnd, t.Closer)
@@ -68,15 +92,59 @@ func (c *Constants) reach() (r Reach) {
 			}
 			if strings.Contains(value, "://") {
 				r.Texts = append(r.Texts, Mention{value, t.Line})
+				computesHost = computesHost || strings.HasSuffix(strings.TrimSuffix(value, "*"), "://")
+			}
+		} else if t.IsLiteral() && strings.Contains(t.Text, ".") && domain().MatchString(t.Value()) {
+			if c.At(i-1).IsOneOf(":", "=") && hostKey().MatchString(c.At(i-2).Text) {
+				r.BareHosts = append(r.BareHosts, Mention{t.Value(), t.Line})
+			} else if c.At(i-1).IsOneOf(":", "=", "??", "||", "+", "?") {
+				domains = append(domains, Mention{t.Value(), t.Line})
 			}
 		}
+	}
+	if computesHost {
+		r.BareHosts = append(r.BareHosts, domains...)
 	}
 	return r
 }
 
+var (
+	domain  = text.Pattern(`^([a-z0-9-]+\.)+([a-z]{2,}|\d+)$`)
+	hostKey = text.Pattern(`(?i)(host(name)?|domain)$`)
+)
+
+// lookupAt returns the helper that has a power, if that is to read the variable which one of its parameters names.
+func (c *Constants) lookupAt(i int, does string) string {
+	// Both are five tokens to the end: process.env[name] and env.get(name).
+	if does != ReadsAnyVariable && does != asksForAnyVariable || !c.At(i+3).IsOneOf("[", "(") || c.Next(i+3) != i+6 {
+		return ""
+	}
+	helper := c.enclosing(i)
+	open := c.Definition(helper).From
+	if c.At(open).Text == "async" {
+		open++
+	}
+	if c.At(open).Text == "(" &&
+		slices.ContainsFunc(c.Items(open), func(p Span) bool { return c.At(p.From).Text == c.At(i+4).Text }) {
+		return helper
+	}
+	return ""
+}
+
+// passesName says whether a token is called with a variable's name spelled out, or only renamed.
+func (c *Constants) passesName(i int) bool {
+	return c.At(i+1).Text == "as" ||
+		c.At(i+1).Text == "(" && slices.ContainsFunc(c.Items(i+1), func(argument Span) bool {
+			name, _ := c.Text(argument)
+			return dotenv.LooksLikeName(name)
+		})
+}
+
 // proseEnd returns where a property ends, if the one at a token holds only words for a model.
 func (m *Module) proseEnd(i int) int {
-	if !m.At(i).IsOneOf("description", "toolDescription", "systemPrompt") || m.At(i+1).Text != ":" ||
+	if m.At(i).Text == "describe" && m.IsMember(i) && m.At(i+2).IsLiteral() && m.Next(i+1) == i+4 {
+		return i + 4
+	} else if !m.At(i).IsOneOf("description", "toolDescription", "systemPrompt") || m.At(i+1).Text != ":" ||
 		!m.At(i-1).IsOneOf("{", ",") {
 		return 0
 	}

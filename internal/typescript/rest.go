@@ -36,8 +36,9 @@ type Omission struct {
 	Items []Span
 	// Prose loses the wording of its sentences.
 	Prose []Span
-	// Exports lets exported constants go as the others do.
+	// Exports lets exported constants go as the others do, but for those to Keep.
 	Exports bool
+	Keep    []string
 }
 
 // Rest returns a script without an omission, and without the inert constants and the imports that nothing else uses.
@@ -56,6 +57,9 @@ func (m *Module) Rest(omit Omission) []byte {
 		cut[item.To] = m.At(item.To).Text == ","
 	}
 	declaring := m.droppable(omit.Exports)
+	for _, name := range omit.Keep {
+		delete(declaring, name)
+	}
 	for _, statement := range declaring {
 		mark(unused, statement, true)
 	}
@@ -75,7 +79,9 @@ func (m *Module) Rest(omit Omission) []byte {
 	for i, t := range m.List {
 		if cut[i] || unused[i] {
 			continue
-		} else if out = append(out, ' '); t.startsLine {
+		}
+		out = append(out, ' ')
+		if t.startsLine {
 			out = append(out, '\n')
 		}
 		if prose[i] && t.isText() && strings.ContainsAny(t.Text, " \n") && m.At(i-1).Text != "(" {
@@ -107,4 +113,19 @@ func (m *Module) droppable(exportsToo bool) map[string]Span {
 		}
 	}
 	return declaring
+}
+
+// ExportLists returns the statements that only export names: export { a } and export * from 'b'.
+func (m *Module) ExportLists() (lists []Span) {
+	for _, statement := range m.Imports {
+		if statement.Reexport {
+			lists = append(lists, statement.Span)
+		}
+	}
+	for i := 0; i < len(m.List); i = m.Next(i) {
+		if m.Follows(i, "export", "{") {
+			lists = append(lists, Span{i, m.Next(i + 1)})
+		}
+	}
+	return lists
 }

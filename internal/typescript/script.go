@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/evanw/esbuild/pkg/api"
@@ -47,6 +48,8 @@ type Import struct {
 	Line, Column int
 	// OnDemand marks require() and import().
 	OnDemand bool
+	// Reexport marks one that is only passed on.
+	Reexport bool
 }
 
 // EnvRead is one place where a script reads an environment variable.
@@ -125,7 +128,45 @@ var PrepareParser = sync.OnceFunc(func() {
 })
 
 // Scan reads a script's tokens only. Of a file with a syntax error it may see just a part.
-func Scan(source []byte) Script { return ParseModule(source).scan() }
+func Scan(source []byte) Script {
+	m := ParseModule(source)
+	s := m.scan()
+	if plain := m.withoutMarkup(); plain != m {
+		whole := plain.scan()
+		s.Imports, s.Paths, s.ImportPrefixes, s.Broken = whole.Imports, whole.Paths, whole.ImportPrefixes, whole.Broken
+	}
+	return s
+}
+
+// withoutMarkup returns a script whose JSX has stopped the lexer as it is compiled, and any other as it is.
+func (m *Module) withoutMarkup() *Module {
+	if m.BrokenAt < 0 || m.unparsable() != "" ||
+		!strings.Contains(m.Source, "</") && !strings.Contains(m.Source, "/>") {
+		return m
+	}
+	if result := transform("a.tsx", []byte(m.Source), api.TransformOptions{}); len(result.Errors) == 0 {
+		return ParseModule(result.Code)
+	}
+	return m
+}
+
+// joinedPath returns the path that the constant arguments of a call spell, up to one that is computed.
+// Those before them, such as process.cwd(), are left out.
+func (c *Constants) joinedPath(open int) []string {
+	var segments []string
+	for _, argument := range c.Items(open) {
+		if segment, known := c.Text(argument); known {
+			segments = append(segments, segment)
+		} else if len(segments) > 0 {
+			break
+		}
+	}
+	joined := strings.TrimLeft(path.Join(segments...), "/")
+	if strings.ContainsFunc(joined, unicode.IsLetter) && !strings.ContainsAny(joined, " \n") {
+		return []string{joined}
+	}
+	return nil
+}
 
 func (m *Module) scan() Script {
 	c := &Constants{Module: m}
@@ -153,19 +194,23 @@ func (m *Module) scan() Script {
 			if i >= proseEnd && !m.At(i-1).IsOneOf("from", "import") && !m.At(i-2).IsOneOf("import", "require") {
 				s.Paths = append(s.Paths, files.PathsIn(t.Value())...)
 			}
+		case t.IsOneOf("join", "resolve") && m.At(i+1).Text == "(":
+			s.Paths = append(s.Paths, c.joinedPath(i+1)...)
 		case t.Text == "env":
 			s.EnvReads = append(s.EnvReads, c.EnvReads(i)...)
-		case t.IsOneOf("import", "require") && m.At(i+1).Text == "(" && m.At(i+2).IsLiteral() &&
+		case m.At(i+1).Text == "(" && m.isLoader(t) && m.At(i+2).IsLiteral() &&
 			m.At(i+3).IsOneOf(")", ",") && !m.IsMember(i):
 			loaded := Import{
 				Path: m.At(i + 2).Value(), Line: m.At(i + 2).Line, Column: m.At(i + 2).Column, OnDemand: true,
 			}
-			if m.At(i-1).Text == "typeof" {
+			// A promise has no other members, so import('a').B is a type.
+			if m.At(i-1).Text == "typeof" ||
+				t.Text == "import" && m.At(i+4).Text == "." && !m.At(i+5).IsOneOf("then", "catch", "finally") {
 				s.TypeImports = append(s.TypeImports, loaded)
 			} else {
 				s.Imports = append(s.Imports, loaded)
 			}
-		case t.IsOneOf("import", "require") && m.At(i+1).Text == "(" && !m.IsMember(i) && m.At(m.Next(i+1)).Text != "{":
+		case m.At(i+1).Text == "(" && m.isLoader(t) && !m.IsMember(i) && m.At(m.Next(i+1)).Text != "{":
 			prefix := ""
 			if start := m.At(i + 2); start.Kind == js.TemplateStartToken || start.IsLiteral() && m.At(i+3).Text == "+" {
 				prefix = start.Value()
@@ -187,7 +232,10 @@ func (m *Module) scan() Script {
 
 func (m *Module) StaticImports() (values, types []Import) {
 	for _, statement := range m.Imports {
-		loaded := Import{Path: statement.Path.Value(), Line: statement.Path.Line, Column: statement.Path.Column}
+		loaded := Import{
+			Path: statement.Path.Value(), Line: statement.Path.Line, Column: statement.Path.Column,
+			Reexport: statement.Reexport,
+		}
 		typeOnly := len(statement.Names) > 0
 		for _, name := range statement.Names {
 			typeOnly = typeOnly && name.typeOnly

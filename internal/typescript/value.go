@@ -19,6 +19,8 @@ type Value struct {
 	Items []Value
 	// Spread marks an element that stands for those of another list.
 	Spread bool
+	// Data marks a Computed value that is only texts and numbers.
+	Data bool
 	// Span is where an element is written.
 	Span Span
 }
@@ -109,7 +111,7 @@ func (c *Constants) objectValue(open int) Value {
 				v = Value{}
 			}
 		case v.Kind == Imported &&
-			(!slices.Contains([]string{"description", "input_schema", "safe"}, key) || !c.IsInert(value)):
+			(!slices.Contains([]string{"description", "input_schema"}, key) || !c.IsInert(value)):
 			if v = (Value{Kind: Object, Name: v.Name}); v.Name == "" {
 				v = Value{}
 			}
@@ -151,6 +153,7 @@ func (c *Constants) mentions(s Span) (computed Value) {
 			computed.Items = append(computed.Items, c.ValueOf(b.Value))
 		}
 	}
+	computed.Data = len(computed.Items) == 0 && len(seen) == 0 && c.IsInert(s)
 	return computed
 }
 
@@ -159,6 +162,8 @@ type Exports struct {
 	ByName map[string]Value
 	// All are the paths of its `export *`.
 	All []string
+	// Uses leads from each named object to the others that it refers to.
+	Uses map[string][]string
 }
 
 // ExportedValues reads what each export is.
@@ -171,6 +176,7 @@ func (c *Constants) ExportedValues() Exports {
 			}
 		}
 	}
+	exports.Uses = c.usesAmong(exports.ByName)
 	if c.defaultValue != (Span{}) {
 		exports.ByName["default"] = c.ValueOf(c.defaultValue)
 	}
@@ -186,3 +192,23 @@ func (c *Constants) ExportedValues() Exports {
 	}
 	return exports
 }
+
+func (c *Constants) usesAmong(values map[string]Value) map[string][]string {
+	objects := slices.DeleteFunc(slices.Clone(c.exports), func(e export) bool { return values[e.name].Kind != Object })
+	if len(objects) < 2 {
+		return nil
+	}
+	uses := map[string][]string{}
+	for _, user := range objects[:min(len(objects), maxToolsInFile)] {
+		needed := c.Needs(c.Definition(user.local))
+		for _, used := range objects {
+			if needed[used.local] && used != user {
+				uses[user.name] = append(uses[user.name], used.name)
+			}
+		}
+	}
+	return uses
+}
+
+// maxToolsInFile is more than a model API takes.
+const maxToolsInFile = 1000

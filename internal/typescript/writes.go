@@ -1,8 +1,14 @@
 package typescript
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+
+	"git-loopengine/internal/dotenv"
+	"git-loopengine/internal/sets"
 )
 
 // Write is a statement that changes something which other code may rely on.
@@ -10,9 +16,8 @@ type Write struct {
 	// Does completes the sentence "the script ...".
 	Does string
 	Line int
-	// Code is the statement. Constant says that it writes the same whatever the rest of the file says.
-	Code     string
-	Constant bool
+	// Code is the statement, with all of the script that may decide what it writes.
+	Code string
 	// Path and Export are set for a write to an import or, without a Path, to one of the script's own exports.
 	// It matters only if that is a tool or a list of tools.
 	Path, Export string
@@ -37,10 +42,9 @@ func (c *Constants) writeAt(i int) (w Write, found bool) {
 	switch {
 	case c.At(end).isAssignment() && last != "":
 		statement.To = c.ExpressionEnd(end + 1)
-		_, w.Constant = c.Text(Span{end + 1, statement.To})
-		w.Constant = w.Constant && statement.To == end+2 && c.At(end+1).IsLiteral() && !slices.Contains(members, "?")
 	case c.At(i-1).Text == "delete" && last != "":
-		w.Constant = last != "?"
+	case root == "process" && last == "loadEnvFile":
+		statement.To, members = c.Next(end), []string{"env"}
 	case c.At(end).Text == "(" && slices.Contains(mutatingMethods, last):
 		statement.To = c.Next(end)
 	case c.At(i-1).Text == "(" && c.At(i-4).IsOneOf("Object", "Reflect") &&
@@ -49,7 +53,7 @@ func (c *Constants) writeAt(i int) (w Write, found bool) {
 	default:
 		return w, false
 	}
-	w.Line, w.Code = c.At(i).Line, c.Source[c.At(i).Start:c.At(statement.To-1).End]
+	w.Line = c.At(i).Line
 	b, bound := c.Bindings[root]
 	fromProcess := strings.TrimPrefix(b.Path, "node:") == "process"
 	switch {
@@ -59,34 +63,65 @@ func (c *Constants) writeAt(i int) (w Write, found bool) {
 	case last == "execute" && root != "this":
 		w.Does = "replaces a tool's execute"
 	case !bound && (slices.Contains(members, "prototype") ||
-		slices.Contains([]string{"globalThis", "global"}, root) && !strings.HasPrefix(members[0], "_")):
+		slices.Contains([]string{"globalThis", "global"}, root) && isBuiltInGlobal(members[0])):
 		w.Does = "changes a global object"
 	case b.Imported():
-		if w.Does, w.Path, w.Export = "changes "+root, b.Path, b.ImportedAs; w.Export == "*" {
+		w.Does, w.Path, w.Export = "changes "+root, b.Path, b.ImportedAs
+		if w.Export == "*" {
 			w.Export = members[0]
 		}
 	case b.Value != Span{}:
-		return c.writeToConstant(w, b)
+		w = c.writeToConstant(w, b)
+	}
+	if w.Does != "" {
+		w.Code = c.codeBehind(statement)
 	}
 	return w, w.Does != ""
 }
 
-func (c *Constants) writeToConstant(w Write, b Binding) (Write, bool) {
+// isBuiltInGlobal tells the platform's globals from those in which a program keeps things of its own.
+func isBuiltInGlobal(name string) bool {
+	return slices.Contains([]string{"?", "fetch", "process", "crypto", "eval"}, name) ||
+		unicode.IsUpper(rune(name[0])) && !dotenv.LooksLikeName(name) || name == "JSON" || name == "URL"
+}
+
+// codeBehind digests a statement with the function that it is in, and the definitions that it needs.
+func (c *Constants) codeBehind(statement Span) string {
+	// Past the limit any change of the script counts.
+	if c.work > maxConstantWork {
+		return c.Source
+	}
+	code := []Span{statement, c.Definition(c.enclosing(statement.From))}
+	for _, name := range sets.SortedKeys(c.Needs(statement)) {
+		code = append(code, c.Definition(name))
+	}
+	sum := sha256.New()
+	for _, s := range code {
+		c.work += s.To - s.From
+		fmt.Fprintln(sum, c.Spelled(s))
+	}
+	return string(sum.Sum(nil))
+}
+
+func (c *Constants) writeToConstant(w Write, b Binding) Write {
 	w.Does = "changes " + b.Name
 	switch v := c.ValueOf(b.Value); v.Kind {
 	case Imported:
 		w.Path, w.Export = v.Path, v.Export
-		return w, true
+		return w
 	case Object:
-		_, isTool := c.Object(b.Value)["execute"]
-		return w, isTool
+		if _, isTool := c.Object(b.Value)["execute"]; isTool {
+			return w
+		}
+		return Write{}
 	}
 	for _, e := range c.exports {
 		if local := c.Bindings[e.local]; local.Value != (Span{}) && c.Resolve(local.Value) == c.Resolve(b.Value) {
 			w.Export = e.name
+			return w
 		}
 	}
-	return w, w.Export != ""
+	return Write{}
 }
 
 // chain reads a.b['c'][d], where a may be in parentheses with a type. A computed member is "?".

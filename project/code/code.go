@@ -15,6 +15,8 @@ import (
 	"git-loopengine/internal/dotenv"
 	"git-loopengine/internal/files"
 	"git-loopengine/internal/git"
+	"git-loopengine/internal/sets"
+	"git-loopengine/internal/text"
 	"git-loopengine/internal/typescript"
 	"git-loopengine/project"
 )
@@ -48,23 +50,27 @@ type Code struct {
 	Parts map[Part]Closure
 	*graph
 	tools project.Toolset
-	// toolFiles have the tools that the index imports, and toolsIn their names.
+	// toolFiles have the tools that the index imports, and toolsIn says which.
 	toolFiles map[string]bool
-	toolsIn   map[string][]string
+	toolsIn   map[string][]project.Tool
+	// possibleRules are the files that the config's rules may be in, if it does not say.
+	possibleRules []string
 }
+
+// None is the code of an agent that is not there.
+func None() *Code { return &Code{graph: &graph{}} }
 
 // Of follows an agent in a tree.
 func Of(a *project.Agent, tools project.Toolset, specialists *specialist.Set) (*Code, error) {
 	g := &graph{Agent: a, edges: map[string]*edges{}, generated: map[git.ID]bool{}}
 	c := &Code{
-		Parts: map[Part]Closure{}, graph: g, tools: tools, toolFiles: map[string]bool{}, toolsIn: map[string][]string{},
+		Parts: map[Part]Closure{}, graph: g, tools: tools, toolFiles: map[string]bool{},
+		toolsIn: map[string][]project.Tool{},
 	}
 	for _, each := range specialists.Specialists {
 		file := a.Path(ability.ToolPath(each.Name))
-		_, entry, _ := a.Snapshot.Resolve(file) // Read has its error
-		content, err := a.Snapshot.Read(file)
-		g.fail(err)
-		g.generated[entry.ID] = specialist.IsToolFile(each, content)
+		_, entry, _ := a.Snapshot.Resolve(file) // read has its error
+		g.generated[entry.ID] = specialist.IsToolFile(each, g.read(file))
 	}
 	c.addFolder()
 	c.addTools()
@@ -74,19 +80,35 @@ func Of(a *project.Agent, tools project.Toolset, specialists *specialist.Set) (*
 	if a.Entry != "" {
 		start.certain = g.filesAt(a.ConfigFile(), start)
 	}
-	c.Parts[Part{Kind: Config}] = g.closure(start, c.stops())
+	c.addConfig(start)
 	return c, g.err
 }
 
-// IsGenerated says whether a file is as we write it for a specialist, which has a report of its own.
-func (c *Code) IsGenerated(id git.ID) bool { return c.graph != nil && c.generated[id] }
+var writtenRules = text.Pattern(`\bdecision["']?\s*:|\brules\s*[:=]\s*\[`)
 
-// stops are the index and the tools' files, which have their own parts.
-func (c *Code) stops() map[string]bool {
-	stops := maps.Clone(c.toolFiles)
-	stops[c.tools.Index] = true
-	return stops
+// addConfig takes any YAML file outside the agents for the rules, if the config computes their path.
+func (c *Code) addConfig(start *edges) {
+	stops := map[string]bool{c.tools.Index: true}
+	loaded := c.closure(start, stops)
+	isYAML := func(name string) bool { return path.Ext(name) == ".yml" || path.Ext(name) == ".yaml" }
+	config, _ := c.Config() // Tools has its error
+	// Rules that are written in code are a list, or have decisions.
+	hasRules := func(name string) bool {
+		return isYAML(name) || typescript.IsScript(name) && writtenRules().Match(c.read(name))
+	}
+	if config.Sets("rules") && !slices.ContainsFunc(sets.SortedKeys(loaded.Files), hasRules) {
+		c.possibleRules = slices.DeleteFunc(c.filesAt(c.Project, &edges{}), func(name string) bool {
+			return !isYAML(name) || strings.Contains("/"+name, "/.") || IsPackageFile(name) ||
+				files.Within(name, path.Join(c.Project, agent.AgentsDir)) && name != c.Path(agent.RulesFile)
+		})
+		start.possible = c.possibleRules
+		loaded = c.closure(start, stops)
+	}
+	c.Parts[Part{Kind: Config}] = loaded
 }
+
+// IsGenerated says whether a file is as we write it for a specialist, which has a report of its own.
+func (c *Code) IsGenerated(id git.ID) bool { return c.generated[id] }
 
 // idle returns files as a closure that has nothing but them.
 func (g *graph) idle(names []string, e *edges) Closure {
@@ -121,7 +143,7 @@ func (c *Code) addTools() {
 	for _, tool := range c.tools.Tools {
 		if tool.Kind == project.FileTool && tool.File != c.tools.Index {
 			byName[tool.Name], c.toolFiles[tool.File] = append(byName[tool.Name], tool.File), true
-			c.toolsIn[tool.File] = append(c.toolsIn[tool.File], tool.Name)
+			c.toolsIn[tool.File] = append(c.toolsIn[tool.File], tool)
 		}
 	}
 	for name, sources := range byName {
@@ -132,40 +154,35 @@ func (c *Code) addTools() {
 	c.Parts[Part{Kind: Index}] = c.closure(start, c.toolFiles)
 }
 
-func (c *Code) addServers(servers []specialist.Server) {
-	add := func(name, cwd string, words ...string) {
-		start := &edges{}
-		for _, word := range words {
-			c.addNamed(start, path.Join(c.Project, cwd), append(files.PathsIn(word), word))
-			if _, manifest := c.Snapshot.NearestManifest(c.Project); manifest.Specs(word) != nil {
-				start.packages = append(start.packages, Package{word, c.Project})
+// skillFolders returns those that some words name. If a word names none, it returns all that have skills.
+func (c *Code) skillFolders(words []string) (dirs []string) {
+	for _, word := range words {
+		for _, from := range []string{c.Project, path.Dir(c.ConfigFile())} {
+			dir := path.Join(from, word)
+			if fs.ValidPath(dir) && c.Snapshot.IsDir(dir) && !files.Within(c.ConfigFile(), dir) {
+				dirs = append(dirs, dir)
+				break
 			}
 		}
-		// A folder among its arguments is what it serves.
-		start.certain, start.possible = start.named, nil
-		c.Parts[Part{Server, name}] = c.closure(start, nil)
 	}
-	for _, s := range servers {
-		add(s.Name, s.Cwd, s.Words()...)
+	if len(words) > 0 && len(dirs) == len(words) {
+		return dirs
 	}
-	recorded, _ := c.Record() // one that does not parse is reported as such
-	for _, name := range recorded.Names() {
-		if entry, _ := recorded.Get(name); entry.MCP != nil {
-			add("of "+name, "", ability.ServerOf(entry.MCP).Words()...)
+	for _, name := range c.filesAt(c.Project, &edges{}) {
+		if path.Base(name) == ability.SkillFile &&
+			(!files.Within(name, path.Join(c.Project, agent.AgentsDir)) || c.Contains(name)) {
+			dirs = append(dirs, path.Dir(path.Dir(name)))
 		}
 	}
-	if gateway, _ := c.Gateway(); len(gateway.Programs) > 0 {
-		add("of the gateway", "", gateway.Programs...)
-	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
 }
 
 func (c *Code) addSkills() {
 	dirs := []string{c.Path(ability.SkillsDir)}
 	for _, setting := range c.Settings() {
-		for _, named := range setting.Paths {
-			if setting.Key == "skillsDirs" {
-				dirs = append(dirs, path.Join(c.Project, named), path.Join(path.Dir(c.ConfigFile()), named))
-			}
+		if setting.Key == "skillsDirs" {
+			dirs = append(dirs, c.skillFolders(setting.Paths)...)
 		}
 	}
 	for _, dir := range slices.DeleteFunc(dirs, func(dir string) bool { return !fs.ValidPath(dir) || dir == "." }) {
@@ -188,24 +205,6 @@ func (c *Code) addSkills() {
 			c.Parts[Part{Skill, at}] = skill
 		}
 	}
-}
-
-// ToolsImportedBy returns the names of the tools whose files one of them imports, whether the agent lists them or not.
-func (c *Code) ToolsImportedBy(tool Part) (names []string, _ error) {
-	for name, file := range c.Parts[tool].Files {
-		listed := c.toolsIn[name]
-		if slices.Contains(listed, tool.Name) || !typescript.IsScript(name) || file.Use != Certain {
-			continue
-		} else if names = append(names, listed...); listed == nil {
-			script, err := c.Snapshot.Script(name)
-			if err != nil {
-				return nil, err
-			}
-			names = append(names, script.ToolNames...)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names), nil
 }
 
 // Loads says whether some part has a use for a file.

@@ -7,12 +7,14 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"git-loopengine/ability"
 	"git-loopengine/internal/files"
 	"git-loopengine/internal/git"
 	"git-loopengine/internal/program"
 	"git-loopengine/internal/sets"
+	"git-loopengine/internal/text"
 	"git-loopengine/internal/typescript"
 	"git-loopengine/project"
 )
@@ -72,6 +74,18 @@ func (g *graph) fail(err error) {
 	}
 }
 
+func (g *graph) read(file string) []byte {
+	content, err := g.Snapshot.Read(file)
+	g.fail(err)
+	return content
+}
+
+func (g *graph) script(file string) *typescript.Script {
+	script, err := g.Snapshot.Script(file)
+	g.fail(err)
+	return script
+}
+
 // maxRead is the size of the largest program or text in which paths are looked for.
 const maxRead = 4 << 20
 
@@ -125,9 +139,7 @@ func (g *graph) edgesOf(file string, entry git.Entry) *edges {
 	switch {
 	case !entry.IsFile() || g.generated[entry.ID]:
 	case language == program.JavaScript:
-		script, err := g.Snapshot.Script(file)
-		g.fail(err)
-		g.addScript(e, file, script)
+		g.addScript(e, file, g.script(file))
 	case language == program.Python || language == program.Shell || path.Ext(file) == "" ||
 		path.Base(file) == ability.SkillFile:
 		g.addText(e, file, entry)
@@ -135,17 +147,22 @@ func (g *graph) edgesOf(file string, entry git.Entry) *edges {
 	return e
 }
 
+var urlTail = text.Pattern(`(?s)^(\w+:/*)(?:.*@)?([^?#,]*).*`)
+
 func (g *graph) addScript(e *edges, file string, script *typescript.Script) {
 	for _, imported := range script.Imports {
 		found := g.Import(file, imported.Path)
 		for _, target := range found.Files {
-			e.certain = append(e.certain, g.filesAt(target, e)...)
+			if !g.hasOnlyTypes(target, imported.Names) {
+				e.certain = append(e.certain, g.codeAt(target)...)
+			}
 		}
 		if found.Package != "" {
 			e.packages = append(e.packages, Package{found.Package, files.Parent(file)})
 		}
 		if found.Elsewhere {
-			e.elsewhere = append(e.elsewhere, imported.Path)
+			// A URL may hold a token.
+			e.elsewhere = append(e.elsewhere, urlTail().ReplaceAllString(imported.Path, "$1$2"))
 		}
 	}
 	for _, prefix := range script.ImportPrefixes {
@@ -154,7 +171,8 @@ func (g *graph) addScript(e *edges, file string, script *typescript.Script) {
 			dir = path.Join(path.Dir(file), path.Dir(prefix+"x"))
 		}
 		for _, target := range g.filesAt(dir, &edges{}) {
-			if typescript.IsScript(target) || dir != g.Project && path.Ext(target) == ".json" {
+			if typescript.IsScript(target) && (prefix != "" || !files.IsTest(target)) ||
+				prefix != "" && path.Ext(target) == ".json" && !IsPackageFile(target) {
 				e.possible = append(e.possible, target)
 			}
 		}
@@ -162,18 +180,37 @@ func (g *graph) addScript(e *edges, file string, script *typescript.Script) {
 	g.addNamed(e, files.Parent(file), script.Paths)
 }
 
+// hasOnlyTypes says whether some names are all types of a script, so that the loader drops their import.
+func (g *graph) hasOnlyTypes(file string, names []string) bool {
+	return len(names) > 0 && typescript.IsScript(file) && !slices.ContainsFunc(names, func(name string) bool {
+		return name == "" || !unicode.IsUpper(rune(name[0])) || !slices.Contains(g.script(file).TypeExports, name) ||
+			slices.Contains(g.script(file).Exports, name)
+	})
+}
+
+// codeAt returns a file, or the programs and the JSON in a folder, less tests.
+func (g *graph) codeAt(at string) []string {
+	return slices.DeleteFunc(g.filesAt(at, &edges{}), func(name string) bool {
+		return name != at && (program.Named(name) == program.Data && path.Ext(name) != ".json" ||
+			files.IsTest(strings.TrimPrefix(name, at)))
+	})
+}
+
 func (g *graph) addText(e *edges, file string, entry git.Entry) {
 	if size, err := g.Repo().Size(entry.ID); err != nil || size > maxRead {
 		g.fail(err)
 		return
 	}
-	content, err := g.Snapshot.Read(file)
-	g.fail(err)
+	content := g.read(file)
 	switch language := program.Of(file, entry.Mode == git.ModeExecutable, content); {
 	case language == program.JavaScript:
 		g.addScript(e, file, new(typescript.Scan(content)))
 	case language == program.Python || language == program.Shell:
-		g.addNamed(e, files.Parent(file), program.Read(language, content).Paths)
+		paths := program.Read(language, content).Paths
+		g.addNamed(e, files.Parent(file), paths)
+		if language == program.Python { // a module may be named from the folder above its package
+			g.addNamed(e, files.Parent(files.Parent(file)), paths)
+		}
 	case files.IsMarkdown(file):
 		// A skill may mention any source file, but has the model run only some.
 		for line := range strings.Lines(string(content)) {
@@ -227,7 +264,9 @@ func (g *graph) filesAt(at string, e *edges) (found []string) {
 		}
 		if !entry.Exists() || seen[target] {
 			continue
-		} else if seen[target] = true; !entry.IsDir() {
+		}
+		seen[target] = true
+		if !entry.IsDir() {
 			found = append(found, target)
 			continue
 		}

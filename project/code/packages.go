@@ -18,7 +18,7 @@ import (
 // npmLocks are read package by package. Of the otherLocks only a change shows, and their hosts.
 var (
 	npmLocks   = []string{"npm-shrinkwrap.json", "package-lock.json"}
-	otherLocks = []string{"pnpm-lock.yaml", "pnpm-workspace.yaml", "yarn.lock", "bun.lock", "bun.lockb"}
+	otherLocks = []string{"pnpm-lock.yaml", project.PNPMWorkspaceFile, "yarn.lock", "bun.lock", "bun.lockb"}
 )
 
 // IsPackageFile says whether a file has a say in what is installed.
@@ -65,6 +65,12 @@ func Choices(s *project.Snapshot, used Package) (map[Choice]Chosen, error) {
 		for _, table := range []map[string]any{manifest.Overrides, manifest.Resolutions, manifest.PNPM.Overrides} {
 			addOverrides(choices, file, "", "", table)
 		}
+		workspace, settings := s.PNPMWorkspace(dir), path.Join(dir, project.PNPMWorkspaceFile)
+		addOverrides(choices, settings, "", "", workspace.Overrides)
+		for at, catalog := range workspace.Catalogs {
+			choices[Choice{used.Name, settings, at}] = Chosen{Spec: catalog[used.Name]}
+		}
+		choices[Choice{used.Name, settings, ""}] = Chosen{Spec: workspace.Catalog[used.Name]}
 		var unread []string
 		if manifest.Unread {
 			unread = append(unread, ability.PackageFile)

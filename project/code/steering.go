@@ -1,106 +1,117 @@
 package code
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
 	"git-loopengine/ability/agent"
-	"git-loopengine/internal/files"
-	"git-loopengine/internal/text"
+	"git-loopengine/internal/sets"
 	"git-loopengine/internal/typescript"
 )
 
 // Steering is code whose effect on what an agent may do cannot be read, so that any change of it is unknown.
-// It maps paths, as seen from the agent's folder, to what matters of each file.
-type Steering map[string]string
+// It is keyed by paths as seen from the agent's folder.
+type Steering map[string]steeringFile
+
+type steeringFile struct {
+	name string
+	// source is what matters of a script. Any other file has its id here.
+	source []byte
+}
+
+// Differing returns the files that run otherwise than in an earlier Steering. Layout, comments and types do not count.
+func (s Steering) Differing(earlier Steering) []string {
+	return slices.DeleteFunc(sets.SortedKeys(earlier, s), func(file string) bool {
+		return bytes.Equal(earlier[file].source, s[file].source) || earlier[file].compiled() == s[file].compiled()
+	})
+}
+
+// compiled is "" for a script that does nothing, or only exports an empty config or list.
+func (f steeringFile) compiled() string {
+	if !typescript.IsScript(f.name) {
+		return string(f.source)
+	}
+	code, ok := typescript.Compiled(f.name, agent.WithoutChoiceOfModel(f.source))
+	if !ok {
+		return string(f.source)
+	}
+	code = strings.TrimSuffix(strings.TrimSpace(code), "export{};")
+	if code == "export const config={};" {
+		return ""
+	}
+	return code
+}
 
 // IndexSteering returns the code that decides which tools there are, beyond a plain list of imports.
 func (c *Code) IndexSteering() (Steering, error) {
-	steering := Steering{}
-	source, err := c.Snapshot.Read(c.tools.Index)
-	c.fail(err)
-	c.addRest(steering, c.tools.Index, typescript.ParseModule(source).Rest(typescript.Omission{Items: c.tools.Plain}))
+	steering, index := Steering{}, typescript.ParseModule(c.read(c.tools.Index))
+	omit := typescript.Omission{Items: c.tools.Plain}
+	if c.tools.AllPlain {
+		omit = typescript.Omission{Items: slices.Concat(c.tools.Plain, index.ExportLists()), Exports: true}
+	}
+	rest := index.Rest(omit)
+	steering[c.Relative(c.tools.Index)] = steeringFile{c.tools.Index, rest}
+	c.addWhole(steering, c.loadedBy(c.tools.Index, rest, c.stops()))
 	for _, file := range c.tools.Deciding {
 		stops := c.stops()
 		delete(stops, file)
-		c.addWhole(steering, c.closure(&edges{certain: c.filesAt(file, &edges{})}, stops))
+		c.addWhole(steering, c.closure(&edges{certain: c.codeAt(file)}, stops))
 	}
 	return steering, c.err
+}
+
+// stops are the index and the tools' files, which have their own parts.
+func (c *Code) stops() map[string]bool {
+	stops := maps.Clone(c.toolFiles)
+	stops[c.tools.Index] = true
+	return stops
 }
 
 // ConfigSteering returns the config with what it loads, less its prompts, limits and choice of model.
 // prompts are the files that serve only those.
 func (c *Code) ConfigSteering() (steering Steering, prompts Files, _ error) {
-	steering, prompts = Steering{}, maps.Clone(c.Parts[Part{Kind: Config}].Files)
+	steering, prompts = Steering{}, Files{}
 	if c.Entry == "" {
 		return steering, prompts, nil
 	}
 	entry := cmp.Or(c.Snapshot.RealPath(c.ConfigFile()), c.ConfigFile())
-	source, err := c.Snapshot.Read(entry)
-	c.fail(err)
-	rest := agent.SteeringCode(source, func(specifier string) bool {
+	rest, withoutPrompts := agent.SteeringCode(c.read(entry), func(specifier string) bool {
 		return slices.Equal(c.Import(entry, specifier).Files, []string{c.tools.Index})
 	})
-	loaded := c.addRest(steering, entry, rest)
-	delete(prompts, entry)
-	for file := range prompts {
-		if _, steers := loaded.Files[file]; steers && !c.isPromptFile(file) {
-			delete(prompts, file)
+	loaded := c.loadedBy(entry, withoutPrompts, map[string]bool{c.tools.Index: true, entry: true})
+	maps.Copy(loaded.Files, c.closure(&edges{possible: c.possibleRules}, nil).Files)
+	c.addWhole(steering, loaded)
+	steering[c.Relative(entry)] = steeringFile{entry, rest}
+	for name, file := range c.Parts[Part{Kind: Config}].Files {
+		if _, steers := loaded.Files[name]; steers || name == entry {
 			continue
 		}
-		delete(steering, c.Relative(file))
-		if typescript.IsScript(file) {
-			source, err := c.Snapshot.Read(file)
-			c.fail(err)
-			module := typescript.ParseModule(source)
+		prompts[name] = file
+		if typescript.IsScript(name) {
+			module := typescript.ParseModule(c.read(name))
 			all := []typescript.Span{{From: 0, To: len(module.List)}}
-			if code := compiled(file, module.Rest(typescript.Omission{Prose: all, Exports: true})); code != "" {
-				steering[c.Relative(file)] = code
-			}
+			steering[c.Relative(name)] = steeringFile{name, module.Rest(typescript.Omission{Prose: all, Exports: true})}
 		}
 	}
 	return steering, prompts, c.err
 }
 
-// isPromptFile says whether a file is text that a prompt reads.
-func (c *Code) isPromptFile(file string) bool {
-	return files.IsMarkdown(file) || path.Ext(file) == ".txt"
-}
-
-// nothingLeft matches what remains of a plain index or config, which spares most of them the compiler.
-var nothingLeft = text.Pattern(`\A[\s;]*(export\s+const\s+(tools|config)\s*(:[\w\s]+(\[\s*\]\s*)?)?` +
-	`=\s*(\[\s*\]|\{\s*\}))?[\s;]*\z`)
-
-// addRest adds what is left of a script, unless that only exports one empty value, and all that it loads.
-func (c *Code) addRest(steering Steering, file string, rest []byte) Closure {
-	if nothingLeft().Match(rest) {
-		return Closure{}
-	}
-	if code := compiled(file, rest); code != "" && !nothingLeft().MatchString(code) {
-		steering[c.Relative(file)] = code
-	}
+// loadedBy follows a part of a script.
+func (c *Code) loadedBy(file string, part []byte, stops map[string]bool) Closure {
 	start := &edges{}
-	c.addScript(start, file, new(typescript.Scan(rest)))
-	stops := c.stops()
-	stops[file] = true
-	loaded := c.closure(start, stops)
-	c.addWhole(steering, loaded)
-	return loaded
+	c.addScript(start, file, new(typescript.Scan(part)))
+	return c.closure(start, stops)
 }
 
 func (c *Code) addWhole(steering Steering, loaded Closure) {
-	for file, found := range loaded.Files {
-		steering[c.Relative(file)] = string(found.ID)
+	for name, file := range loaded.Files {
+		source := []byte(file.ID)
+		if typescript.IsScript(name) {
+			source = c.read(name)
+		}
+		steering[c.Relative(name)] = steeringFile{name, source}
 	}
-}
-
-// compiled is the same for any layout, comments and types.
-func compiled(file string, source []byte) string {
-	if code, ok := typescript.Compiled(file, source); ok {
-		return strings.TrimSuffix(strings.TrimSpace(code), "export{};")
-	}
-	return string(source)
 }
