@@ -41,6 +41,10 @@ func printPermissions(a *app, r gitops.Result) {
 
 func permissionRow(a *app, r gitops.Result, p review.Permission) []render.Styled {
 	effect, remark := render.Cell(p.Effect()), p.Example()
+	var mark render.Styled
+	if p.Loosened {
+		mark = a.style.Red("LOOSENED")
+	}
 	if p.New {
 		effect = decisions(a, p.After)
 		if slices.ContainsFunc(r.Tools, func(t gitops.ToolPermission) bool { return t.Name == p.Tool && !t.Ruled }) &&
@@ -49,7 +53,7 @@ func permissionRow(a *app, r gitops.Result, p review.Permission) []render.Styled
 		}
 	}
 	return []render.Styled{
-		render.Cell(toolOf(p)), render.Cell(p.Scope), effect + loosened(a, p.Loosened), render.Cell(remark),
+		render.Cell(toolOf(p)), render.Cell(p.Scope), effect, mark, render.Cell(remark),
 	}
 }
 
